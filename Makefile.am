@@ -1,0 +1,21 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4 -I tools/m4
+
+AM_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla $(WERROR_CFLAGS) \
+	-fvisibility=hidden -fno-math-errno -ffp-contract=off -pthread
+
+# Each folder's fragment adds to these.
+core_sources =
+simd_sources =
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+include src/local.mk
+include tests/local.mk

@@ -1,0 +1,31 @@
+/* What the processor offers, and its floating-point mode. */
+#ifndef PH_BASE_CPU_H
+#define PH_BASE_CPU_H
+
+#include "base/status.h"
+
+/* Worst first. */
+typedef enum ph_isa {
+    PH_ISA_SCALAR,
+    PH_ISA_SSE2,
+    PH_ISA_AVX2,
+    PH_ISA_AVX512,
+    PH_ISA_NEON,
+    PH_ISA_COUNT
+} ph_isa;
+
+const char *ph_isa_name(ph_isa isa);
+/* Built in, and offered by this processor and system. */
+bool ph_isa_available(ph_isa isa);
+/* The set with this name, or the best one for NULL. */
+phasor_status *ph_isa_choose(const char *name, ph_isa *isa);
+
+/* The calling thread's rounding, trap and denormal settings. */
+typedef uint64_t ph_float_mode;
+
+ph_float_mode ph_float_mode_get(void);
+void ph_float_mode_set(ph_float_mode mode);
+/* Round to nearest, with no traps: what every kernel assumes. */
+ph_float_mode ph_float_mode_for_kernels(bool flush_denormals);
+
+#endif

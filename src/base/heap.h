@@ -1,0 +1,39 @@
+/* Counted memory from the host's allocator. Safe to use from several threads. */
+#ifndef PH_BASE_HEAP_H
+#define PH_BASE_HEAP_H
+
+#include <stdatomic.h>
+
+#include "base/status.h"
+
+typedef struct ph_heap {
+    phasor_allocator hooks;
+    struct ph_heap *parent; /* charged too: a session's memory counts against its model's limit */
+    size_t limit;
+    atomic_size_t used;
+} ph_heap;
+
+/* NULL hooks mean malloc, and a limit of 0 the machine's memory. */
+void ph_heap_init(ph_heap *heap, const phasor_allocator *hooks, size_t limit);
+void ph_heap_init_child(ph_heap *heap, ph_heap *parent);
+
+/* Uninitialised and aligned to PH_ALIGNMENT, or NULL. */
+void *ph_alloc(ph_heap *heap, size_t size);
+void *ph_alloc_zeroed(ph_heap *heap, size_t size);
+/* Takes NULL. The memory may hold the heap itself. */
+void ph_free(ph_heap *heap, void *memory);
+
+/* The status for an allocation of `size` that failed. */
+phasor_status *ph_out_of_memory(const ph_heap *heap, size_t size);
+
+/* Memory that only grows, so that repeated work stops allocating. Zero is empty. */
+typedef struct ph_block {
+    void *data;
+    size_t capacity;
+} ph_block;
+
+/* Makes room for `size` bytes, of which the first `keep` stay as they are. */
+phasor_status *ph_block_reserve(ph_block *block, ph_heap *heap, size_t size, size_t keep);
+void ph_block_release(ph_block *block, ph_heap *heap);
+
+#endif

@@ -1,0 +1,11 @@
+core_sources += src/base/clock.h
+core_sources += src/base/cpu.c src/base/cpu.h
+core_sources += src/base/half.c src/base/half.h
+core_sources += src/base/hash.c src/base/hash.h
+core_sources += src/base/heap.c src/base/heap.h
+core_sources += src/base/pool.c src/base/pool.h
+core_sources += src/base/region.c src/base/region.h
+core_sources += src/base/status.c src/base/status.h
+core_sources += src/base/table.c src/base/table.h
+core_sources += src/base/trap.c src/base/trap.h
+core_sources += src/base/util.h

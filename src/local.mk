@@ -1,0 +1,24 @@
+include src/base/local.mk
+include src/graph/local.mk
+include src/simd/local.mk
+
+pkginclude_HEADERS = src/include/phasor/phasor.h
+pkginclude_HEADERS += src/include/phasor/inspect.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = phasor.pc
+
+# Position-independent objects serve the static library too, so each source compiles once.
+compile_once = --tag=disable-static
+
+# Everything, with its internal symbols in reach of the tests.
+noinst_LTLIBRARIES += src/libcore.la
+src_libcore_la_SOURCES = $(core_sources)
+src_libcore_la_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS)
+src_libcore_la_LIBADD = $(simd_libraries)
+src_libcore_la_LIBTOOLFLAGS = $(compile_once)
+
+lib_LTLIBRARIES = libphasor.la
+libphasor_la_SOURCES =
+libphasor_la_LIBADD = src/libcore.la $(PROTOBUF_C_LIBS)
+libphasor_la_LDFLAGS = -version-info 0:0:0 -no-undefined

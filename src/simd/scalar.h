@@ -1,0 +1,29 @@
+/* No intrinsics, at any number of lanes. Include vector.h, not this. */
+#ifndef PH_SIMD_SCALAR_H
+#define PH_SIMD_SCALAR_H
+
+#define vfma portable_fma
+#define vfms portable_fms
+#define vfnma portable_fnma
+#define vmin portable_min
+#define vmax portable_max
+#define vload_first portable_load_first
+#define vstore_first portable_store_first
+#define vtranspose portable_transpose
+
+PH_INLINE vec vsqrt(vec v)
+{
+    for (int i = 0; i < LANES; i++)
+        v[i] = BY_PRECISION(__builtin_sqrtf, __builtin_sqrt)(v[i]);
+    return v;
+}
+
+PH_INLINE bool vany(ivec mask)
+{
+    lane_int any = 0;
+    for (int i = 0; i < LANES; i++)
+        any |= mask[i];
+    return any != 0;
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* Finding a table of kernels among its compiled variants.
+ *
+ * A file in $(simd_sources) defines `const T PH_VARIANT(name)`. Its header says
+ * PH_DECLARE_VARIANTS(T, name), which also defines name(isa, is_double) to pick one. */
+#ifndef PH_SIMD_VARIANT_H
+#define PH_SIMD_VARIANT_H
+
+#include "config.h"
+
+#include "base/cpu.h"
+
+#define PH_VARIANT_ROW(name, isa, suffix) [isa] = {&name##_##suffix##_f32, &name##_##suffix##_f64},
+
+#ifdef HAVE_SSE2
+#define PH_VARIANT_SSE2(name) PH_VARIANT_ROW(name, PH_ISA_SSE2, sse2)
+#else
+#define PH_VARIANT_SSE2(name)
+#endif
+#ifdef HAVE_AVX2
+#define PH_VARIANT_AVX2(name) PH_VARIANT_ROW(name, PH_ISA_AVX2, avx2)
+#else
+#define PH_VARIANT_AVX2(name)
+#endif
+#ifdef HAVE_AVX512
+#define PH_VARIANT_AVX512(name) PH_VARIANT_ROW(name, PH_ISA_AVX512, avx512)
+#else
+#define PH_VARIANT_AVX512(name)
+#endif
+#ifdef HAVE_NEON
+#define PH_VARIANT_NEON(name) PH_VARIANT_ROW(name, PH_ISA_NEON, neon)
+#else
+#define PH_VARIANT_NEON(name)
+#endif
+
+#define PH_DECLARE_VARIANTS(type, name)                                                            \
+    extern const type name##_scalar_f32, name##_scalar_f64, name##_sse2_f32, name##_sse2_f64,      \
+        name##_avx2_f32, name##_avx2_f64, name##_avx512_f32, name##_avx512_f64, name##_neon_f32,   \
+        name##_neon_f64;                                                                           \
+    static inline const type *name(ph_isa isa, bool is_double)                                     \
+    {                                                                                              \
+        static const type *const variants[PH_ISA_COUNT][2] = {                                     \
+            PH_VARIANT_ROW(name, PH_ISA_SCALAR, scalar) PH_VARIANT_SSE2(name)                      \
+                PH_VARIANT_AVX2(name) PH_VARIANT_AVX512(name) PH_VARIANT_NEON(name)};              \
+        return variants[isa][is_double];                                                           \
+    }                                                                                              \
+    struct ph_expects_a_semicolon
+
+#endif

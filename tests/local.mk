@@ -1,0 +1,18 @@
+# A unit test is one file, NAME_test.c, named in its folder's fragment.
+unit_tests =
+support_sources = tests/support/support.c tests/support/support.h
+
+include tests/base/local.mk
+
+if HAVE_CMOCKA
+check_LTLIBRARIES += tests/libsupport.la
+check_PROGRAMS += $(unit_tests)
+TESTS += $(unit_tests)
+endif
+
+tests_libsupport_la_SOURCES = $(support_sources)
+tests_libsupport_la_LIBTOOLFLAGS = $(compile_once)
+
+# Only unit tests leave their libraries to this default.
+LDADD = tests/libsupport.la src/libcore.la $(PROTOBUF_C_LIBS) $(CMOCKA_LIBS)
+AM_CPPFLAGS += $(CMOCKA_CFLAGS)
