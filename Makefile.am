@@ -17,5 +17,6 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE
 
+include ops/local.mk
 include src/local.mk
 include tests/local.mk

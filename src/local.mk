@@ -1,5 +1,10 @@
 include src/base/local.mk
 include src/graph/local.mk
+include src/kernel/local.mk
+include src/link/local.mk
+include src/lower/local.mk
+include src/onnx/local.mk
+include src/providers/cpu/local.mk
 include src/simd/local.mk
 
 pkginclude_HEADERS = src/include/phasor/phasor.h

@@ -1,6 +1,7 @@
 # A unit test is one file, NAME_test.c, named in its folder's fragment.
 unit_tests =
 support_sources = tests/support/support.c tests/support/support.h
+support_sources += tests/support/kernel.c tests/support/kernel.h
 
 include tests/base/local.mk
 

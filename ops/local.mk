@@ -1,0 +1,1 @@
+core_sources += ops/ops.c ops/ops.h ops/tables.def

@@ -1,0 +1,50 @@
+/* The registry's record of an operator. */
+#ifndef PH_KERNEL_OPERATOR_H
+#define PH_KERNEL_OPERATOR_H
+
+#include "graph/graph.h"
+
+/* The newest opset of ONNX's domain that we know. A later one gets a warning. */
+enum { PH_NEWEST_OPSET = 27 };
+
+#define PH_PHASOR_DOMAIN "ai.phasor"
+/* For nodes that expansions write. A model cannot use it. */
+#define PH_PRIVATE_DOMAIN "ai.phasor.private"
+
+typedef struct ph_lowering ph_lowering;
+
+enum {
+    /* Halves among the inputs arrive as float, and if the first was one, float outputs are rounded
+     * back to its type. */
+    PH_WIDENS = 1 << 0,
+    PH_RANDOM = 1 << 1,   /* its outputs are not a function of its inputs */
+    PH_BRANCHES = 1 << 2, /* If and Loop, which the planner carries out itself */
+    PH_LOOPS = 1 << 3
+};
+
+enum { PH_MANY = -1 };
+
+typedef struct ph_operator {
+    const char *name; /* NULL ends a table */
+    int since;        /* the first opset for which this record is right */
+    int min_inputs, max_inputs, max_outputs;
+    /* Of the first input, checked before lowering; with no inputs, of the output. */
+    ph_types types;
+    unsigned flags;
+    /* Validates the node for its inputs' shapes, emits primitives, and sets its outputs. */
+    void (*lower)(ph_lowering *lowering);
+    int variant;        /* tells apart the rows that share a function */
+    const char *domain; /* NULL for ONNX's own */
+    /* Optional: why this node cannot run whatever its inputs are (as "training mode"), or NULL. */
+    const char *(*refusal)(const ph_node *node);
+    /* In place of `lower`: appends to `graph` other nodes that do this one's work. */
+    void (*expand)(ph_region *region, const ph_node *node, ph_graph *graph);
+} ph_operator;
+
+/* Tables of operators, ending in NULL. */
+typedef const ph_operator *const *ph_registry;
+
+/* By domain and name, whatever the opset; NULL if unknown. */
+const ph_operator *ph_find_operator(ph_registry registry, const char *domain, const char *name);
+
+#endif

@@ -1,0 +1,15 @@
+/* ONNX bytes to a document. */
+#ifndef PH_ONNX_READ_H
+#define PH_ONNX_READ_H
+
+#include "graph/graph.h"
+
+/* The document lives in `region`, and keeps nothing of the bytes. Failures are thrown, except that
+ * unsupported types and the like are added to document->unsupported.
+ *
+ * External data must lie beneath `directory`; with NULL, a model that has any is refused. */
+ph_document *ph_onnx_read_bytes(ph_region *region, const void *bytes, size_t size,
+                                const char *directory);
+ph_document *ph_onnx_read_file(ph_region *region, const char *path);
+
+#endif
