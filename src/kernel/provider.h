@@ -2,6 +2,7 @@
 #ifndef PH_KERNEL_PROVIDER_H
 #define PH_KERNEL_PROVIDER_H
 
+#include "base/cpu.h"
 #include "kernel/primitive.h"
 #include "kernel/run.h"
 #include "kernel/store.h"
