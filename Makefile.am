@@ -18,5 +18,6 @@ CLEANFILES =
 EXTRA_DIST = LICENSE
 
 include ops/local.mk
+include proto/local.mk
 include src/local.mk
 include tests/local.mk

@@ -20,7 +20,7 @@ compile_once = --tag=disable-static
 noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_SOURCES = $(core_sources)
 src_libcore_la_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS)
-src_libcore_la_LIBADD = $(simd_libraries)
+src_libcore_la_LIBADD = proto/libschema.la $(simd_libraries)
 src_libcore_la_LIBTOOLFLAGS = $(compile_once)
 
 lib_LTLIBRARIES = libphasor.la
