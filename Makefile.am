@@ -21,3 +21,4 @@ include ops/local.mk
 include proto/local.mk
 include src/local.mk
 include tests/local.mk
+include tools/scripts/local.mk

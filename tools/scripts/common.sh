@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# What the project's scripts share: installing what is missing, and building out of tree.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+venv=${PHASOR_VENV:-$root/build/venv}
+jobs=${PHASOR_JOBS:-$(getconf _NPROCESSORS_ONLN)}
+
+say() {
+    printf '\n== %s\n' "$*" >&2
+}
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+# Prints the comment at the top of the running script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+# packages_of GROUP...: their Debian packages, from tools/packages.txt.
+packages_of() {
+    awk -v wanted=" $* " '!/^#/ && NF && index(wanted, " " $1 " ") { print $2 }' \
+        "$root/tools/packages.txt"
+}
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# install_packages GROUP...: installs those of their packages that are missing.
+install_packages() {
+    local package answer missing=() as_root=()
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt-get here, so these are taken to be installed:" \
+            "$(packages_of "$@" | xargs)" >&2
+        return
+    fi
+    for package in $(packages_of "$@"); do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    say "Missing packages: ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "there is no sudo; as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    if [[ -t 0 ]]; then
+        read -r -p "Install them with ${as_root[*]:+sudo }apt-get? [Y/n] " answer || answer=no
+        [[ ${answer:-y} == [Yy]* ]] || die "nothing was installed"
+    fi
+    # One broken source fails the update, though the others may have all that we need.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" ||
+        die "apt-get could not install: ${missing[*]}"
+}
+
+# install_requirements FILE [PIP OPTION...]: into the private Python environment, once per version
+# of the file. An environment that PHASOR_VENV names is the caller's to fill.
+install_requirements() {
+    local stamp=$venv/installed-${1##*/}
+    if [[ -n ${PHASOR_VENV:-} ]] || cmp -s "$1" "$stamp"; then
+        return
+    fi
+    say "Installing ${1#"$root"/} into ${venv#"$root"/}"
+    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+    "$venv/bin/pip" install -q --disable-pip-version-check -r "$@"
+    cp "$1" "$stamp"
+}
+
+# quietly LOG COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local log=$1
+    shift
+    "$@" >"$log" 2>&1 || {
+        tail -n 60 "$log" >&2
+        die "$1 failed; all of its output is in $log"
+    }
+}
+
+# configure_in FOLDER [OPTION...]: configures a build there, unless it has these options already.
+configure_in() {
+    local folder=$1
+    shift
+    mkdir -p "$folder"
+    [[ ! -e $root/config.status ]] ||
+        die "the source tree is configured in place; run 'make distclean' there first"
+    [[ -x $root/configure && -e $root/Makefile.in ]] ||
+        quietly "$folder/autoreconf.log" autoreconf -i "$root"
+    if [[ -e $folder/Makefile && -e $folder/options && $(<"$folder/options") == "$*" ]]; then
+        return
+    fi
+    say "Configuring ${folder#"$root"/}"
+    # Objects do not depend on the flags that made them.
+    [[ ! -e $folder/Makefile ]] || make -s -C "$folder" clean >/dev/null 2>&1 || true
+    (cd "$folder" && quietly "$folder/configure.log" "$root/configure" "$@")
+    sed -n '/^Phasor /,$p' "$folder/configure.log" >&2
+    echo "$*" >"$folder/options"
+}
+
+# make_in FOLDER [TARGET...]
+make_in() {
+    make -s --no-print-directory -j"$jobs" -C "$@"
+}
