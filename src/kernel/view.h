@@ -8,10 +8,11 @@
 typedef struct ph_buffer {
     ph_hash id; /* equal for buffers that were computed in the same way from the same things */
     size_t bytes;
-    bool constant;            /* the same on every run of the plan */
-    const void *data;         /* of a constant, once it has been evaluated */
+    bool fixed;       /* the same on every run of the plan, so it can be evaluated while planning */
+    bool constant;    /* fixed, and small enough to keep rather than to compute on each run */
+    const void *data; /* of a fixed buffer, once it has been evaluated */
+    size_t source_bytes;      /* of the largest table that a fixed buffer was made from */
     struct ph_step *producer; /* NULL for what comes from outside the plan, and for literals */
-    int depth;                /* unevaluated steps between a constant and its literals */
     struct ph_residence *residence; /* the planner's notes */
 } ph_buffer;
 

@@ -1,1 +1,10 @@
-core_sources += src/lower/lower.h
+core_sources += src/lower/lower.h src/lower/context.h
+core_sources += src/lower/attribute.c
+core_sources += src/lower/check.c
+core_sources += src/lower/constant.c
+core_sources += src/lower/emit.c
+core_sources += src/lower/map.c
+core_sources += src/lower/move.c
+core_sources += src/lower/node.c
+core_sources += src/lower/transform.c
+core_sources += src/lower/view.c
