@@ -1,7 +1,10 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What the project's scripts share: installing what is missing, and building out of tree.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=$(realpath -m "${PHASOR_BUILD:-$root/build/default}")
+corpus=$(realpath -m "${PHASOR_CORPUS:-$root/../shared}")
+peers=${PHASOR_PEERS:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/phasor/peers}
 venv=${PHASOR_VENV:-$root/build/venv}
 jobs=${PHASOR_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
@@ -58,6 +61,22 @@ install_packages() {
         die "apt-get could not install: ${missing[*]}"
 }
 
+make_venv() {
+    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+}
+
+# conda_create PREFIX [OPTION|PACKAGE...]: from conda-forge. Fails if no conda client is installed.
+conda_create() {
+    local client
+    for client in micromamba mamba conda; do
+        if command -v "$client" >/dev/null; then
+            "$client" create -y -q -c conda-forge -p "$@" >&2
+            return
+        fi
+    done
+    return 1
+}
+
 # install_requirements FILE [PIP OPTION...]: into the private Python environment, once per version
 # of the file. An environment that PHASOR_VENV names is the caller's to fill.
 install_requirements() {
@@ -66,7 +85,7 @@ install_requirements() {
         return
     fi
     say "Installing ${1#"$root"/} into ${venv#"$root"/}"
-    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+    make_venv
     "$venv/bin/pip" install -q --disable-pip-version-check -r "$@"
     cp "$1" "$stamp"
 }
@@ -99,6 +118,11 @@ configure_in() {
     (cd "$folder" && quietly "$folder/configure.log" "$root/configure" "$@")
     sed -n '/^Phasor /,$p' "$folder/configure.log" >&2
     echo "$*" >"$folder/options"
+}
+
+# Leaves $build configured, with whatever options it may have already.
+ensure_build() {
+    [[ -e $build/Makefile ]] || configure_in "$build"
 }
 
 # make_in FOLDER [TARGET...]

@@ -1,0 +1,209 @@
+"""Times whole models beside other runtimes, and prints the results by group.
+
+A CASE is a case's folder, the name of one in the corpus, or a group: fourier, baked, streaming or
+networks. With none, the whole corpus is timed. Ratios above 1 are in Phasor's favour.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+LIBRARIES = {
+    "onnxruntime": "onnxruntime/capi/libonnxruntime.so*",
+    "openvino": "openvino/libs/libopenvino_c.so*",
+    "tract": "tract/tract*.so",
+}
+COLD_REPEATS = 3
+COLD_TARGET = 3
+
+
+@dataclass
+class Group:
+    """Cases, and the targets for our speed over ONNX Runtime's."""
+
+    cases: str
+    mean: float = 0
+    floor: float = 0
+    floors: dict[str, float] = field(default_factory=dict)
+
+
+GROUPS = {
+    "fourier": Group(
+        "whisper-logmel whisper-logmel-opset17 mfcc eeg-rfft200 long-conv fno2d range-doppler "
+        "vocoder-head keyword-crnn nemo-mel128",
+        mean=30,
+        floor=6,
+        floors={"whisper-logmel": 100, "whisper-logmel-opset17": 100},
+    ),
+    "baked": Group("conv-stft conv-round-trip eeg-matmul200", floor=6, floors={"eeg-matmul200": 2}),
+    "streaming": Group(
+        "silero-vad silero-vad-op18 fastenhancer-t gtcrn ulunas dtln-1 firered-vad-stream",
+        mean=3.5,
+        floor=1.5,
+    ),
+    "networks": Group(
+        "basic-pitch swift-f0 plcmos-v2 dnsmos ecgformer-int8 wakeword-hey-livekit",
+        mean=1.4,
+        floor=0.95,
+    ),
+    "others": Group(""),
+}
+
+
+class MeasurementError(Exception):
+    """time-model failed, for the reason given."""
+
+
+def measure(mode: str, engine: str, case: Path, given: argparse.Namespace) -> dict[str, float]:
+    """Runs time-model in a fresh process."""
+    library = "-" if engine == "phasor" else next(given.wheels.glob(LIBRARIES[engine]))
+    command = [given.program, mode, engine, library, case, given.seconds, given.threads]
+    # OpenBLAS may be held to an old core by the environment, which would not be what users get.
+    environment = {k: v for k, v in os.environ.items() if k != "OPENBLAS_CORETYPE"}
+    done = subprocess.run(
+        [str(word) for word in command + ([given.isa] if given.isa else [])],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=environment,
+    )
+    if done.returncode:
+        raise MeasurementError(done.stderr.strip()[-300:] or f"status {done.returncode}")
+    if given.verbose and done.stderr:
+        print(f"{case.name}, {engine}: {done.stderr.strip()[:300]}", file=sys.stderr)
+    figures: dict[str, float] = json.loads(done.stdout)
+    return figures
+
+
+def cell(number: float | None, width: int = 10) -> str:
+    if number is None:
+        return "-".rjust(width)
+    return f"{number:{width},.{0 if number >= 100 else 1 if number >= 10 else 2}f}"
+
+
+def verdict(ratio: float, target: float) -> str:
+    return f"{target:8g}{'' if ratio >= target else ' short'}" if target else ""
+
+
+def other_ratio(engine: str, case: Path, given: argparse.Namespace) -> float | None:
+    try:
+        return measure("warm", engine, case, given).get("ratio")
+    except MeasurementError:
+        return None
+
+
+def warm_row(case: Path, group: Group, given: argparse.Namespace) -> float | None:
+    figures = measure("warm", "phasor" if given.alone else "onnxruntime", case, given)
+    ratio = figures.get("ratio")
+    row = f"{case.name:24}{cell(figures['phasor_us'])}{cell(figures.get('peer_us'))}{cell(ratio)}"
+    row += "".join(cell(other_ratio(engine, case, given)) for engine in given.others)
+    row += verdict(ratio, group.floors.get(case.name, group.floor)) if ratio else ""
+    print(row if figures["checked"] else f"{row}  (has no answers to check)", flush=True)
+    return ratio
+
+
+def cold_row(case: Path, given: argparse.Namespace) -> float | None:
+    runs: dict[str, list[dict[str, float]]] = {"phasor": [], "onnxruntime": []}
+    for _ in range(COLD_REPEATS):
+        runs["phasor"].append(measure("cold", "phasor", case, given))
+        try:
+            runs["onnxruntime"].append(measure("cold", "onnxruntime", case, given))
+        except MeasurementError:
+            continue
+    ours, theirs = (
+        statistics.median(run["load_us"] + run["first_run_us"] for run in each) if each else None
+        for each in runs.values()
+    )
+    peaks = [max((run["peak_bytes"] / 1e6 for run in each), default=None) for each in runs.values()]
+    ratio = theirs / ours if ours and theirs else None
+    row = f"{case.name:24}{cell(ours)}{cell(theirs)}{cell(ratio)}{cell(peaks[0])}{cell(peaks[1])}"
+    print(row + (" short" if peaks[0] and peaks[1] and peaks[0] >= peaks[1] else ""), flush=True)
+    return ratio
+
+
+def print_table(
+    title: str, cases: list[Path], group: Group, target: float, given: argparse.Namespace
+) -> bool:
+    """Says whether Phasor ran every case rightly."""
+    others = [] if given.cold else given.others
+    extra = ["Phasor MB", "ORT MB"] if given.cold else [*others, "target"]
+    print(f"\n{title:24}" + "".join(f"{h:>10}" for h in ["Phasor µs", "ORT µs", "ratio", *extra]))
+    ratios, passed = [], True
+    for case in cases:
+        try:
+            ratio = cold_row(case, given) if given.cold else warm_row(case, group, given)
+            ratios += [ratio] if ratio else []
+        except MeasurementError as error:
+            print(f"{case.name:24}FAILED: {error}", flush=True)
+            passed = False
+    if len(ratios) > 1:
+        mean = statistics.geometric_mean(ratios)
+        gap = " " * 10 * len(others)
+        print(f"{f'geometric mean of {len(ratios)}':44}{cell(mean)}{gap}{verdict(mean, target)}")
+    return passed
+
+
+def find_cases(words: list[str], corpus: Path) -> list[Path]:
+    known = {
+        model.parent.name: model.parent
+        for part in ("exported", "published")
+        for model in sorted((corpus / "corpus" / part).glob("*/model.onnx"))
+    }
+    cases = []
+    for word in words or known:
+        for name in GROUPS[word].cases.split() if word in GROUPS else [word]:
+            case = known.get(name, Path(name))
+            if not (case / "model.onnx").is_file():
+                sys.exit(f"{name} is neither a case's folder nor a case in {corpus}")
+            cases.append(case)
+    if not cases:
+        sys.exit(f"there is no corpus in {corpus}; name cases, or set PHASOR_CORPUS")
+    return cases
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("tools/bench/corpus", description=__doc__)
+    option = parser.add_argument
+    option("cases", nargs="*", metavar="CASE")
+    option("--cold", action="store_true", help="load plus first run, and peak memory")
+    option("--alone", action="store_true", help="time Phasor only")
+    option(
+        "--all-peers",
+        action="store_const",
+        dest="others",
+        const=["openvino", "tract"],
+        default=[],
+        help="add our speed over OpenVINO's and tract's",
+    )
+    option("--seconds", type=float, default=0.2, help="per case and peer (default 0.2)")
+    option("--threads", type=int, default=1, help="for each runtime (default 1)")
+    option("--isa", help="cap Phasor's instruction set")
+    option("--verbose", action="store_true", help="say why a peer does not run a case")
+    for name in ("--program", "--wheels", "--corpus"):
+        option(name, type=Path, help=argparse.SUPPRESS)
+    return parser.parse_args()
+
+
+def main() -> int:
+    given = parse_arguments()
+    cases = find_cases(given.cases, given.corpus)
+    print(", ".join(sorted(p.stem for p in given.wheels.glob("*.dist-info"))))
+    if given.cold:
+        return not print_table("load and first run", cases, Group(""), COLD_TARGET, given)
+    passed = True
+    for title, group in GROUPS.items():
+        names = group.cases.split()
+        members = [case for name in names for case in cases if case.name == name] if names else cases
+        cases = [case for case in cases if case not in members]
+        if members:
+            passed &= print_table(title, members, group, group.mean, given)
+    return not passed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
