@@ -1,2 +1,3 @@
 core_sources += ops/ops.c ops/ops.h ops/tables.def
+include ops/control/local.mk
 include ops/signal/local.mk

@@ -11,6 +11,9 @@
 
 typedef struct ph_graph ph_graph;
 
+/* Of subgraphs below the main graph. Code may recurse over graphs, but never over nodes. */
+enum { PH_MAX_GRAPH_DEPTH = 32 };
+
 /* Dense, row-major, and aligned for its type. */
 typedef struct ph_tensor {
     phasor_type type;
@@ -58,17 +61,14 @@ typedef struct ph_attribute {
 typedef struct ph_node {
     const char *name; /* may be "" */
     const char *op_type;
-    const char *domain; /* "" for ONNX's own */
-    int64_t opset;      /* of that domain, where the node was written */
+    const char *domain;   /* "" for ONNX's own */
+    int64_t opset;        /* of that domain, where the node was written; 0 if not imported */
+    const char *overload; /* tells apart functions of one name; may be NULL */
     ph_name *inputs, *outputs;
     ph_attribute *attributes;
     int input_count, output_count, attribute_count;
 
     const struct ph_operator *op; /* linked */
-    const ph_graph *graph;        /* linked: the graph that holds it */
-    /* Linked. Nodes are numbered in the order of the text, so those of a node's subgraphs follow
-     * it. `end` is a further number after them, at which the node's outputs are defined. */
-    int32_t position, end;
 } ph_node;
 
 /* An input or output of a graph. Where nothing is declared, the rank is -1. */
@@ -87,14 +87,12 @@ struct ph_graph {
     PH_LIST(ph_node) nodes; /* linking sorts them */
     PH_LIST(ph_port) inputs, outputs;
     PH_LIST(ph_initializer) initializers;
-
-    const ph_node *owner; /* linked: the If or Loop that holds it, or NULL */
-    int32_t end;          /* linked: a position after its last node's, where its outputs are read */
 };
 
 /* A model-local function. Its body's ports have names only. */
 typedef struct ph_function {
     const char *domain, *name;
+    const char *overload; /* may be NULL */
     ph_graph body;
     ph_attribute *defaults;
     int default_count;
@@ -118,7 +116,14 @@ typedef struct ph_document {
 
 /* NULL if absent. */
 const ph_attribute *ph_node_attribute(const ph_node *node, const char *name);
-/* As "Conv 'encoder/conv1'"; a node with no name goes by its first output. */
+/* Throws if absent. */
+const ph_graph *ph_node_graph(ph_trap *trap, const ph_node *node, const char *name);
+/* A node with no name goes by its first output. */
+const char *ph_node_name(const ph_node *node);
+/* As "Conv 'encoder/conv1'". */
 ph_text ph_node_text(const ph_node *node);
+/* Throws PHASOR_INVALID_MODEL, naming the node. */
+_Noreturn void ph_reject_node(ph_trap *trap, const ph_node *node, const char *format, ...)
+    PH_PRINTF(3, 4);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "graph/graph.h"
 
-/* The newest opset of ONNX's domain that we know. A later one gets a warning. */
-enum { PH_NEWEST_OPSET = 27 };
+/* The newest opsets that we know, of ONNX's domain and of ours. A later one gets a warning. */
+enum { PH_NEWEST_OPSET = 27, PH_NEWEST_PHASOR_OPSET = 1 };
 
 #define PH_PHASOR_DOMAIN "ai.phasor"
 /* For nodes that expansions write. A model cannot use it. */
@@ -37,7 +37,8 @@ typedef struct ph_operator {
     const char *domain; /* NULL for ONNX's own */
     /* Optional: why this node cannot run whatever its inputs are (as "training mode"), or NULL. */
     const char *(*refusal)(const ph_node *node);
-    /* In place of `lower`: appends to `graph` other nodes that do this one's work. */
+    /* In place of `lower`: appends to `graph` nodes and initializers that do this one's work. Names
+     * that they define, but for the node's outputs, are local. A node may come with its `op`. */
     void (*expand)(ph_region *region, const ph_node *node, ph_graph *graph);
 } ph_operator;
 

@@ -1,0 +1,1 @@
+core_sources += ops/control/constant.c ops/control/flow.c

@@ -1,0 +1,111 @@
+/* Weights in files beside the model. The model names them, so the names are not to be trusted. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "onnx/reader.h"
+
+typedef struct request {
+    ph_reader *reader;
+    const PhasorOnnx__TensorProto *proto;
+    size_t size;
+    void *data;
+} request;
+
+static const char *find_entry(const request *r, const char *key)
+{
+    for (size_t i = 0; i < r->proto->n_external_data; i++) {
+        const PhasorOnnx__StringStringEntryProto *entry = r->proto->external_data[i];
+        if (entry->key && strcmp(entry->key, key) == 0)
+            return entry->value;
+    }
+    return NULL;
+}
+
+static size_t find_number(const request *r, const char *key, size_t otherwise)
+{
+    const char *text = find_entry(r, key);
+    if (!text)
+        return otherwise;
+    if (!*text || text[strspn(text, "0123456789")])
+        ph_throwf(r->reader->region->trap, PHASOR_INVALID_MODEL,
+                  "its %s '%s' is not a number of bytes", key, text);
+    return (size_t)strtoull(text, NULL, 10);
+}
+
+static bool climbs(const char *location)
+{
+    for (const char *part = location; *part; part += strspn(part, "/")) {
+        size_t length = strcspn(part, "/");
+        if (length == 2 && strncmp(part, "..", 2) == 0)
+            return true;
+        part += length;
+    }
+    return false;
+}
+
+static bool is_beneath(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || length == 1);
+}
+
+static void open_location(ph_reader *reader, const char *location)
+{
+    ph_trap *trap = reader->region->trap;
+    /* Decided by the text first, so that a model cannot learn which files exist elsewhere. */
+    if (*location == '/' || climbs(location))
+        ph_throwf(trap, PHASOR_INVALID_MODEL, "'%s' is outside the model's folder", location);
+    char folder[PATH_MAX], path[PATH_MAX];
+    if (!realpath(reader->directory, folder))
+        ph_throw(trap, ph_io_error("open", reader->directory));
+    struct stat facts;
+    if (!realpath(ph_region_format(&reader->scratch, "%s/%s", folder, location), path) ||
+        stat(path, &facts) != 0)
+        ph_throw(trap, ph_io_error("open", location));
+    if (!S_ISREG(facts.st_mode))
+        ph_throwf(trap, PHASOR_INVALID_MODEL, "'%s' is not a regular file", location);
+    if (!is_beneath(path, folder))
+        ph_throwf(trap, PHASOR_INVALID_MODEL,
+                  "'%s' is a link that leads outside the model's folder", location);
+    ph_source_close(&reader->external);
+    ph_source_open(&reader->external, &reader->scratch, path);
+    reader->external_location = location;
+}
+
+static void read_request(void *argument)
+{
+    request *r = argument;
+    ph_reader *reader = r->reader;
+    ph_trap *trap = reader->region->trap;
+    const char *location = find_entry(r, "location");
+    if (!location || !*location)
+        ph_throwf(trap, PHASOR_INVALID_MODEL, "it has no location");
+    if (!reader->directory)
+        ph_throwf(trap, PHASOR_INVALID_ARGUMENT,
+                  "a model in memory needs the option external_data_dir to find '%s'", location);
+    size_t offset = find_number(r, "offset", 0), length = find_number(r, "length", r->size);
+    /* Some writers give a length of 0 for "as the shape says". */
+    if (length != r->size && length != 0)
+        ph_throwf(trap, PHASOR_INVALID_MODEL, "its length is %zu bytes, but the shape needs %zu",
+                  length, r->size);
+    if (!reader->external_location || strcmp(location, reader->external_location) != 0)
+        open_location(reader, location);
+    if (ph_size_add(offset, r->size) > reader->external.size)
+        ph_throwf(trap, PHASOR_INVALID_MODEL,
+                  "%zu bytes at offset %zu run past the end of '%s', which has %zu", r->size,
+                  offset, location, reader->external.size);
+    r->data = ph_region_alloc_data(reader->region, r->size);
+    ph_source_read(&reader->external, offset, r->size, r->data);
+}
+
+void *ph_read_external(ph_reader *reader, const PhasorOnnx__TensorProto *proto, const char *name,
+                       size_t size)
+{
+    request r = {reader, proto, size, NULL};
+    ph_trap *trap = reader->region->trap;
+    ph_throw_if(trap, ph_error_prefix(ph_catch(trap, read_request, &r),
+                                      "external data of tensor '%s'", name));
+    return r.data;
+}
