@@ -41,15 +41,9 @@ const ph_view *ph_keep_view(ph_lowering *l, const ph_view *view);
 const ph_view *ph_new_tensor(ph_lowering *l, phasor_type type, const ph_shape *shape, ph_hash id);
 /* A constant whose elements stay where they are. */
 const ph_view *ph_borrow(ph_lowering *l, const ph_tensor *tensor, ph_hash id);
-void ph_check_shape(ph_lowering *l, const ph_shape *shape);
 
 /* What ph_reduce and the like do to each operand first. */
 void ph_require_type(ph_lowering *l, const ph_view *x, ph_types allowed);
 void ph_require_same_type(ph_lowering *l, const ph_view *a, const ph_view *b);
-
-/* Whether constant indices into an axis of `extent` go in even steps along each of their own axes.
- * If so, gives the first one and the steps. */
-bool ph_even_indices(ph_lowering *l, const ph_view *indices, int64_t extent, int64_t *first,
-                     int64_t steps[PH_MAX_RANK]);
 
 #endif

@@ -34,6 +34,8 @@ int64_t ph_checked_add(ph_lowering *l, int64_t a, int64_t b);
 int64_t ph_checked_mul(ph_lowering *l, int64_t a, int64_t b);
 /* Adds a dimension at the end; passing PH_MAX_RANK is an error. */
 void ph_append_dim(ph_lowering *l, ph_shape *shape, int64_t extent);
+/* A negative dimension, or too many elements, is an error. */
+void ph_check_shape(ph_lowering *l, const ph_shape *shape);
 
 /* ---- Attributes. One of the wrong kind is an error. ---- */
 
@@ -131,6 +133,10 @@ const ph_view *ph_iota(ph_lowering *l, int64_t count);
 bool ph_known_scalar(ph_lowering *l, const ph_view *x, double *value);
 /* The elements of a constant, row-major. */
 const void *ph_elements(ph_lowering *l, const ph_view *x);
+/* Whether constant indices into an axis of `extent` go in even steps along each of their own axes.
+ * If so, gives the first one and the steps. */
+bool ph_even_indices(ph_lowering *l, const ph_view *indices, int64_t extent, int64_t *first,
+                     int64_t steps[PH_MAX_RANK]);
 
 /* ---- Views, which cost nothing. Axes may be negative. ---- */
 
