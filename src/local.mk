@@ -1,4 +1,5 @@
 include src/base/local.mk
+include src/fft/local.mk
 include src/graph/local.mk
 include src/kernel/local.mk
 include src/link/local.mk

@@ -1,7 +1,8 @@
 core_sources += src/simd/variant.h
 
 # $(simd_sources) compiles once per instruction set and precision.
-simd_sources += src/simd/vector.h src/simd/portable.h src/simd/math.h src/simd/special.h
+simd_sources += src/simd/vector.h src/simd/portable.h
+simd_sources += src/simd/columns.h src/simd/math.h src/simd/special.h
 simd_sources += src/simd/scalar.h src/simd/sse2.h src/simd/avx2.h src/simd/avx512.h src/simd/neon.h
 simd_libraries =
 

@@ -1,3 +1,6 @@
 core_sources += src/providers/cpu/cpu.c src/providers/cpu/cpu.h src/providers/cpu/families.def
 core_sources += src/providers/cpu/host.c
 include src/providers/cpu/gemm/local.mk
+core_sources += src/providers/cpu/fft.c src/providers/cpu/fft_overlap_add.c
+core_sources += src/providers/cpu/fft_overlap_add.h
+simd_sources += src/providers/cpu/fft_overlap_add_simd.c

@@ -1,0 +1,291 @@
+/* A job in tiles: from loading a tile to storing it, all while it is in the cache. */
+#include "fft/kernels.h"
+
+/* The bins that one transpose moves. */
+enum { BLOCK = COLUMNS / 2 };
+
+typedef struct tile_work {
+    const ph_fft_problem *problem;
+    const ph_fft_tables *tables;
+    const real *window;
+    cvec *tile;
+    lane_set in, out;
+} tile_work;
+
+static void clear_rows(const tile_work *work, int64_t from, int64_t to)
+{
+    const uint32_t *slots = work->tables->tile->slots;
+    for (int64_t j = from; j < to; j++)
+        cset(work->tile + slots[j], (cvec){vzero(), vzero()});
+}
+
+/* Fills the first `length` slots. */
+static void load_elements(const tile_work *work, int64_t length, const real *window)
+{
+    const uint32_t *slots = work->tables->tile->slots;
+    int64_t count = work->problem->in.count;
+    cvec *tile = work->tile;
+    if (!work->problem->in.is_complex) {
+        clear_rows(work, 0, length);
+        load_reals(&tile->re, slots, false, &work->in, count, window);
+        return;
+    }
+    load_complex(tile, slots, &work->in, count);
+    for (int64_t j = 0; window && j < count; j++)
+        cset(tile + slots[j], cscale(cget(tile + slots[j]), vsplat(window[j])));
+    clear_rows(work, count, length);
+}
+
+static bool is_whole_spectrum(const ph_fft_side *side, const lane_set *lanes, int64_t half)
+{
+    return side->is_complex && side->count == half + 1 && lanes->stride == 2 && lanes->part == 1 &&
+           half >= 2 * BLOCK;
+}
+
+/* The blocks from the two ends may overlap in the middle. */
+static void load_and_tangle(const tile_work *work, int64_t half, vec gain)
+{
+    const uint32_t *slots = work->tables->tile->slots;
+    const void *tangles = work->tables->tangles;
+    const lane_set from = work->in;
+    cvec *tile = work->tile;
+    for (int64_t k = 0; 2 * k <= half; k += BLOCK) {
+        vec lows[COLUMNS], highs[COLUMNS];
+        vload_columns(from.starts, 2 * k, lows);
+        vload_columns(from.starts, 2 * (half - k - BLOCK + 1), highs);
+        PH_UNROLL
+        for (int i = 0; i < BLOCK; i++) {
+            cvec low = {lows[2 * i], lows[2 * i + 1]};
+            cvec high = {highs[COLUMNS - 2 - 2 * i], highs[COLUMNS - 1 - 2 * i]};
+            untangle(&low, &high, csplat(tangles, k + i), gain);
+            cset(tile + slots[k + i], low);
+            cset(tile + slots[half - k - i], high);
+        }
+    }
+#define DC(lane) from.starts[lane][0]
+#define NYQUIST(lane) from.starts[lane][2 * half]
+    tile[slots[0]].re = (vec){EACH_LANE(DC)};
+    tile[slots[half]].re = (vec){EACH_LANE(NYQUIST)};
+#undef DC
+#undef NYQUIST
+}
+
+static void load_packed_spectrum(const tile_work *work)
+{
+    const uint32_t *slots = work->tables->tile->slots;
+    int64_t half = work->tables->tile->length;
+    vec gain = vsplat((real)work->problem->scale);
+    cvec *tile = work->tile;
+    if (is_whole_spectrum(&work->problem->in, &work->in, half)) {
+        load_and_tangle(work, half, gain);
+    } else {
+        load_elements(work, half + 1, NULL);
+        for (int64_t k = 1; 2 * k <= half; k++) {
+            cvec low = cget(tile + slots[k]), high = cget(tile + slots[half - k]);
+            untangle(&low, &high, csplat(work->tables->tangles, k), gain);
+            cset(tile + slots[k], low);
+            cset(tile + slots[half - k], high);
+        }
+    }
+    vec dc = tile[slots[0]].re, nyquist = tile[slots[half]].re;
+    cset(tile + slots[0], cscale((cvec){dc + nyquist, dc - nyquist}, gain));
+}
+
+static void load_odd_spectrum(const tile_work *work)
+{
+    const uint32_t *slots = work->tables->tile->slots;
+    int64_t length = work->problem->length;
+    cvec *tile = work->tile;
+    load_elements(work, length / 2 + 1, NULL);
+    tile[slots[0]].im = vzero();
+    for (int64_t k = 1; 2 * k < length; k++)
+        cset(tile + slots[length - k], (cvec){tile[slots[k]].re, -tile[slots[k]].im});
+}
+
+static void load_input(const tile_work *work)
+{
+    const ph_fft_problem *problem = work->problem;
+    const ph_fft_tile_plan *plan = work->tables->tile;
+    bool packed = work->tables->recipe.packed;
+    if (packed && problem->inverse) {
+        load_packed_spectrum(work);
+    } else if (packed) {
+        clear_rows(work, problem->in.count / 2, plan->length);
+        load_reals(&work->tile->re, plan->slots, true, &work->in, problem->in.count, work->window);
+    } else if (problem->is_real && problem->inverse) {
+        load_odd_spectrum(work);
+    } else {
+        load_elements(work, plan->length, problem->inverse ? NULL : work->window);
+    }
+}
+
+static void untangle_and_store(const tile_work *work, int64_t half, vec gain)
+{
+    const void *tangles = work->tables->tangles;
+    const lane_set to = work->out;
+    cvec *tile = work->tile;
+    cset(tile + half, cget(tile));
+    for (int64_t k = 0; 2 * k <= half; k += BLOCK) {
+        vec lows[COLUMNS], highs[COLUMNS];
+        PH_UNROLL
+        for (int i = 0; i < BLOCK; i++) {
+            cvec low = cget(tile + k + i), high = cget(tile + half - k - i);
+            untangle(&low, &high, csplat(tangles, k + i), gain);
+            lows[2 * i] = low.re;
+            lows[2 * i + 1] = low.im;
+            highs[COLUMNS - 2 - 2 * i] = high.re;
+            highs[COLUMNS - 1 - 2 * i] = high.im;
+        }
+        vstore_columns(to.starts, 2 * k, lows);
+        vstore_columns(to.starts, 2 * (half - k - BLOCK + 1), highs);
+    }
+    PH_UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        to.starts[lane][1] = to.starts[lane][2 * half + 1] = 0;
+}
+
+/* Leaves each bin in its row, or only its measure in the row's real part. */
+PH_INLINE void untangle_rows(const tile_work *work, bool whole, ph_fft_measure measure)
+{
+    int64_t half = work->tables->tile->length;
+    const void *tangles = work->tables->tangles;
+    vec scale = vsplat((real)work->problem->scale), gain = scale / 2;
+    cvec *tile = work->tile;
+    cvec dc = {(tile->re + tile->im) * scale, vzero()};
+    cvec nyquist = {(tile->re - tile->im) * scale, vzero()};
+    cset(tile, (cvec){measure_of(dc, measure), vzero()});
+    cset(tile + half, (cvec){measure_of(nyquist, measure), vzero()});
+    for (int64_t k = 1; 2 * k <= half; k++) {
+        cvec low = cget(tile + k), high = cget(tile + half - k);
+        untangle(&low, &high, csplat(tangles, k), gain);
+        tile[k].re = measure_of(low, measure);
+        tile[half - k].re = measure_of(high, measure);
+        if (whole) {
+            tile[k].im = low.im;
+            tile[half - k].im = high.im;
+        }
+    }
+}
+
+static void apply_bank(const ph_fft_bank *bank, const cvec *bins, vec *sums, int64_t count)
+{
+    const real *weights = bank->weights;
+    for (int64_t b = 0; b < count; b++) {
+        const cvec *bin = bins + bank->bands[b].first;
+        int64_t width = bank->bands[b].count, j = width % 2;
+        vec even = j ? bin->re * weights[0] : vzero(), odd = vzero();
+        for (; j < width; j += 2) {
+            even = vfma(bin[j].re, vsplat(weights[j]), even);
+            odd = vfma(bin[j + 1].re, vsplat(weights[j + 1]), odd);
+        }
+        sums[b] = even + odd;
+        weights += width;
+    }
+}
+
+/* The real parts of the rows, through the bank if there is one. */
+static void store_measures(const tile_work *work, const real *window)
+{
+    const ph_fft_problem *problem = work->problem;
+    const cvec *rows = work->tile + problem->first;
+    if (!problem->bank) {
+        store_reals(&rows->re, 2, &work->out, problem->out.count, window, 1);
+        return;
+    }
+    vec *sums = (vec *)(work->tile + work->tables->tile->rows);
+    apply_bank(problem->bank, rows, sums, problem->out.count);
+    store_reals(sums, 1, &work->out, problem->out.count, NULL, 1);
+}
+
+static void store_packed_spectrum(const tile_work *work)
+{
+    const ph_fft_problem *problem = work->problem;
+    int64_t half = work->tables->tile->length;
+    if (is_whole_spectrum(&problem->out, &work->out, half)) {
+        untangle_and_store(work, half, vsplat((real)problem->scale / 2));
+    } else if (problem->out.is_complex) {
+        untangle_rows(work, true, PH_MEASURE_REAL_PART);
+        store_complex(work->tile + problem->first, &work->out, problem->out.count, 1);
+    } else {
+        if (problem->measure == PH_MEASURE_POWER)
+            untangle_rows(work, false, PH_MEASURE_POWER);
+        else
+            untangle_rows(work, false, problem->measure);
+        store_measures(work, NULL);
+    }
+}
+
+static void store_elements(const tile_work *work)
+{
+    const ph_fft_problem *problem = work->problem;
+    const real *window = problem->inverse ? work->window : NULL;
+    real scale = (real)problem->scale;
+    cvec *rows = work->tile + problem->first;
+    int64_t count = problem->bank ? problem->bank->bins : problem->out.count;
+    if (problem->is_real)
+        work->tile->im = vzero();
+    if (problem->out.is_complex) {
+        for (int64_t k = 0; window && k < count; k++)
+            cset(rows + k, cscale(cget(rows + k), vsplat(window[k])));
+        store_complex(rows, &work->out, count, scale);
+        return;
+    }
+    for (int64_t k = 0; k < count; k++)
+        rows[k].re = measure_of(cscale(cget(rows + k), vsplat(scale)), problem->measure);
+    store_measures(work, window);
+}
+
+static void store_output(const tile_work *work)
+{
+    const ph_fft_problem *problem = work->problem;
+    if (!work->tables->recipe.packed)
+        store_elements(work);
+    else if (problem->inverse)
+        store_reals((const vec *)work->tile + problem->first, 1, &work->out, problem->out.count,
+                    work->window, 1);
+    else
+        store_packed_spectrum(work);
+}
+
+static void locate_tile(tile_work *work, const ph_fft_job *job, const ph_fft_call *call,
+                        int64_t unit)
+{
+    const ph_fft_problem *problem = work->problem;
+    int last = problem->batch_rank - 1;
+    int64_t along = unit % job->units_per_run * LANES;
+    int64_t index = unit / job->units_per_run * job->run_length + along, in, out;
+    int count = (int)ph_min(LANES, job->run_length - along);
+    ph_fft_locate(problem, index, &in, &out);
+    if (index % problem->batch[last] + count <= problem->batch[last]) {
+        space_lanes(&work->in, (const real *)call->in + in, problem->in.batch_strides[last], count);
+        space_lanes(&work->out, (real *)call->out + out, problem->out.batch_strides[last], count);
+        return;
+    }
+    work->in.count = work->out.count = count;
+    work->in.spacing = work->out.spacing = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+        ph_fft_locate(problem, index + ph_min(lane, count - 1), &in, &out);
+        work->in.starts[lane] = (real *)call->in + in;
+        work->out.starts[lane] = (real *)call->out + out;
+    }
+}
+
+void run_tile_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
+                    void *scratch)
+{
+    const ph_fft_problem *problem = &job->problem;
+    tile_work work = {
+        .problem = problem,
+        .tables = job->tables,
+        .window = call->window,
+        .tile = scratch,
+        .in = {.stride = problem->in.stride, .part = problem->in.part + call->in_gap},
+        .out = {.stride = problem->out.stride, .part = problem->out.part + call->out_gap},
+    };
+    for (int64_t unit = from; unit < to; unit++) {
+        locate_tile(&work, job, call, unit);
+        load_input(&work);
+        transform_tile(job->tables->tile, work.tile);
+        store_output(&work);
+    }
+}

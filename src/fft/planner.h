@@ -1,0 +1,71 @@
+/* Making tables. Plans follow fixed rules, so that they give the same bits every time. */
+#ifndef PH_FFT_PLANNER_H
+#define PH_FFT_PLANNER_H
+
+#include "fft/roots.h"
+#include "fft/tables.h"
+
+typedef struct ph_fft_planner {
+    ph_region *keep, *work;
+    ph_isa isa;
+    bool is_double;
+    const ph_fft_kernels *kernels;
+} ph_fft_planner;
+
+static inline size_t ph_fft_pair_bytes(const ph_fft_planner *planner)
+{
+    return planner->is_double ? 2 * sizeof(double) : 2 * sizeof(float);
+}
+
+static inline size_t ph_fft_row_bytes(const ph_fft_planner *planner)
+{
+    return (size_t)planner->kernels->lanes * ph_fft_pair_bytes(planner);
+}
+
+static inline void *ph_fft_new_pairs(const ph_fft_planner *planner, int64_t count)
+{
+    return ph_region_alloc_data(planner->keep, (size_t)count * ph_fft_pair_bytes(planner));
+}
+
+/* The parts of `value` go to reals `at` and `at + part` of the table. */
+static inline void ph_fft_set_parts(const ph_fft_planner *planner, void *table, int64_t at,
+                                    int64_t part, ph_complex value)
+{
+    if (planner->is_double) {
+        ((double *)table)[at] = value.re;
+        ((double *)table)[at + part] = value.im;
+    } else {
+        ((float *)table)[at] = (float)value.re;
+        ((float *)table)[at + part] = (float)value.im;
+    }
+}
+
+static inline void ph_fft_set_pair(const ph_fft_planner *planner, void *table, int64_t index,
+                                   ph_complex value)
+{
+    ph_fft_set_parts(planner, table, 2 * index, 1, value);
+}
+
+/* Radices for a length with no prime above PH_FFT_MAX_PRIME, first stage first. */
+typedef struct ph_fft_factors {
+    int count;
+    int radices[PH_FFT_MAX_STAGES];
+    double cost; /* roughly, cycles for a row */
+} ph_fft_factors;
+
+ph_fft_factors ph_fft_factor(const ph_fft_planner *planner, int64_t length);
+
+/* PASSES for a length that is best factored, else the convolution and its length. */
+ph_fft_method ph_fft_choose_method(const ph_fft_planner *planner, int64_t length,
+                                   int64_t *inner_length);
+ph_fft_convolution ph_fft_plan_convolution(const ph_fft_planner *planner, ph_fft_method method,
+                                           int64_t length, int64_t inner_length, bool inverse);
+
+const ph_fft_tile_plan *ph_fft_plan_passes(const ph_fft_planner *planner, int64_t length,
+                                           bool inverse);
+const ph_fft_tile_plan *ph_fft_plan_tile(const ph_fft_planner *planner, int64_t length,
+                                         bool inverse);
+const ph_fft_line_plan *ph_fft_plan_line(const ph_fft_planner *planner, int64_t length,
+                                         bool inverse);
+
+#endif

@@ -1,0 +1,86 @@
+/* From a recipe to its tables, and their description. */
+#include "fft/planner.h"
+
+static const void *plan_tangles(const ph_fft_planner *planner, int64_t length, bool inverse)
+{
+    int64_t count = length / 4 + PH_FFT_MAX_LANES;
+    void *tangles = ph_fft_new_pairs(planner, count);
+    ph_roots roots = ph_roots_create(planner->work, length);
+    for (int64_t k = 0; k < count; k++) {
+        ph_complex root = ph_root(&roots, k < length ? k : 0);
+        ph_fft_set_pair(planner, tangles, k, (ph_complex){root.im, inverse ? root.re : -root.re});
+    }
+    return tangles;
+}
+
+typedef struct construction {
+    ph_fft_planner planner;
+    ph_fft_tables *tables;
+} construction;
+
+static void construct(void *argument)
+{
+    const ph_fft_planner *planner = &((construction *)argument)->planner;
+    ph_fft_tables *tables = ((construction *)argument)->tables;
+    const ph_fft_recipe *recipe = &tables->recipe;
+    if (recipe->packed)
+        tables->tangles = plan_tangles(planner, recipe->length, recipe->inverse);
+    if (recipe->in_tiles)
+        tables->tile = ph_fft_plan_tile(planner, ph_fft_complex_length(recipe), recipe->inverse);
+    else
+        tables->line = ph_fft_plan_line(planner, ph_fft_complex_length(recipe), recipe->inverse);
+}
+
+const ph_fft_tables *ph_fft_tables_create(ph_region *region, const ph_fft_recipe *recipe)
+{
+    if (recipe->length > PH_FFT_MAX_LENGTH)
+        ph_throwf(region->trap, PHASOR_LIMIT_EXCEEDED,
+                  "the transform length is %lld, but the most is %lld", (long long)recipe->length,
+                  (long long)PH_FFT_MAX_LENGTH);
+    ph_fft_tables *tables = PH_NEW(region, ph_fft_tables);
+    tables->recipe = *recipe;
+    tables->kernels = ph_fft_kernels_for((ph_isa)recipe->isa, recipe->is_double);
+    ph_region work = {.heap = region->heap, .trap = region->trap};
+    construction c = {{region, &work, (ph_isa)recipe->isa, recipe->is_double, tables->kernels},
+                      tables};
+    phasor_status *status = ph_catch(region->trap, construct, &c);
+    ph_region_release(&work);
+    ph_throw_if(region->trap, status);
+    return tables;
+}
+
+static const char *describe_convolution(ph_region *region, ph_fft_method method, const char *inner)
+{
+    return ph_region_format(region, "%s (%s)", method == PH_METHOD_RADER ? "Rader" : "Bluestein",
+                            inner);
+}
+
+static const char *describe_tile(ph_region *region, const ph_fft_tile_plan *plan)
+{
+    if (plan->inner)
+        return describe_convolution(region, plan->method, describe_tile(region, plan->inner));
+    const char *text = plan->stage_count ? "radix " : "radix 1";
+    for (int s = 0; s < plan->stage_count; s++)
+        text = ph_region_format(region, "%s%s%d", text, s ? "x" : "", (int)plan->stages[s].radix);
+    return text;
+}
+
+static const char *describe_line(ph_region *region, const ph_fft_line_plan *plan)
+{
+    if (plan->inner)
+        return describe_convolution(region, plan->method, describe_line(region, plan->inner));
+    const char *columns = describe_tile(region, plan->columns);
+    if (plan->method == PH_METHOD_CROSS)
+        return ph_region_format(region, "%s, %d across lanes", columns,
+                                (int)(plan->length / plan->columns->length));
+    return ph_region_format(region, "four-step (%s by %s)", columns,
+                            describe_tile(region, plan->rows));
+}
+
+const char *ph_fft_describe(ph_region *region, const ph_fft_tables *tables)
+{
+    return ph_region_format(region, "%s, %s%s", tables->tile ? "batched" : "single",
+                            tables->recipe.packed ? "real as complex, " : "",
+                            tables->tile ? describe_tile(region, tables->tile)
+                                         : describe_line(region, tables->line));
+}

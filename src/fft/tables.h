@@ -1,0 +1,141 @@
+/* What the planner hands to the vector code.
+ *
+ * A tile holds a transform in each lane: row j has element j of them all, as a vector of real parts
+ * and one of imaginary parts. A line is a single transform, as interleaved pairs. Tables hold
+ * reals of the plan's precision, with complex numbers as pairs unless they say otherwise. */
+#ifndef PH_FFT_TABLES_H
+#define PH_FFT_TABLES_H
+
+#include "fft/engine.h"
+#include "simd/variant.h"
+
+/* X(radix, a, b): butterflies of size a, then of size b. */
+#define PH_FFT_RADICES(X)                                                                          \
+    X(2, 2, 1)                                                                                     \
+    X(3, 3, 1) X(4, 4, 1) X(5, 5, 1) X(6, 3, 2) X(7, 7, 1) X(8, 4, 2) X(9, 3, 3) X(10, 5, 2)       \
+        X(11, 11, 1) X(12, 3, 4) X(13, 13, 1) X(15, 5, 3) X(16, 4, 4) X(20, 5, 4)
+
+enum {
+    PH_FFT_MAX_RADIX = 20,
+    PH_FFT_MAX_FIXED_PRIME = 13,
+    PH_FFT_MAX_PRIME = 127, /* for the quadratic butterfly */
+    PH_FFT_MAX_STAGES = 32,
+    PH_FFT_MAX_LANES = 16
+};
+
+typedef enum ph_fft_method {
+    PH_METHOD_PASSES,   /* tiles: decimation in time, in place */
+    PH_METHOD_CROSS,    /* lines: every LANES-th element in a lane, then butterflies across lanes */
+    PH_METHOD_MATRIX,   /* lines: columns in tiles, twiddles and a transpose, then tiles again */
+    PH_METHOD_RADER,    /* both: a prime length, as a convolution that is shorter by one */
+    PH_METHOD_BLUESTEIN /* both: any length, as a convolution at least twice as long */
+} ph_fft_method;
+
+/* Joins `radix` neighbouring transforms of `span` rows each. */
+typedef struct ph_fft_stage {
+    int64_t radix, span;
+    const void *twiddles; /* [span, radix - 1] */
+    const void *roots;    /* [radix] for a quadratic butterfly, else NULL */
+} ph_fft_stage;
+
+typedef struct ph_fft_convolution {
+    const void *filter;    /* its spectrum, over its length */
+    const void *chirp;     /* Bluestein's */
+    const uint32_t *order; /* Rader's: the powers of a primitive root */
+} ph_fft_convolution;
+
+/* Element j goes into row slots[j], and result k comes out in row k. Passes are all forward: an
+ * inverse plan has slots that put the elements in backwards. */
+typedef struct ph_fft_tile_plan {
+    ph_fft_method method;
+    int64_t length;
+    int64_t rows;          /* that the tile needs; more than `length` */
+    const uint32_t *slots; /* slots[length] is a spare row */
+    int stage_count;
+    const ph_fft_stage *stages;
+    const struct ph_fft_tile_plan *inner; /* of a convolution */
+    ph_fft_convolution convolution;
+} ph_fft_tile_plan;
+
+typedef struct ph_fft_line_plan {
+    ph_fft_method method;
+    int64_t length;
+    bool inverse;
+    bool threaded; /* long enough to be cut into tasks */
+    size_t shared_bytes, thread_bytes;
+    const ph_fft_tile_plan *columns, *rows; /* CROSS has only columns */
+    /* CROSS: [blocks, LANES - 1] rows of a tile. MATRIX: the twiddle of a lane is the product of
+     * one from these [columns] rows, and one of the pairs [tiles, columns] in `tile_twiddles`. */
+    const void *lane_twiddles, *tile_twiddles;
+    int64_t block_rows;                   /* MATRIX: from one tile of the transpose to the next */
+    const struct ph_fft_line_plan *inner; /* of a convolution */
+    ph_fft_convolution convolution;
+} ph_fft_line_plan;
+
+struct ph_fft_tables {
+    ph_fft_recipe recipe;
+    const struct ph_fft_kernels *kernels;
+    const ph_fft_tile_plan *tile; /* one of these two */
+    const ph_fft_line_plan *line;
+    const void *tangles; /* if packed: -i times the roots, to a little past a quarter turn */
+};
+
+/* Scratch memory and threads, for a line. */
+typedef struct ph_fft_room {
+    char *shared, *threads;
+    size_t thread_bytes;
+    const ph_fft_call *call; /* NULL to stay on this thread */
+} ph_fft_room;
+
+static inline void ph_fft_spread(const ph_fft_call *call, size_t count, ph_task_fn *task,
+                                 void *context)
+{
+    if (count > 1 && call && call->spread)
+        call->spread(call->runner, count, task, context);
+    else
+        for (size_t i = 0; i < count; i++)
+            task(context, i, 0);
+}
+
+typedef struct ph_fft_kernels {
+    int lanes, registers;
+    uint8_t zipped_pairs[PH_FFT_MAX_LANES]; /* ZIPPED_PAIR of each lane */
+    /* Units `from` up to `to` of a job. */
+    void (*run_tiles)(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
+                      void *scratch);
+    void (*run_lines)(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
+                      ph_fft_room room);
+    /* `out` may be `in`. */
+    void (*transform_line)(const ph_fft_line_plan *plan, const void *in, void *out,
+                           const ph_fft_room *room);
+} ph_fft_kernels;
+
+PH_DECLARE_VARIANTS(ph_fft_kernels, ph_fft_kernels_for);
+
+/* Where transform `index` of the batch starts, on each side. */
+static inline void ph_fft_locate(const ph_fft_problem *problem, int64_t index, int64_t *in,
+                                 int64_t *out)
+{
+    *in = *out = 0;
+    for (int axis = problem->batch_rank - 1; axis >= 0; axis--) {
+        int64_t position = axis ? index % problem->batch[axis] : index;
+        if (axis)
+            index /= problem->batch[axis];
+        *in += position * problem->in.batch_strides[axis];
+        *out += position * problem->out.batch_strides[axis];
+    }
+}
+
+/* The length of the complex transform that does the work. */
+static inline int64_t ph_fft_complex_length(const ph_fft_recipe *recipe)
+{
+    return recipe->packed ? recipe->length / 2 : recipe->length;
+}
+
+/* A line's staging buffer, which comes before the scratch of its plan. */
+static inline size_t ph_fft_staging_bytes(const ph_fft_recipe *recipe)
+{
+    return ph_align((size_t)(ph_fft_complex_length(recipe) + 1) * (recipe->is_double ? 16 : 8));
+}
+
+#endif
