@@ -9,6 +9,7 @@ core_sources =
 simd_sources =
 bin_PROGRAMS =
 check_PROGRAMS =
+EXTRA_PROGRAMS =
 noinst_PROGRAMS =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
@@ -22,3 +23,4 @@ include proto/local.mk
 include src/local.mk
 include tests/local.mk
 include tools/scripts/local.mk
+include tools/runner/local.mk

@@ -24,6 +24,14 @@ AS_IF([test -z "$PROTOC_C"],
 PHASOR_INSTRUCTION_SETS
 
 dnl onnx-runner
+AC_ARG_ENABLE([runner], [AS_HELP_STRING([--disable-runner], [leave out the onnx-runner program])])
+AM_CONDITIONAL([BUILD_RUNNER], [test "$enable_runner" != no])
+AS_IF([test "$enable_runner" != no], [PHASOR_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev])])
+PHASOR_OPTIONAL([SNDFILE], [sndfile], [sndfile], [libsndfile1-dev], [audio files])
+PHASOR_OPTIONAL([SOXR], [soxr], [soxr], [libsoxr-dev], [resampling])
+PHASOR_OPTIONAL([LIBZIP], [libzip], [libzip >= 1.0], [libzip-dev], [.npz files])
+PHASOR_OPTIONAL([LIBPNG], [libpng], [libpng >= 1.6], [libpng-dev], [pictures])
+PHASOR_OPTIONAL([CAIRO], [cairo], [cairo], [libcairo2-dev], [labels in pictures])
 
 dnl The tests
 PHASOR_OPTIONAL([CMOCKA], [cmocka], [cmocka >= 1.1], [libcmocka-dev], [the unit tests])

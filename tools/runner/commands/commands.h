@@ -1,0 +1,22 @@
+/* Each command returns the exit status, and has reported its failure. */
+#ifndef RUNNER_COMMANDS_H
+#define RUNNER_COMMANDS_H
+
+#include <stdlib.h>
+
+#include "options.h"
+
+int run_command(arena *memory, const options *given);
+int stream_command(arena *memory, const options *given);
+int test_command(arena *memory, const options *given);
+int bench_command(arena *memory, const options *given);
+int info_command(arena *memory, const options *given);
+
+/* The part of `run` that --each selects. */
+int each_command(arena *memory, const options *given);
+
+/* Both report the failure, if there is one, and return the exit status. */
+int exit_status(bool success);
+int usage_error(void);
+
+#endif

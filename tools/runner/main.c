@@ -1,0 +1,110 @@
+#include <errno.h>
+#include <string.h>
+
+#include "commands/commands.h"
+
+typedef struct command {
+    const char *name;
+    command_id id;
+    int (*start)(arena *memory, const options *given);
+    size_t fewest_arguments, most_arguments;
+    const char *arguments, *summary;
+} command;
+
+static const command commands[] = {
+    {"test", TEST, test_command, 1, SIZE_MAX, "DIR...",
+     "Run test cases, or folders of them, and compare with their expected outputs."},
+};
+
+int exit_status(bool success)
+{
+    if (!success)
+        report_failure();
+    return success ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int usage_error(void)
+{
+    set_failure("%s (see 'onnx-runner --help')", failure());
+    report_failure();
+    return EXIT_USAGE;
+}
+
+static int print_overview(FILE *file)
+{
+    (void)fputs("Usage: onnx-runner COMMAND [OPTION]...\n\n", file);
+    for (const command *c = commands; c < commands + COUNT(commands); c++)
+        (void)fprintf(file, "  %s %s\n      %s\n", c->name, c->arguments, c->summary);
+    (void)fputs("\nCommon options: --threads N, --isa NAME, --help, --version.\n"
+                "'onnx-runner COMMAND --help' lists all of a command's options.\n"
+                "The exit status is 0, 1 for a failure, or 2 for bad usage.\n",
+                file);
+    return file == stdout ? EXIT_SUCCESS : EXIT_USAGE;
+}
+
+static int print_version(void)
+{
+    printf("onnx-runner (Phasor) %s\ninstruction sets:", phasor_version());
+    for (size_t i = 0; phasor_isa_name(i); i++)
+        printf(" %s", phasor_isa_name(i));
+    printf("\n");
+    return EXIT_SUCCESS;
+}
+
+static bool check_isa(const char *isa)
+{
+    static const char *const names[] = {"scalar", "sse2", "avx2", "avx512", "neon"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (!isa || !strcmp(isa, names[i]))
+            return true;
+    return fail("--isa takes scalar, sse2, avx2, avx512 or neon, not '%s'", isa);
+}
+
+static int start(arena *memory, const command *chosen, int count, char **words)
+{
+    options given;
+    if (!parse_options(memory, chosen->id, count, words, &given) || !check_isa(given.isa))
+        return usage_error();
+    if (given.version)
+        return print_version();
+    if (given.help) {
+        printf("Usage: onnx-runner %s %s\n%s\n\n", chosen->name, chosen->arguments,
+               chosen->summary);
+        print_options(chosen->id);
+        return EXIT_SUCCESS;
+    }
+    if (given.arguments.count < chosen->fewest_arguments ||
+        given.arguments.count > chosen->most_arguments) {
+        set_failure("usage: onnx-runner %s %s", chosen->name, chosen->arguments);
+        return usage_error();
+    }
+    set_quiet(given.quiet);
+    return chosen->start(memory, &given);
+}
+
+static int dispatch(arena *memory, int count, char **words)
+{
+    if (count < 1)
+        return print_overview(stderr);
+    if (!strcmp(words[0], "--help") || !strcmp(words[0], "-h") || !strcmp(words[0], "help"))
+        return print_overview(stdout);
+    if (!strcmp(words[0], "--version"))
+        return print_version();
+    for (size_t i = 0; i < COUNT(commands); i++)
+        if (!strcmp(words[0], commands[i].name))
+            return start(memory, &commands[i], count, words);
+    set_failure(words[0][0] == '-' ? "the command comes before '%s'" : "unknown command '%s'",
+                words[0]);
+    return usage_error();
+}
+
+int main(int argc, char **argv)
+{
+    (void)setvbuf(stderr, NULL, _IOLBF, 0);
+    arena memory = {0};
+    int status = dispatch(&memory, argc - 1, argv + 1);
+    arena_free(&memory);
+    if ((fflush(stdout) || ferror(stdout)) && status == EXIT_SUCCESS)
+        return exit_status(fail("cannot write to standard output: %s", strerror(errno)));
+    return status;
+}

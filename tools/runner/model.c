@@ -1,0 +1,91 @@
+#include "model.h"
+
+#include <string.h>
+
+static void print_warning(void *context, const char *message)
+{
+    (void)context;
+    warn("%s", message);
+}
+
+phasor_options load_options(const options *given)
+{
+    phasor_options settings = PHASOR_OPTIONS_INIT;
+    settings.flags = given->no_optimize ? PHASOR_NO_OPTIMIZE : 0;
+    settings.threads = given->threads > 0 ? (int)given->threads : 1;
+    settings.isa = given->isa;
+    /* The library takes 0 to mean a fresh seed, but "--seed 0" must repeat like any other. */
+    if (given->seed >= 0)
+        settings.seed = given->seed ? (uint64_t)given->seed : UINT64_MAX;
+    settings.max_memory = (size_t)given->max_memory;
+    settings.warn = print_warning;
+    return settings;
+}
+
+bool load_model(const char *path, const phasor_options *settings, phasor_model **model)
+{
+    if (succeeded(phasor_model_load(path, settings, model)))
+        return true;
+    return strstr(failure(), path) ? false : fail_in("%s", path);
+}
+
+bool open_session(phasor_model *model, const options *given, phasor_session **session)
+{
+    TRY(succeeded(phasor_session_create(model, session)));
+    phasor_session_set_timeout(*session, given->timeout);
+    return true;
+}
+
+static const phasor_port *find_port(const phasor_port *(*list)(const phasor_model *, size_t),
+                                    const phasor_model *model, const char *name)
+{
+    const phasor_port *port;
+    for (size_t i = 0; (port = list(model, i)); i++)
+        if (!strcmp(port->name, name))
+            break;
+    return port;
+}
+
+const phasor_port *find_input(const phasor_model *model, const char *name)
+{
+    const phasor_port *port = find_port(phasor_model_input, model, name);
+    return port ? port : find_port(phasor_model_optional_input, model, name);
+}
+
+const phasor_port *find_output(const phasor_model *model, const char *name)
+{
+    return find_port(phasor_model_output, model, name);
+}
+
+double model_rate(const phasor_model *model, const options *given)
+{
+    const char *text = phasor_model_metadata(model, "sample_rate");
+    double rate;
+    if (given->rate > 0 || !text)
+        return given->rate;
+    if (parse_positive(text, &rate))
+        return rate;
+    warn("the model's sample_rate, '%s', is not a rate and is ignored", text);
+    return 0;
+}
+
+bool bind_value(phasor_session *session, const value *input)
+{
+    if (input->is_sequence)
+        return succeeded(
+            phasor_session_set_input_sequence(session, input->name, input->tensors, input->count));
+    return succeeded(phasor_session_set_input(session, input->name, input->tensors));
+}
+
+bool get_value(arena *memory, const phasor_session *session, const phasor_port *port, value *output)
+{
+    if (port->is_sequence) {
+        *output = (value){.name = port->name, .is_sequence = true};
+        return succeeded(phasor_session_get_output_sequence(session, port->name, &output->tensors,
+                                                            &output->count));
+    }
+    phasor_tensor tensor;
+    TRY(succeeded(phasor_session_get_output(session, port->name, &tensor)));
+    *output = tensor_value(memory, port->name, tensor);
+    return true;
+}

@@ -1,0 +1,25 @@
+/* Models and sessions as the command line asks for them. */
+#ifndef RUNNER_MODEL_H
+#define RUNNER_MODEL_H
+
+#include "options.h"
+#include "support/tensor.h"
+
+/* Options that print the model's warnings. */
+phasor_options load_options(const options *given);
+bool load_model(const char *path, const phasor_options *settings, phasor_model **model);
+bool open_session(phasor_model *model, const options *given, phasor_session **session);
+
+/* Both are NULL for an unknown name. Inputs include those that have a default. */
+const phasor_port *find_input(const phasor_model *model, const char *name);
+const phasor_port *find_output(const phasor_model *model, const char *name);
+
+/* --rate, else the model's `sample_rate`, else 0. */
+double model_rate(const phasor_model *model, const options *given);
+
+/* Binds a value to the input that it names. */
+bool bind_value(phasor_session *session, const value *input);
+bool get_value(arena *memory, const phasor_session *session, const phasor_port *port,
+               value *output);
+
+#endif

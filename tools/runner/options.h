@@ -1,0 +1,53 @@
+/* The command line. */
+#ifndef RUNNER_OPTIONS_H
+#define RUNNER_OPTIONS_H
+
+#include "support/arena.h"
+
+typedef enum command_id {
+    RUN = 1 << 0,
+    STREAM = 1 << 1,
+    TEST = 1 << 2,
+    BENCH = 1 << 3,
+    INFO = 1 << 4
+} command_id;
+
+typedef struct word_list {
+    const char **words;
+    size_t count;
+} word_list;
+
+/* A count that was not given is -1, and any other option 0 or NULL. */
+typedef struct options {
+    word_list arguments; /* those after the command that are not options */
+    bool help, version, quiet;
+
+    const char *isa;
+    int64_t threads, seed, max_memory;
+    double timeout;
+    bool no_optimize;
+
+    word_list inputs, outputs, shapes, columns;
+    const char *input_format, *output_format;
+    double rate;
+
+    bool each, skip_existing;
+    const char *output_dir;
+    int64_t jobs;
+
+    int64_t chunk, context, delay;
+    const char *stft;
+    word_list states;
+
+    int64_t runs;
+    bool json, plan, profile;
+} options;
+
+bool parse_options(arena *memory, command_id command, int count, char **words, options *given);
+void print_options(command_id command);
+
+/* Each wants all of `text`, and leaves no failure. */
+bool parse_count(const char *text, int64_t *count);
+bool parse_positive(const char *text, double *number);
+
+#endif

@@ -1,0 +1,132 @@
+#include "support/report.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+/* Room for the library's list of all that a model needs and we lack. */
+enum { MESSAGE_SIZE = 16384 };
+
+static _Thread_local char last_failure[MESSAGE_SIZE];
+static bool notes_are_off;
+static bool status_line_is_shown; /* guarded by stderr's lock */
+
+#define FORMAT_INTO(text, format)                                                                  \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        (void)vsnprintf(text, sizeof(text), format, arguments);                                    \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+void set_failure(const char *format, ...)
+{
+    char text[MESSAGE_SIZE];
+    FORMAT_INTO(text, format);
+    memcpy(last_failure, text, strlen(text) + 1);
+}
+
+void prefix_failure(const char *format, ...)
+{
+    char prefix[MESSAGE_SIZE];
+    FORMAT_INTO(prefix, format);
+    set_failure("%s: %s", prefix, last_failure);
+}
+
+const char *failure(void)
+{
+    return last_failure;
+}
+
+bool succeeded(phasor_status *status)
+{
+    if (!status)
+        return true;
+    set_failure("%s", phasor_status_message(status));
+    phasor_status_free(status);
+    return false;
+}
+
+size_t utf8_length(const char *text)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
+        return 0;
+    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code < 0xe000;
+    return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static bool is_control(const unsigned char *bytes)
+{
+    return bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+}
+
+static void write_line(FILE *file, const char *prefix, const char *text)
+{
+    show_status_line("");
+    flockfile(file);
+    (void)fputs(prefix, file);
+    while (*text) {
+        size_t length = utf8_length(text);
+        if (!length || is_control((const unsigned char *)text)) {
+            (void)fprintf(file, "\\x%02x", (unsigned char)*text++);
+        } else {
+            (void)fwrite(text, 1, length, file);
+            text += length;
+        }
+    }
+    (void)fputc('\n', file);
+    funlockfile(file);
+}
+
+void print_line(FILE *file, const char *format, ...)
+{
+    char text[MESSAGE_SIZE];
+    FORMAT_INTO(text, format);
+    write_line(file, "", text);
+}
+
+void note(const char *format, ...)
+{
+    char text[MESSAGE_SIZE];
+    FORMAT_INTO(text, format);
+    if (!notes_are_off)
+        write_line(stderr, "note: ", text);
+}
+
+void warn(const char *format, ...)
+{
+    char text[MESSAGE_SIZE];
+    FORMAT_INTO(text, format);
+    write_line(stderr, "warning: ", text);
+}
+
+void set_quiet(bool quiet)
+{
+    notes_are_off = quiet;
+}
+
+void report_failure(void)
+{
+    write_line(stderr, "onnx-runner: ", last_failure);
+}
+
+void show_status_line(const char *text)
+{
+    flockfile(stderr);
+    if (!notes_are_off && (*text || status_line_is_shown)) {
+        (void)fprintf(stderr, "\r%s\033[K", text);
+        (void)fflush(stderr);
+        status_line_is_shown = *text != '\0';
+    }
+    funlockfile(stderr);
+}

@@ -1,0 +1,45 @@
+/* Elements of any type, and values: a tensor or a sequence of them. */
+#ifndef RUNNER_TENSOR_H
+#define RUNNER_TENSOR_H
+
+#include "support/arena.h"
+
+enum { MAX_RANK = 32 };
+
+typedef struct value {
+    const char *name; /* NULL if its file gives none */
+    bool is_sequence;
+    size_t count; /* 1 for a tensor */
+    const phasor_tensor *tensors;
+} value;
+
+value tensor_value(arena *memory, const char *name, phasor_tensor tensor);
+
+/* The number of elements, or a failure if the shape is negative or too large. */
+bool count_elements(size_t rank, const int64_t *shape, size_t *count);
+/* Fills `tensor`, with a copy of the shape, and returns its uninitialised data or NULL. */
+void *new_tensor(arena *memory, phasor_type type, size_t rank, const int64_t *shape,
+                 phasor_tensor *tensor);
+
+bool is_float_type(phasor_type type);
+
+/* A long double holds every 64-bit integer on the machines that we run on. */
+long double get_element(phasor_type type, const void *data, size_t index);
+/* Floats are rounded. False, with a failure, if an integer type cannot hold the number. */
+bool set_element(phasor_type type, void *data, size_t index, long double number);
+bool convert_tensor(arena *memory, phasor_tensor *tensor, phasor_type type);
+
+typedef struct short_text {
+    char chars[256];
+} short_text;
+
+/* Digits enough to read the same value of that type back. */
+short_text number_text(phasor_type type, long double number);
+/* As "[1,80,300]". */
+short_text shape_text(size_t rank, const int64_t *shape);
+/* As "float32[1,80,300]". */
+short_text tensor_text(const phasor_tensor *tensor);
+/* As "float32[batch,80,?]". */
+short_text port_text(const phasor_port *port);
+
+#endif
