@@ -1,0 +1,1 @@
+core_sources += ops/sequence/map.c ops/sequence/sequence.c
