@@ -1,5 +1,6 @@
 core_sources += ops/ops.c ops/ops.h ops/tables.def
 include ops/control/local.mk
+include ops/sequence/local.mk
 include ops/signal/local.mk
 include ops/math/local.mk
 include ops/random/local.mk

@@ -1,4 +1,5 @@
 include src/base/local.mk
+include src/builder/local.mk
 include src/fft/local.mk
 include src/graph/local.mk
 include src/kernel/local.mk
@@ -9,6 +10,7 @@ include src/providers/cpu/local.mk
 include src/simd/local.mk
 
 pkginclude_HEADERS = src/include/phasor/phasor.h
+pkginclude_HEADERS += src/include/phasor/builder.h
 pkginclude_HEADERS += src/include/phasor/inspect.h
 
 pkgconfigdir = $(libdir)/pkgconfig

@@ -20,9 +20,10 @@ static ph_graph *attach(const phasor_value *node, const char *name, phasor_build
     PH_EXPECT(builder, subgraph->parent == builder && !subgraph->is_attached,
               "attribute '%s' of '%s' needs a subgraph of its own, made for the node's graph", name,
               node->name);
-    PH_EXPECT(builder, subgraph->latest_capture < node->node->serial,
-              "attribute '%s' of '%s' reads a value that was made after the node; add the node last",
-              name, node->name);
+    PH_EXPECT(
+        builder, subgraph->latest_capture < node->node->serial,
+        "attribute '%s' of '%s' reads a value that was made after the node; add the node last",
+        name, node->name);
     subgraph->is_attached = true;
     return &subgraph->graph;
 }
