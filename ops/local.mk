@@ -5,3 +5,5 @@ include ops/signal/local.mk
 include ops/math/local.mk
 include ops/random/local.mk
 include ops/tensor/local.mk
+include ops/matrix/local.mk
+include ops/recurrent/local.mk

@@ -64,21 +64,25 @@ enum { A, B, ADDEND, A_ZERO, B_ZERO, Y, OPERANDS };
 
 static void check_real(const problem *p, ph_view *const *v, int64_t matrix, int64_t i, int64_t j)
 {
-    double want = real_at(v[ADDEND], matrix, i, j), size = fabs(want);
+    long double sum = real_at(v[ADDEND], matrix, i, j);
+    double size = fabs((double)sum);
     for (int64_t k = 0; k < p->k; k++) {
         double term = real_at(v[A], matrix, i, k) * real_at(v[B], matrix, k, j);
-        want += term;
+        sum += term;
         size += fabs(term);
     }
+    double want = (double)sum;
     if (p->activation.kind == PH_ACTIVATION_CLAMP)
         want = fmin(fmax(want, p->activation.low), p->activation.high);
     if (p->activation.kind == PH_ACTIVATION_LEAKY && want < 0)
         want *= p->activation.slope;
     double got = real_at(v[Y], matrix, i, j);
-    /* The rounding errors of a sum grow as the root of its length. */
+    /* Rounding errors grow as the root of a sum's length, unless equal terms all round one way. */
+    bool equal_terms = p->a.layout == ONE_COLUMN && p->b.layout == ONE_ROW;
+    double growth = equal_terms ? (double)p->k / 2 : sqrt((double)p->k);
     double unit = p->type == PHASOR_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
-    if (!(fabs(got - want) <= size * unit * (1 + sqrt((double)p->k))))
-        fail_msg("%d x %d x %d: [%d, %d, %d] is %g, not %g", (int)p->m, (int)p->k, (int)p->n,
+    if (!(fabs(got - want) <= size * unit * (1 + growth)))
+        fail_msg("%d x %d x %d: [%d, %d, %d] is %.17g, not %.17g", (int)p->m, (int)p->k, (int)p->n,
                  (int)matrix, (int)i, (int)j, got, want);
 }
 

@@ -251,10 +251,7 @@ ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_step *step)
         plan->activation = ((const ph_gemm_params *)step->params)->activation;
 
     bool dotted = orient(&s);
-    /* A vector uses each element of b once, so there is nothing to keep in the cache. */
-    int64_t limit = dotted || (product->m == 1 && is_constant(&s, product, PH_B))
-                        ? 4 * PH_BLOCK_DEPTH
-                        : PH_BLOCK_DEPTH;
+    int64_t limit = PH_BLOCK_DEPTH * (dotted ? kernels->lanes : 1);
     plan->block_depth = product->k ? ph_ceil_div(product->k, ph_ceil_div(product->k, limit)) : 1;
     if (dotted)
         plan->b_access = PH_B_DOTTED;

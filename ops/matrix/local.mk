@@ -1,0 +1,1 @@
+core_sources += ops/matrix/matmul.c ops/matrix/matmul.h

@@ -1,0 +1,42 @@
+/* PH_RECURRENT: what recurrent.c decides, and cells.c carries out.
+ *
+ * The hidden units are taken a vector at a time. For each such slice the weights of all its gates
+ * lie together, so one pass over them leaves the gates in registers, ready for their functions. */
+#ifndef PH_PROVIDERS_CPU_RECURRENT_CELLS_H
+#define PH_PROVIDERS_CPU_RECURRENT_CELLS_H
+
+#include "kernel/provider.h"
+#include "kernel/recurrent.h"
+#include "simd/variant.h"
+
+enum { PH_LAST_H = PH_RECURRENT_INPUTS, PH_LAST_C, PH_SEQUENCE, PH_CELL_OPERANDS };
+
+/* `row` moves through the batch, or in r through the gates' units; `unit` is the last axis. */
+typedef struct ph_cell_operand {
+    int place; /* among the step's operands; -1 for one that is left out */
+    int64_t direction, row, step, unit;
+} ph_cell_operand;
+
+typedef struct ph_cell_plan {
+    int64_t steps, batch, directions, hidden, slices;
+    /* [direction][slice][the bias, then each unit of h][gate][lane]; NULL if packed on each run. */
+    const void *weights;
+    int64_t state_size; /* in elements, which start the scratch; such weights follow */
+    int64_t task_directions, task_rows, tasks, task_steps;
+    bool is_plain; /* an LSTM or a linear GRU, with the usual functions and nothing more */
+    ph_cell_operand operands[PH_CELL_OPERANDS];
+    ph_recurrent_params params;
+} ph_cell_plan;
+
+/* Vectors for each slice of each sequence: h before and after a step, and two of the cell's own. */
+enum { PH_STATE_VECTORS = 4 };
+
+typedef struct ph_cell_kernels {
+    int lanes;
+    ph_kernel_fn *run; /* of a ph_cell_plan */
+    void (*pack)(const ph_cell_plan *plan, void *weights, const void *r, const void *bias);
+} ph_cell_kernels;
+
+PH_DECLARE_VARIANTS(ph_cell_kernels, ph_cell_variant);
+
+#endif

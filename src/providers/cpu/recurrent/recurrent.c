@@ -1,0 +1,132 @@
+/* Plans PH_RECURRENT. */
+#include <math.h>
+
+#include "providers/cpu/cpu.h"
+#include "providers/cpu/recurrent/cells.h"
+
+enum { FIRST_CACHE_BYTES = 32 * 1024 };
+/* In multiply-adds. */
+static const double smallest_split = 2e6, task_work = 4e6;
+
+static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
+                       const ph_view *view)
+{
+    (void)planning;
+    const ph_recurrent_params *params = step->params;
+    int sequence = params->cell == PH_CELL_LSTM ? PH_SEQUENCE : PH_LAST_C;
+    bool is_read_by_vectors = operand == PH_RECURRENT_X || operand == PH_RECURRENT_PEEPHOLES;
+    return !(is_read_by_vectors || operand == sequence) ||
+           ph_is_dense_from(view, view->shape.rank - 1);
+}
+
+static ph_cell_operand describe(const ph_step *step, int role)
+{
+    const ph_recurrent_params *params = step->params;
+    int place = role;
+    if (params->cell != PH_CELL_LSTM && role > PH_LAST_H)
+        place = role == PH_SEQUENCE ? PH_LAST_C : -1;
+    if (place < 0 || place >= step->input_count + step->output_count || !step->operands[place])
+        return (ph_cell_operand){.place = -1};
+    const ph_view *view = step->operands[place];
+    const int64_t *strides = view->strides;
+    ph_cell_operand operand = {place, .direction = strides[0], .unit = ph_stride(view, -1)};
+    if (view->shape.rank == 3)
+        operand.row = strides[1];
+    if (view->shape.rank == 4) {
+        operand.direction = strides[2];
+        operand.row = strides[!params->batch_major];
+        operand.step = strides[params->batch_major];
+    }
+    return operand;
+}
+
+static bool is_plain(const ph_cell_plan *plan)
+{
+    const ph_recurrent_params *params = &plan->params;
+    bool is_lstm = params->cell == PH_CELL_LSTM;
+    for (int64_t d = 0; d < plan->directions; d++) {
+        const ph_gate_function *functions = params->functions[d];
+        if (functions[0].kind != PH_GATE_SIGMOID || functions[1].kind != PH_GATE_TANH ||
+            (is_lstm && functions[2].kind != PH_GATE_TANH))
+            return false;
+    }
+    return (is_lstm || params->cell == PH_CELL_LINEAR_GRU) && isinf(params->clip) &&
+           !params->input_forget && plan->operands[PH_RECURRENT_PEEPHOLES].place < 0;
+}
+
+/* Directions and sequences are independent. Small directions take their steps in turn, so that
+ * each fills the other's latency; large ones would only evict each other's weights. */
+static void split(ph_cell_plan *plan, size_t weight_bytes)
+{
+    double gates = ph_cell_gates(plan->params.cell), hidden = (double)plan->hidden;
+    double row_step = gates * (hidden + 8) * (hidden + 32);
+    double row = row_step * (double)plan->steps;
+    bool is_small = row * (double)(plan->batch * plan->directions) < smallest_split;
+    plan->task_directions =
+        weight_bytes <= FIRST_CACHE_BYTES || (is_small && plan->steps == 1) ? plan->directions : 1;
+    plan->task_rows =
+        is_small ? plan->batch : ph_min(plan->batch, 4 + (int64_t)(task_work / 4 / row));
+    plan->tasks =
+        plan->directions / plan->task_directions * ph_ceil_div(plan->batch, plan->task_rows);
+    double task_step = row_step * (double)(plan->task_rows * plan->task_directions);
+    plan->task_steps = 4 + (int64_t)(task_work / task_step);
+}
+
+typedef struct packing {
+    ph_planning *planning;
+    const ph_cell_plan *plan;
+    const ph_cell_kernels *kernels;
+    const ph_view *r, *bias;
+    size_t bytes;
+} packing;
+
+static const void *pack_weights(ph_region *memory, void *argument)
+{
+    const packing *work = argument;
+    void *weights = ph_region_alloc_data(memory, work->bytes);
+    work->kernels->pack(work->plan, weights, ph_constant_data(work->planning, work->r),
+                        work->bias ? ph_constant_data(work->planning, work->bias) : NULL);
+    return weights;
+}
+
+static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
+{
+    const ph_view *x = ph_step_input(step, PH_RECURRENT_X),
+                  *r = ph_step_input(step, PH_RECURRENT_R);
+    const ph_view *bias = ph_step_input(step, PH_RECURRENT_BIAS);
+    const ph_cell_kernels *kernels = ph_cell_variant(planning->isa, x->type == PHASOR_FLOAT64);
+    ph_cell_plan *plan = PH_NEW(planning->plan, ph_cell_plan);
+    plan->params = *(const ph_recurrent_params *)step->params;
+    plan->steps = ph_dim(x, (int)plan->params.batch_major);
+    plan->batch = ph_dim(x, !plan->params.batch_major);
+    plan->directions = ph_dim(r, 0);
+    plan->hidden = ph_dim(r, 2);
+    plan->slices = ph_ceil_div(plan->hidden, kernels->lanes);
+    for (int role = 0; role < PH_CELL_OPERANDS; role++)
+        plan->operands[role] = describe(step, role);
+    plan->is_plain = is_plain(plan);
+
+    size_t element_size = phasor_type_size(x->type);
+    int64_t units = plan->directions * plan->slices * kernels->lanes;
+    size_t weight_bytes =
+        (size_t)(units * (1 + plan->hidden) * ph_cell_gates(plan->params.cell)) * element_size;
+    plan->state_size = units * plan->batch * PH_STATE_VECTORS;
+    split(plan, weight_bytes);
+
+    ph_kernel kernel = {.name = plan->is_plain ? "recurrent fused" : "recurrent",
+                        .run = kernels->run,
+                        .state = plan,
+                        .scratch_bytes = (size_t)plan->state_size * element_size};
+    if (!ph_is_constant(r) || (bias && !ph_is_constant(bias))) {
+        kernel.scratch_bytes += weight_bytes;
+        return kernel;
+    }
+    ph_hash key = ph_hash_string((ph_hash){0}, "recurrent weights");
+    key = ph_hash_view(ph_hash_view(ph_hash_pair(key, (uint64_t)kernels->lanes, 0), r), bias);
+    plan->weights = ph_shared(planning, key, pack_weights,
+                              &(packing){planning, plan, kernels, r, bias, weight_bytes});
+    kernel.packed_inputs = 1U << PH_RECURRENT_R | 1U << PH_RECURRENT_BIAS;
+    return kernel;
+}
+
+const ph_kernel_family ph_cpu_recurrent = {PH_RECURRENT, takes_view, prepare_recurrent};
