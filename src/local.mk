@@ -7,6 +7,8 @@ include src/link/local.mk
 include src/lower/local.mk
 include src/onnx/local.mk
 include src/providers/cpu/local.mk
+include src/plan/local.mk
+include src/session/local.mk
 include src/simd/local.mk
 
 pkginclude_HEADERS = src/include/phasor/phasor.h

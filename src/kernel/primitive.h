@@ -39,6 +39,7 @@ typedef struct ph_step {
     const ph_view **operands; /* the inputs, then the outputs */
     const ph_node *node;      /* where it came from, for messages; may be NULL */
     uint64_t rewrites;        /* a bit for each that shaped it */
+    size_t order;             /* in which it was emitted */
 } ph_step;
 
 /* NULL for an optional input that is left out. */

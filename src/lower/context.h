@@ -24,9 +24,9 @@ struct ph_lowering {
     ph_planning *planning;
     const ph_oracle *oracle;
     bool merges_twins;
-    ph_table emitted;         /* steps by fingerprint */
-    PH_LIST(ph_step *) steps; /* those that are not constant, as they were emitted */
-    uint64_t rewrites;        /* for new steps */
+    ph_table emitted; /* the outputs of steps, by fingerprint */
+    size_t step_count;
+    uint64_t rewrites; /* for new steps */
 
     const ph_node *node;
     ph_value *inputs, *outputs;

@@ -40,7 +40,7 @@ static bool is_random(const ph_emission *e)
 
 static ph_hash fingerprint(const ph_lowering *l, const ph_emission *e)
 {
-    ph_hash hash = ph_hash_pair((ph_hash){0}, e->primitive, is_random(e) ? l->steps.count : 0);
+    ph_hash hash = ph_hash_pair((ph_hash){0}, e->primitive, is_random(e) ? l->step_count : 0);
     hash = ph_hash_bytes(hash, e->params, e->params_size);
     for (int i = 0; i < e->input_count; i++)
         hash = ph_hash_view(hash, e->inputs[i]);
@@ -87,6 +87,7 @@ static ph_step *new_step(ph_lowering *l, const ph_emission *e, ph_hash hash)
             ph_region_alloc(work, (size_t)(e->input_count + e->output_count) * sizeof(void *)),
         .node = l->node,
         .rewrites = l->rewrites,
+        .order = l->step_count,
     };
     for (int i = 0; i < e->input_count; i++)
         step->operands[i] = e->inputs[i];
@@ -99,12 +100,12 @@ static ph_step *new_step(ph_lowering *l, const ph_emission *e, ph_hash hash)
 const ph_view *const *ph_emit(ph_lowering *l, const ph_emission *emission)
 {
     ph_hash hash = fingerprint(l, emission);
-    ph_step *step = ph_table_get(&l->emitted, hash);
-    if (step)
-        return step->operands + step->input_count;
+    const ph_view **outputs = ph_table_get(&l->emitted, hash);
+    if (outputs)
+        return outputs;
 
-    step = new_step(l, emission, hash);
-    const ph_view *const *outputs = step->operands + step->input_count;
+    ph_step *step = new_step(l, emission, hash);
+    outputs = step->operands + step->input_count;
     size_t bytes = 0;
     for (int i = 0; i < step->output_count; i++)
         bytes += outputs[i]->buffer->bytes;
@@ -118,10 +119,9 @@ const ph_view *const *ph_emit(ph_lowering *l, const ph_emission *emission)
         kind.producer = step;
         *buffer = kind;
     }
-    if (bytes && !kind.constant)
-        PH_APPEND(ph_work(l), l->steps, step);
+    l->step_count++;
     if (l->merges_twins || kind.constant)
-        ph_table_put(&l->emitted, ph_work(l), hash, step);
+        ph_table_put(&l->emitted, ph_work(l), hash, outputs);
     return outputs;
 }
 

@@ -1,0 +1,59 @@
+/* A segment in the making: steps that know their inputs' producers, and buffers that know how often
+ * they are read. */
+#ifndef PH_PLAN_DRAFT_H
+#define PH_PLAN_DRAFT_H
+
+#include "lower/context.h"
+
+typedef enum ph_home {
+    PH_HOME_PLAN, /* the arena, or for a constant the plan or the store */
+    PH_HOME_WEIGHTS,
+    PH_HOME_IMPORT,
+    PH_HOME_EXPORT
+} ph_home;
+
+typedef struct ph_residence {
+    ph_home home;
+    size_t crossing; /* which import or export */
+    int uses;        /* operands of live steps that read it; an export counts as one */
+    unsigned visit;
+
+    /* From here on, for after scheduling. Times are positions in the list of steps. */
+    size_t first_write, last_read;
+    ph_buffer *host;     /* it lies inside this other buffer, `offset` bytes in */
+    size_t offset;       /* without a host, in the arena */
+    bool is_overwritten; /* by an update in place, once its readers are done */
+    const void *address; /* of a constant that the plan keeps */
+} ph_residence;
+
+typedef struct ph_draft {
+    ph_lowering lowering;
+    PH_LIST(ph_buffer *) exports;
+    PH_LIST(ph_step *) steps; /* as last scheduled */
+    PH_LIST(ph_buffer *) stack;
+    unsigned visit;
+} ph_draft;
+
+ph_residence *ph_residence_of(ph_draft *draft, ph_buffer *buffer);
+
+/* Has the segment write `view` to export number `crossing`. */
+void ph_draft_export(ph_draft *draft, const ph_view *view, size_t crossing);
+
+/* Lists the steps that the exports need, each after those that it reads, and otherwise in the
+ * graph's order. */
+void ph_draft_schedule(ph_draft *draft);
+bool ph_is_live(const ph_step *step);
+
+/* The step that computes a view's buffer at run time, or NULL. */
+static inline ph_step *ph_producer(const ph_view *view)
+{
+    return view && !ph_is_constant(view) ? view->buffer->producer : NULL;
+}
+
+/* Gives a live step another primitive and other inputs. It keeps its outputs' buffers: `output` is
+ * the first one under a new shape, or NULL. The emission's outputs are not read. */
+void ph_draft_replace(ph_draft *draft, ph_step *step, const ph_emission *emission,
+                      const ph_view *output);
+void ph_draft_set_input(ph_draft *draft, ph_step *step, int index, const ph_view *view);
+
+#endif

@@ -1,0 +1,16 @@
+core_sources += src/plan/compile.c src/plan/compile.h
+core_sources += src/plan/crossing.c
+core_sources += src/plan/draft.c src/plan/draft.h
+core_sources += src/plan/layout.c src/plan/layout.h
+core_sources += src/plan/loop.c src/plan/loop.h
+core_sources += src/plan/machine.c src/plan/machine.h
+core_sources += src/plan/planner.c src/plan/planner.h
+core_sources += src/plan/profile.c src/plan/profile.h
+core_sources += src/plan/rewrite/geometry.c src/plan/rewrite/geometry.h
+core_sources += src/plan/rewrite/in_place.c
+core_sources += src/plan/rewrite/rewrite.c src/plan/rewrite/rewrite.h
+core_sources += src/plan/script.c src/plan/script.h
+core_sources += src/plan/segment.c src/plan/segment.h
+core_sources += src/plan/slot.c src/plan/slot.h
+core_sources += src/plan/trace.c src/plan/trace.h
+core_sources += src/plan/tracer.h

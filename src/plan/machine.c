@@ -1,0 +1,95 @@
+#include "plan/machine.h"
+
+#include "plan/loop.h"
+
+/* A session that alternates between this many shapes never takes the model's lock. */
+enum { HELD_PER_SITE = 8 };
+
+typedef struct held_segment {
+    int32_t site;
+    uint64_t last_used;
+    ph_segment *segment;
+} held_segment;
+
+/* A new entry, or the stalest of the site's. */
+static phasor_status *make_room(ph_machine *m, int32_t site, size_t *index)
+{
+    const held_segment *held = m->held.data;
+    size_t at_site = 0;
+    for (size_t i = 0; i < m->held_count; i++)
+        if (held[i].site == site && (at_site++ == 0 || held[i].last_used < held[*index].last_used))
+            *index = i;
+    if (at_site == HELD_PER_SITE)
+        return NULL;
+    *index = m->held_count;
+    size_t used = m->held_count * sizeof *held;
+    return ph_block_reserve(&m->held, m->heap, used + sizeof *held, used);
+}
+
+static phasor_status *acquire(ph_machine *m, const ph_request *request, size_t *index)
+{
+    ph_segment *segment = NULL;
+    PH_TRY(make_room(m, request->site, index));
+    PH_TRY(ph_planner_acquire(m->planner, request, &segment));
+    held_segment *entry = (held_segment *)m->held.data + *index;
+    if (*index == m->held_count)
+        m->held_count++;
+    else
+        ph_planner_let_go(m->planner, entry->segment);
+    *entry = (held_segment){.site = request->site, .segment = segment};
+    return NULL;
+}
+
+/* The search starts at *index, since the next segment is usually the last one or the one after. */
+static phasor_status *find_segment(ph_machine *m, int32_t site, size_t *index)
+{
+    const ph_request request = {site, m->overrides, m->heap, &m->slots, &m->memory, &m->stop};
+    const held_segment *held = m->held.data;
+    for (size_t tried = 0; tried < m->held_count; tried++) {
+        bool fits = false;
+        if (held[*index].site == site)
+            PH_TRY(ph_try_segment(held[*index].segment, &request, &fits));
+        if (fits)
+            return NULL;
+        *index = *index + 1 < m->held_count ? *index + 1 : 0;
+    }
+    return acquire(m, &request, index);
+}
+
+static phasor_status *run_segment(ph_machine *m, const ph_segment *segment)
+{
+    PH_TRY(ph_segment_bind_exports(segment, m->slots.data, m->heap, m->memory.data));
+    ph_run run = {.pool = m->planner->pool, .stop = &m->stop, .seed = m->seed, .draws = &m->draws};
+    if (m->profile)
+        return ph_profile_run(m->profile, segment, m->memory.data, run);
+    return ph_segment_run(segment, 0, segment->call_count, m->memory.data, run);
+}
+
+phasor_status *ph_machine_run(ph_machine *machine)
+{
+    const ph_script *script = &machine->planner->script;
+    size_t index = 0;
+    for (int32_t site = 0;;) {
+        PH_TRY(find_segment(machine, site, &index));
+        held_segment *held = (held_segment *)machine->held.data + index;
+        held->last_used = ++machine->clock;
+        PH_TRY(run_segment(machine, held->segment));
+        site = held->segment->end;
+        if (held->segment->is_cut)
+            continue;
+        if (script->sites.items[site].kind == PH_SITE_FINISH)
+            return NULL;
+        PH_TRY(ph_loop_advance(script, machine->slots.data, machine->heap, &site));
+    }
+}
+
+void ph_machine_trim(ph_machine *machine, size_t kept_slots)
+{
+    const held_segment *held = machine->held.data;
+    while (machine->held_count)
+        ph_planner_let_go(machine->planner, held[--machine->held_count].segment);
+    ph_block_release(&machine->held, machine->heap);
+    ph_block_release(&machine->memory, machine->heap);
+    for (size_t i = kept_slots; i < machine->slots.capacity / sizeof(ph_slot); i++)
+        ph_slot_clear((ph_slot *)machine->slots.data + i, machine->heap);
+}

@@ -1,0 +1,89 @@
+#include "plan/profile.h"
+
+#include "base/clock.h"
+#include "plan/rewrite/rewrite.h"
+
+static const char *operands_text(ph_region *region, const ph_call_note *note, int operand_count)
+{
+    enum { MOST_INPUTS_SHOWN = 6 };
+    const char *text = "";
+    const int64_t *next = note->operands;
+    for (int i = 0; i < operand_count; i++, next += 2 + next[1]) {
+        bool is_left_out = i >= MOST_INPUTS_SHOWN && i < note->input_count;
+        const char *separator = i == note->input_count ? (*text ? " -> " : "-> ")
+                                : *text                ? ", "
+                                                       : "";
+        if (is_left_out && i == MOST_INPUTS_SHOWN)
+            text = ph_region_format(region, "%s, ...", text);
+        else if (!is_left_out && next[0] != PHASOR_UNDEFINED)
+            text = ph_region_format(region, "%s%s%s%s", text, separator, ph_onnx_type_name(next[0]),
+                                    ph_ints_text(next + 2, (size_t)next[1]).text);
+    }
+    return text;
+}
+
+static const char *rewrites_text(ph_region *region, uint64_t rewrites)
+{
+    const char *text = "";
+    for (int i = 0; i < PH_REWRITE_COUNT; i++)
+        if (rewrites >> i & 1)
+            text = ph_region_format(region, "%s%s%s", text, *text ? "," : "",
+                                    ph_rewrite_name((ph_rewrite)i));
+    return text;
+}
+
+typedef struct lookup {
+    ph_profile *profile;
+    const ph_segment *segment;
+    phasor_step_info *entries;
+} lookup;
+
+static void find_entries(void *argument)
+{
+    lookup *work = argument;
+    ph_profile *profile = work->profile;
+    const ph_segment *segment = work->segment;
+    ph_region *region = &profile->region;
+    ph_hash key = ph_hash_pair((ph_hash){0}, segment->serial, 0);
+    work->entries = ph_table_get(&profile->segments, key);
+    if (work->entries)
+        return;
+    work->entries = PH_NEW_ARRAY(region, phasor_step_info, segment->call_count);
+    for (size_t i = 0; i < segment->call_count; i++) {
+        const ph_call_note *note = &segment->notes[i];
+        work->entries[i] = (phasor_step_info){
+            .kernel = ph_region_string(region, note->kernel),
+            .provider = profile->provider,
+            .node = note->node ? ph_region_string(region, ph_node_text(note->node).text) : "",
+            .operands = operands_text(region, note, segment->calls[i].operand_count),
+            .rewrites = rewrites_text(region, note->rewrites),
+        };
+        PH_APPEND(region, profile->steps, &work->entries[i]);
+    }
+    ph_table_put(&profile->segments, region, key, work->entries);
+}
+
+phasor_status *ph_profile_run(ph_profile *profile, const ph_segment *segment, void *memory,
+                              ph_run run)
+{
+    ph_trap trap = {0};
+    lookup work = {profile, segment, NULL};
+    profile->region.trap = &trap;
+    phasor_status *status = ph_catch(&trap, find_entries, &work);
+    profile->region.trap = NULL;
+    double before = ph_now();
+    for (size_t i = 0; !status && i < segment->call_count; i++) {
+        status = ph_segment_run(segment, i, i + 1, memory, run);
+        double after = ph_now();
+        work.entries[i].calls++;
+        work.entries[i].seconds += after - before;
+        before = after;
+    }
+    return status;
+}
+
+void ph_profile_clear(ph_profile *profile)
+{
+    ph_region_release(&profile->region);
+    *profile = (ph_profile){.region = profile->region, .provider = profile->provider};
+}

@@ -1,0 +1,121 @@
+/* Removes copies and pieces of a PH_ASSEMBLE, by having their sources made in the right place. */
+#include "plan/rewrite/geometry.h"
+#include "plan/rewrite/rewrite.h"
+
+/* Hosts nest no deeper, so that finding an address stays cheap in a long chain of joins. */
+enum { DEEPEST_NESTING = 64 };
+
+static int nesting_of(const ph_buffer *buffer)
+{
+    int depth = 0;
+    for (; buffer->residence->host; buffer = buffer->residence->host)
+        depth++;
+    return depth;
+}
+
+static bool may_move(const ph_view *source, const ph_view *target)
+{
+    const ph_residence *residence = source->buffer->residence;
+    return ph_producer(source) && residence->home == PH_HOME_PLAN && !residence->host &&
+           nesting_of(target->buffer) < DEEPEST_NESTING;
+}
+
+static void house(ph_buffer *guest, const ph_view *place, bool is_overwritten)
+{
+    guest->residence->host = place->buffer;
+    guest->residence->offset = (size_t)place->offset * phasor_type_size(place->type);
+    guest->residence->is_overwritten = is_overwritten;
+    guest->producer->rewrites |= 1U << PH_REWRITE_WRITE_IN_PLACE;
+}
+
+static bool redirect(ph_draft *draft, ph_buffer *source, const ph_view *place)
+{
+    ph_step *producer = source->producer;
+    int operand = producer->input_count;
+    while (producer->operands[operand]->buffer != source)
+        operand++;
+    const ph_view *output = producer->operands[operand];
+    ph_view moved;
+    if (producer->primitive == PH_ASSEMBLE || output->type != place->type ||
+        !ph_try_reshape(place, &output->shape, &moved) ||
+        !ph_takes_view(draft->lowering.planning, producer, operand, &moved))
+        return false;
+    producer->operands[operand] = ph_keep_view(&draft->lowering, &moved);
+    producer->rewrites |= 1U << PH_REWRITE_WRITE_IN_PLACE;
+    return true;
+}
+
+/* Tries to have `source` appear at `target` without the step at `time` copying it. */
+static bool make_in_place(ph_draft *draft, const ph_view *source, const ph_view *target,
+                          size_t time, bool is_overwritten)
+{
+    ph_view place;
+    if (!may_move(source, target) || !ph_in_memory_order(source, target, &place))
+        return false;
+    const ph_residence *residence = source->buffer->residence;
+    is_overwritten |= target->buffer->residence->is_overwritten;
+    if (is_overwritten && residence->last_read > time)
+        return false;
+    if (ph_is_dense(&place)) {
+        house(source->buffer, &place, is_overwritten);
+        return true;
+    }
+    return residence->uses == 1 && redirect(draft, source->buffer, &place);
+}
+
+static bool is_read_again(const ph_step *step, int input)
+{
+    for (int i = 0; i < step->input_count; i++)
+        if (i != input && step->operands[i]->buffer == step->operands[input]->buffer)
+            return true;
+    return false;
+}
+
+static void drop_placed_pieces(ph_draft *draft, ph_step *step, size_t time)
+{
+    const ph_view *output = ph_step_output(step, 0);
+    ph_placement *places =
+        ph_region_copy(ph_work(&draft->lowering), step->params, step->params_size);
+    /* Where pieces overlap, the first is the tensor that the others update. */
+    bool updates = !ph_pieces_are_disjoint(step);
+    bool may_update_in_place = updates && !is_read_again(step, 0);
+    int kept = 0;
+    for (int i = 0; i < step->input_count; i++) {
+        const ph_view *piece = step->operands[i];
+        ph_view target = ph_piece_target(step, i);
+        if ((!updates || (i == 0 && may_update_in_place)) &&
+            make_in_place(draft, piece, &target, time, updates))
+            continue;
+        places[kept] = places[i];
+        step->operands[kept++] = piece;
+    }
+    step->operands[kept] = output;
+    step->input_count = kept;
+    step->params = places;
+    step->params_size = (size_t)kept * sizeof *places;
+}
+
+void ph_write_in_place(ph_draft *draft)
+{
+    ph_step **steps = draft->steps.items;
+    for (size_t time = 0; time < draft->steps.count; time++)
+        for (int i = 0; i < steps[time]->input_count; i++)
+            if (steps[time]->operands[i])
+                steps[time]->operands[i]->buffer->residence->last_read = time;
+
+    /* Backwards, so that a result goes straight to the end of a chain of copies. */
+    for (size_t time = draft->steps.count; time-- > 0;) {
+        ph_step *step = steps[time];
+        if (step->primitive == PH_ASSEMBLE)
+            drop_placed_pieces(draft, step, time);
+        if (step->primitive == PH_COPY
+                ? make_in_place(draft, step->operands[0], step->operands[1], time, false)
+                : step->primitive == PH_ASSEMBLE && step->input_count == 0)
+            steps[time] = NULL;
+    }
+    size_t kept = 0;
+    for (size_t time = 0; time < draft->steps.count; time++)
+        if (steps[time])
+            steps[kept++] = steps[time];
+    draft->steps.count = kept;
+}

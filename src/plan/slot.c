@@ -1,0 +1,57 @@
+#include "plan/slot.h"
+
+#include <string.h>
+
+phasor_status *ph_reserve_slots(ph_block *slots, ph_heap *heap, size_t count)
+{
+    size_t before = slots->capacity;
+    PH_TRY(ph_block_reserve(slots, heap, ph_size_mul(count, sizeof(ph_slot)), before));
+    memset((char *)slots->data + before, 0, slots->capacity - before);
+    return NULL;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): an item is never a sequence */
+void ph_release_slots(ph_block *slots, ph_heap *heap)
+{
+    for (size_t i = 0; i < slots->capacity / sizeof(ph_slot); i++)
+        ph_slot_clear((ph_slot *)slots->data + i, heap);
+    ph_block_release(slots, heap);
+}
+
+void ph_slot_clear(ph_slot *slot, ph_heap *heap)
+{
+    ph_block_release(&slot->memory, heap);
+    ph_release_slots(&slot->items, heap);
+    *slot = (ph_slot){.lent = slot->lent};
+}
+/* NOLINTEND(misc-no-recursion) */
+
+phasor_status *ph_slot_hold_tensor(ph_slot *slot, ph_heap *heap, phasor_type type,
+                                   const ph_shape *shape)
+{
+    slot->is_sequence = slot->is_known = false;
+    slot->tensor = (ph_tensor){type, *shape, slot->lent.data};
+    size_t bytes = ph_tensor_bytes(&slot->tensor);
+    if (!slot->lent.data) {
+        PH_TRY(ph_block_reserve(&slot->memory, heap, bytes, 0));
+        slot->tensor.data = slot->memory.data;
+    } else if (bytes > slot->lent.capacity) {
+        return ph_error(PHASOR_INVALID_ARGUMENT, "%s%s takes %zu bytes, but its buffer has %zu",
+                        phasor_type_name(type), ph_shape_text(shape).text, bytes,
+                        slot->lent.capacity);
+    } else if ((uintptr_t)slot->lent.data % phasor_type_size(type)) {
+        return ph_error(PHASOR_INVALID_ARGUMENT, "its buffer is not aligned for %s",
+                        phasor_type_name(type));
+    }
+    return NULL;
+}
+
+phasor_status *ph_slot_hold_sequence(ph_slot *slot, ph_heap *heap, phasor_type type, size_t count)
+{
+    PH_TRY(ph_reserve_slots(&slot->items, heap, count));
+    slot->is_sequence = true;
+    slot->is_known = false;
+    slot->tensor = (ph_tensor){.type = type};
+    slot->count = count;
+    return NULL;
+}

@@ -1,0 +1,231 @@
+#include "plan/tracer.h"
+
+/* Up to this size, equal weights get equal ids, so that the steps on them can be merged. */
+enum { COMPARED_WEIGHT_BYTES = 64 };
+
+static bool is_defined(ph_value value)
+{
+    return value.view || value.sequence;
+}
+
+/* Such a value is lowered when something reads it, in whichever segment. So it crosses no cut. */
+static bool is_from_weights(const ph_tracer *t, int32_t id)
+{
+    bool has_overrides = !ph_hash_equal(t->segment->overrides, (ph_hash){0});
+    return t->script->values[id].origin <= (has_overrides ? PH_FROM_WEIGHTS : PH_FROM_DEFAULTS);
+}
+
+static bool waits_for_a_reader(const ph_tracer *t, const ph_node *node)
+{
+    for (int i = 0; i < node->output_count; i++)
+        if (node->outputs[i].id != PH_NO_VALUE)
+            return is_from_weights(t, node->outputs[i].id);
+    return true;
+}
+
+static ph_value weights_value(ph_tracer *t, int32_t id, const ph_tensor *tensor)
+{
+    size_t bytes = ph_tensor_bytes(tensor);
+    ph_hash name = bytes <= COMPARED_WEIGHT_BYTES ? ph_hash_bytes((ph_hash){0}, tensor->data, bytes)
+                                                  : ph_hash_pair((ph_hash){1, 1}, (uint64_t)id, 0);
+    const ph_view *view = ph_borrow(&t->draft.lowering, tensor, name);
+    ph_residence_of(&t->draft, view->buffer)->home = PH_HOME_WEIGHTS;
+    return (ph_value){.view = view};
+}
+
+/* Makes a value available, unless that takes lowering its producer. */
+static bool fetch(ph_tracer *t, int32_t id)
+{
+    if (id == PH_NO_VALUE || is_defined(t->values[id]))
+        return true;
+    const ph_value_info *info = &t->script->program->values[id];
+    int32_t slot = t->script->values[id].slot;
+    if (info->initializer && !(info->overridable && ph_slot_is_set(&t->slots[slot])))
+        t->values[id] = weights_value(t, id, info->initializer);
+    else if (!is_from_weights(t, id))
+        t->values[id] = ph_import_slot(t, slot);
+    return is_defined(t->values[id]);
+}
+
+static void define(ph_tracer *t, int32_t id, ph_value value)
+{
+    if (id == PH_NO_VALUE)
+        return;
+    t->values[id] = value;
+    if (!is_from_weights(t, id))
+        PH_APPEND(ph_work(&t->draft.lowering), t->defined, id);
+}
+
+/* Makes a node the current one. Its inputs are available. */
+static ph_lowering *enter(ph_tracer *t, const ph_node *node)
+{
+    ph_lowering *l = &t->draft.lowering;
+    l->node = node;
+    l->inputs =
+        PH_NEW_ARRAY(ph_work(l), ph_value, (size_t)node->input_count + (size_t)node->output_count);
+    l->outputs = l->inputs + node->input_count;
+    for (int i = 0; i < node->input_count; i++)
+        if (node->inputs[i].id != PH_NO_VALUE)
+            l->inputs[i] = t->values[node->inputs[i].id];
+    return l;
+}
+
+static void lower(ph_tracer *t, const ph_node *node)
+{
+    ph_lowering *l = enter(t, node);
+    ph_lower_node(l);
+    for (int i = 0; i < node->output_count; i++)
+        define(t, node->outputs[i].id, l->outputs[i]);
+}
+
+static ph_value value_of(ph_tracer *t, int32_t id)
+{
+    if (fetch(t, id))
+        return id == PH_NO_VALUE ? (ph_value){0} : t->values[id];
+    /* A stack of our own, since a chain of such nodes may be as long as the graph. */
+    PH_LIST(int32_t) wanted = {0};
+    PH_APPEND(ph_work(&t->draft.lowering), wanted, id);
+    while (wanted.count) {
+        size_t before = wanted.count;
+        int32_t top = wanted.items[before - 1];
+        const ph_node *producer = t->script->program->values[top].producer;
+        for (int i = 0; i < producer->input_count; i++)
+            if (!fetch(t, producer->inputs[i].id))
+                PH_APPEND(ph_work(&t->draft.lowering), wanted, producer->inputs[i].id);
+        if (wanted.count > before)
+            continue;
+        if (!is_defined(t->values[top]))
+            lower(t, producer);
+        wanted.count--;
+    }
+    return t->values[id];
+}
+
+static void fetch_inputs(ph_tracer *t, const ph_node *node)
+{
+    for (int i = 0; i < node->input_count; i++)
+        (void)value_of(t, node->inputs[i].id);
+}
+
+static bool takes_then_branch(ph_tracer *t, const ph_node *node)
+{
+    fetch_inputs(t, node);
+    ph_lowering *l = enter(t, node);
+    (void)ph_input_of(l, 0, PH_BOOLS);
+    return ph_input_int(l, 0) != 0;
+}
+
+static const ph_view *loop_control(ph_lowering *l, ph_value value, ph_types types, const char *what)
+{
+    PH_REQUIRE(l, value.view, "the %s is a sequence", what);
+    PH_REQUIRE(l, ph_count(value.view) == 1 && ph_type_in(value.view->type, types),
+               "the %s is %s%s, but must be one element of %s", what,
+               phasor_type_name(value.view->type), PH_SHAPE_OF(value.view),
+               ph_types_text(types).text);
+    return value.view;
+}
+
+static void export_loop_start(ph_tracer *t, const ph_site *site)
+{
+    const ph_node *node = site->node;
+    const ph_port *ports = site->graph->inputs.items;
+    fetch_inputs(t, node);
+    ph_lowering *l = enter(t, node);
+    const ph_view *trips = ph_int_scalar(l, PHASOR_INT64, INT64_MAX);
+    if (ph_has_input(l, 0))
+        trips = ph_cast(l, loop_control(l, l->inputs[0], PH_INDICES, "trip count"), PHASOR_INT64);
+    ph_export_value(t, (ph_value){.view = trips}, ph_trip_count_slot(site), "trip count", false);
+
+    ph_shape one = {ports[1].declared.rank == 1, {1}};
+    const ph_view *goes_on = ph_has_input(l, 1)
+                                 ? loop_control(l, l->inputs[1], PH_BOOLS, "condition")
+                                 : ph_reshape(l, ph_int_scalar(l, PHASOR_BOOL, 1), one);
+    ph_export_value(t, (ph_value){.view = goes_on}, site->first_slot + 1, "condition", false);
+    for (int i = 2; i < node->input_count; i++) {
+        PH_REQUIRE(l, ph_has_input(l, i), "input %d is missing", i);
+        ph_export_value(t, l->inputs[i], site->first_slot + i, node->inputs[i].text, false);
+    }
+}
+
+static void export_results(ph_tracer *t, const ph_site *site)
+{
+    ph_lowering *l = &t->draft.lowering;
+    for (size_t i = 0; i < site->graph->outputs.count; i++) {
+        const ph_port *port = &site->graph->outputs.items[i];
+        ph_value value = value_of(t, port->id);
+        l->node = site->node;
+        if (site->kind == PH_SITE_REPEAT && i == 0)
+            (void)loop_control(l, value, PH_BOOLS, "body's condition");
+        if (site->kind == PH_SITE_REPEAT && i + 1 >= site->graph->inputs.count)
+            PH_REQUIRE(l, value.view, "the scan output '%s' is a sequence", port->declared.name);
+        ph_export_value(t, value, ph_result_slot(site, i), port->declared.name, false);
+    }
+}
+
+/* Returns the next site, or -1 if the segment ends at this one. */
+static int32_t pass(ph_tracer *t, int32_t at)
+{
+    const ph_site *site = &t->script->sites.items[at];
+    switch (site->kind) {
+    case PH_SITE_NODE:
+        if (!waits_for_a_reader(t, site->node)) {
+            fetch_inputs(t, site->node);
+            lower(t, site->node);
+        }
+        return at + 1;
+    case PH_SITE_BRANCH:
+        return takes_then_branch(t, site->node) ? at + 1 : site->target;
+    case PH_SITE_JOIN:
+        for (int i = 0; i < site->node->output_count; i++)
+            define(t, site->node->outputs[i].id, value_of(t, site->graph->outputs.items[i].id));
+        return site->target;
+    case PH_SITE_LOOP:
+        export_loop_start(t, site);
+        return -1;
+    default:
+        export_results(t, site);
+        return -1;
+    }
+}
+
+static void walk(void *argument)
+{
+    enum { SITES_PER_LOOK_AT_THE_CLOCK = 256 };
+    ph_tracer *t = argument;
+    const ph_planning *planning = t->draft.lowering.planning;
+    for (int32_t at = t->segment->start; at >= 0; at = pass(t, at)) {
+        t->segment->end = at;
+        if (at % SITES_PER_LOOK_AT_THE_CLOCK == 0)
+            ph_throw_if(planning->trap, ph_check_stop(planning->stop));
+    }
+}
+
+static void export_survivors(ph_tracer *t)
+{
+    int32_t first_reader = t->segment->end + !t->segment->is_cut;
+    for (size_t i = 0; i < t->defined.count; i++) {
+        int32_t id = t->defined.items[i];
+        if (t->script->values[id].last_site >= first_reader)
+            ph_export_value(t, t->values[id], ph_script_slot(t->script, id),
+                            t->script->program->values[id].name, true);
+    }
+}
+
+void ph_trace(ph_draft **draft, ph_planning *planning, ph_script *script, const ph_slot *slots,
+              ph_segment *segment)
+{
+    ph_tracer *t = PH_NEW(planning->work, ph_tracer);
+    *t = (ph_tracer){
+        .draft.lowering = {.planning = planning,
+                           .oracle = &ph_tracer_oracle,
+                           .merges_twins = !(planning->flags & PHASOR_NO_OPTIMIZE)},
+        .script = script,
+        .slots = slots,
+        .segment = segment,
+        .values = PH_NEW_ARRAY(planning->work, ph_value, (size_t)script->program->value_count),
+    };
+    *draft = &t->draft;
+    ph_throw_if(planning->trap, ph_catch(planning->trap, walk, t));
+    t->draft.lowering.node = NULL;
+    export_survivors(t);
+}

@@ -1,0 +1,276 @@
+/* The caller's side of a session's input and output slots. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "session/session.h"
+
+typedef enum side { INPUT, OUTPUT } side;
+
+/* Appends while there is room; what does not fit is left out. */
+static void append(ph_text *text, const char *separator, const char *item)
+{
+    size_t length = strlen(text->text);
+    (void)snprintf(text->text + length, sizeof text->text - length, "%s%s", separator, item);
+}
+
+static phasor_status *find_port(const phasor_session *session, side which, const char *name,
+                                size_t *index)
+{
+    *index = 0;
+    if (!session || !name)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "the session or the name is NULL");
+    const ph_graph *graph = ph_session_graph(session);
+    const ph_port *ports = which == INPUT ? graph->inputs.items : graph->outputs.items;
+    size_t count = which == INPUT ? graph->inputs.count : graph->outputs.count;
+    for (; *index < count; ++*index)
+        if (strcmp(ports[*index].declared.name, name) == 0)
+            return NULL;
+
+    ph_text names = {""};
+    const phasor_port *port;
+    for (size_t i = 0;
+         (port = (which == INPUT ? phasor_model_input : phasor_model_output)(session->model, i));
+         i++)
+        append(&names, i ? ", " : "", port->name);
+    return ph_error(PHASOR_INVALID_ARGUMENT, "the model has no %s '%s'; it has: %s",
+                    which == INPUT ? "input" : "output", name, *names.text ? names.text : "none");
+}
+
+static ph_text declared_shape(const phasor_port *port)
+{
+    ph_text text = {"["};
+    for (int axis = 0; axis < port->rank; axis++) {
+        char extent[24];
+        (void)snprintf(extent, sizeof extent, "%" PRId64, port->shape[axis]);
+        const char *free_name = *port->dim_names[axis] ? port->dim_names[axis] : "?";
+        append(&text, axis ? "," : "", port->shape[axis] < 0 ? free_name : extent);
+    }
+    append(&text, "", "]");
+    return text;
+}
+
+static bool has_declared_shape(const phasor_port *port, const ph_shape *shape)
+{
+    for (int axis = 0; port->rank == shape->rank && axis < shape->rank; axis++)
+        if (port->shape[axis] >= 0 && port->shape[axis] != shape->dims[axis])
+            return false;
+    return port->rank < 0 || port->rank == shape->rank;
+}
+
+static phasor_status *check_tensor(const phasor_port *port, phasor_type type,
+                                   const phasor_tensor *given, ph_tensor *tensor)
+{
+    const char *name = port->name;
+    if (!phasor_type_size(given->type) || (type != PHASOR_UNDEFINED && given->type != type))
+        return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' is %s, but the model takes %s", name,
+                        phasor_type_name(given->type), type ? phasor_type_name(type) : "numbers");
+    if (given->rank > PH_MAX_RANK)
+        return ph_error(PHASOR_LIMIT_EXCEEDED, "input '%s' has rank %zu, past the limit of %d",
+                        name, given->rank, PH_MAX_RANK);
+    if (given->rank && !given->shape)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "the shape of input '%s' is NULL", name);
+    *tensor = (ph_tensor){given->type, {.rank = (int)given->rank}, given->data};
+    for (size_t axis = 0; axis < given->rank; axis++)
+        tensor->shape.dims[axis] = given->shape[axis];
+    if (!ph_shape_valid(&tensor->shape))
+        return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' has the impossible shape %s", name,
+                        ph_shape_text(&tensor->shape).text);
+    /* A sequence's items may differ from the one shape that it can declare. */
+    if (!port->is_sequence && !has_declared_shape(port, &tensor->shape))
+        return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' has shape %s, but the model takes %s",
+                        name, ph_shape_text(&tensor->shape).text, declared_shape(port).text);
+    if (ph_tensor_bytes(tensor) &&
+        (!given->data || (uintptr_t)given->data % phasor_type_size(given->type)))
+        return ph_error(PHASOR_INVALID_ARGUMENT, "the data of input '%s' is %s", name,
+                        given->data ? "not aligned for its type" : "NULL");
+    return NULL;
+}
+
+static void bind(ph_slot *slot, const ph_tensor *tensor)
+{
+    slot->is_sequence = false;
+    slot->tensor = *tensor;
+    slot->bound = tensor->data;
+}
+
+static void note_overrides(phasor_session *session)
+{
+    const ph_port_list *optional = &session->model->optional_inputs;
+    ph_hash overrides = {0};
+    for (size_t i = 0; i < optional->count; i++)
+        if (ph_slot_is_set(&ph_input_slots(
+                session)[optional->items[i] - ph_session_graph(session)->inputs.items]))
+            overrides = ph_hash_pair(overrides, i, 1);
+    session->machine.overrides = overrides;
+}
+
+phasor_status *phasor_session_set_input(phasor_session *session, const char *name,
+                                        const phasor_tensor *tensor)
+{
+    size_t index;
+    PH_TRY(find_port(session, INPUT, name, &index));
+    const ph_port *port = &ph_session_graph(session)->inputs.items[index];
+    ph_tensor checked = {0};
+    if (tensor && port->declared.is_sequence)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' is a sequence, not a tensor", name);
+    if (tensor)
+        PH_TRY(check_tensor(&port->declared, port->declared.type, tensor, &checked));
+    bind(&ph_input_slots(session)[index], &checked);
+    if (session->model->program.values[port->id].overridable)
+        note_overrides(session);
+    return NULL;
+}
+
+phasor_status *phasor_session_set_input_sequence(phasor_session *session, const char *name,
+                                                 const phasor_tensor *tensors, size_t count)
+{
+    size_t index;
+    PH_TRY(find_port(session, INPUT, name, &index));
+    const phasor_port *port = &ph_session_graph(session)->inputs.items[index].declared;
+    if (!port->is_sequence)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' is a tensor, not a sequence", name);
+    if (count && !tensors)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "the tensors of input '%s' are NULL", name);
+    phasor_type type = port->type == PHASOR_UNDEFINED && count ? tensors[0].type : port->type;
+    ph_tensor checked;
+    for (size_t i = 0; i < count; i++)
+        PH_TRY(ph_error_prefix(check_tensor(port, type, &tensors[i], &checked), "item %zu", i));
+    ph_slot *slot = &ph_input_slots(session)[index];
+    PH_TRY(ph_slot_hold_sequence(slot, &session->heap, type, count));
+    for (size_t i = 0; i < count; i++) {
+        PH_TRY(check_tensor(port, type, &tensors[i], &checked));
+        bind(&ph_slot_items(slot)[i], &checked);
+    }
+    note_overrides(session);
+    return NULL;
+}
+
+phasor_status *phasor_session_set_output_buffer(phasor_session *session, const char *name,
+                                                void *buffer, size_t capacity)
+{
+    size_t index;
+    PH_TRY(find_port(session, OUTPUT, name, &index));
+    if (ph_session_graph(session)->outputs.items[index].declared.is_sequence)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "output '%s' is a sequence, so has no one buffer",
+                        name);
+    ph_output_slots(session)[index].lent = (ph_block){buffer, buffer ? capacity : 0};
+    return NULL;
+}
+
+static bool overlaps(const ph_block *block, const void *data, size_t bytes)
+{
+    uintptr_t start = (uintptr_t)block->data, other = (uintptr_t)data;
+    return other >= start ? other - start < block->capacity
+                          : block->capacity && start - other < bytes;
+}
+
+static bool lies_in_an_output(const phasor_session *session, const void *data, size_t bytes)
+{
+    const ph_slot *outputs = ph_output_slots(session);
+    for (size_t i = 0; i < ph_session_graph(session)->outputs.count; i++) {
+        if (overlaps(&outputs[i].lent, data, bytes) || overlaps(&outputs[i].memory, data, bytes))
+            return true;
+        for (size_t item = 0; item < outputs[i].count; item++)
+            if (overlaps(&ph_slot_items(&outputs[i])[item].memory, data, bytes))
+                return true;
+    }
+    return false;
+}
+
+static phasor_status *shield(phasor_session *session, ph_slot *input)
+{
+    size_t bytes = ph_tensor_bytes(&input->tensor);
+    input->tensor.data = input->bound;
+    if (bytes && lies_in_an_output(session, input->bound, bytes)) {
+        PH_TRY(ph_block_reserve(&input->memory, &session->heap, bytes, 0));
+        input->tensor.data = memcpy(input->memory.data, input->bound, bytes);
+    }
+    return NULL;
+}
+
+phasor_status *ph_ready_inputs(phasor_session *session)
+{
+    const ph_graph *graph = ph_session_graph(session);
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const ph_port *port = &graph->inputs.items[i];
+        ph_slot *slot = &ph_input_slots(session)[i];
+        if (slot->is_sequence)
+            for (size_t item = 0; item < slot->count; item++)
+                PH_TRY(shield(session, &ph_slot_items(slot)[item]));
+        else if (ph_slot_is_set(slot))
+            PH_TRY(shield(session, slot));
+        else if (!session->model->program.values[port->id].overridable)
+            return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' is not set", port->declared.name);
+    }
+    return NULL;
+}
+
+static phasor_tensor public_tensor(const ph_tensor *tensor)
+{
+    return (phasor_tensor){tensor->type, (size_t)tensor->shape.rank, tensor->shape.dims,
+                           tensor->data};
+}
+
+static size_t items_before(const phasor_session *session, size_t output)
+{
+    size_t count = 0;
+    for (const ph_slot *slot = ph_output_slots(session); output-- > 0; slot++)
+        count += slot->is_sequence ? slot->count : 0;
+    return count;
+}
+
+phasor_status *ph_ready_outputs(phasor_session *session)
+{
+    size_t outputs = ph_session_graph(session)->outputs.count,
+           items = items_before(session, outputs);
+    if (items) {
+        PH_TRY(ph_block_reserve(&session->listed_items, &session->heap,
+                                items * sizeof(phasor_tensor), 0));
+        phasor_tensor *next = session->listed_items.data;
+        for (const ph_slot *slot = ph_output_slots(session); outputs-- > 0; slot++)
+            for (size_t i = 0; slot->is_sequence && i < slot->count; i++)
+                *next++ = public_tensor(&ph_slot_items(slot)[i].tensor);
+    }
+    session->has_outputs = true;
+    return NULL;
+}
+
+static phasor_status *find_result(const phasor_session *session, const char *name, bool as_sequence,
+                                  size_t *index)
+{
+    PH_TRY(find_port(session, OUTPUT, name, index));
+    if (!session->has_outputs)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "output '%s' has no value until a run succeeds",
+                        name);
+    if (ph_output_slots(session)[*index].is_sequence != as_sequence)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "output '%s' is %s", name,
+                        as_sequence ? "a tensor, not a sequence" : "a sequence, not a tensor");
+    return NULL;
+}
+
+phasor_status *phasor_session_get_output(const phasor_session *session, const char *name,
+                                         phasor_tensor *tensor)
+{
+    size_t index;
+    if (!tensor)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "the place for the tensor is NULL");
+    PH_TRY(find_result(session, name, false, &index));
+    *tensor = public_tensor(&ph_output_slots(session)[index].tensor);
+    return NULL;
+}
+
+phasor_status *phasor_session_get_output_sequence(const phasor_session *session, const char *name,
+                                                  const phasor_tensor **tensors, size_t *count)
+{
+    size_t index;
+    if (!tensors || !count)
+        return ph_error(PHASOR_INVALID_ARGUMENT,
+                        "the place for the tensors or their count is NULL");
+    PH_TRY(find_result(session, name, true, &index));
+    *count = ph_output_slots(session)[index].count;
+    *tensors =
+        *count ? (const phasor_tensor *)session->listed_items.data + items_before(session, index)
+               : NULL;
+    return NULL;
+}
