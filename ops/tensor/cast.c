@@ -1,5 +1,5 @@
 /* Operators that keep the shape, and change the type or nothing. */
-#include "lower/lower.h"
+#include "ops/tensor/operands.h"
 
 static void identity(ph_lowering *l)
 {
@@ -35,8 +35,8 @@ static void bit_cast(ph_lowering *l)
 
 const ph_operator ph_cast_operators[] = {
     {"Identity", 1, 1, 1, 1, PH_ANY_TYPE, .lower = identity},
-    {"Cast", 6, 1, 1, 1, PH_ANY_TYPE, .lower = cast},
+    {"Cast", 6, 1, 1, 1, PH_ANY_TYPE, cast, .refusal = ph_refuse_result_type},
     {"CastLike", 15, 2, 2, 1, PH_ANY_TYPE, .lower = cast_like},
-    {"BitCast", 26, 1, 1, 1, PH_ANY_TYPE, .lower = bit_cast},
+    {"BitCast", 26, 1, 1, 1, PH_ANY_TYPE, bit_cast, .refusal = ph_refuse_result_type},
     {0},
 };

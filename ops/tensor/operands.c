@@ -39,6 +39,15 @@ const ph_view *ph_only_element(ph_lowering *l, const ph_view *x, const char *nam
     return x->shape.rank ? ph_reshape(l, x, (ph_shape){0}) : x;
 }
 
+const char *ph_refuse_result_type(const ph_node *node)
+{
+    const ph_attribute *type = ph_node_attribute(node, "to");
+    if (!type)
+        type = ph_node_attribute(node, "dtype");
+    bool foreign = type && type->kind == PH_ATTRIBUTE_INT && !ph_onnx_type_supported(type->i);
+    return foreign ? ph_onnx_type_name(type->i) : NULL;
+}
+
 const ph_view *ph_drop_axes(ph_lowering *l, const ph_view *x, uint32_t axes)
 {
     ph_shape shape = {0};

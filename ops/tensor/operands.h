@@ -17,6 +17,8 @@ void ph_distinct_axes(ph_lowering *l, ph_ints listed, int64_t count, int rank, i
 ph_shape ph_listed_shape(ph_lowering *l, ph_ints dims);
 /* Of a tensor with one element, as rank 0. */
 const ph_view *ph_only_element(ph_lowering *l, const ph_view *x, const char *name);
+/* An operator's `refusal`: the type that attribute `to` or `dtype` names, if we lack it. */
+const char *ph_refuse_result_type(const ph_node *node);
 
 /* Without the axes in the set, which have extent 1. */
 const ph_view *ph_drop_axes(ph_lowering *l, const ph_view *x, uint32_t axes);
