@@ -22,5 +22,6 @@ include ops/local.mk
 include proto/local.mk
 include src/local.mk
 include tests/local.mk
+include tools/docs/local.mk
 include tools/scripts/local.mk
 include tools/runner/local.mk

@@ -7,8 +7,11 @@ EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/requirements.txt
 EXTRA_DIST += tests/support/graphs.py tests/support/paths.py tests/support/phasor.py
 
 include tests/base/local.mk
+include tests/conformance/local.mk
+include tests/differential/local.mk
 include tests/fft/local.mk
 include tests/kernels/local.mk
+include tests/ops/local.mk
 include tests/signal/local.mk
 
 if HAVE_CMOCKA
