@@ -126,12 +126,15 @@ static void bernoulli(ph_lowering *l)
 }
 
 const ph_operator ph_random_operators[] = {
-    {"RandomUniform", 1, 0, 0, 1, PH_FLOATS, PH_RANDOM, uniform, .refusal = ph_refuse_result_type},
+    {"RandomUniform", 1, 0, 0, 1, PH_FLOATS, PH_RANDOM, .lower = uniform,
+     .refusal = ph_refuse_result_type},
     {"RandomUniformLike", 1, 1, 1, 1, PH_ANY_TYPE, PH_RANDOM, uniform,
      .refusal = ph_refuse_result_type},
-    {"RandomNormal", 1, 0, 0, 1, PH_FLOATS, PH_RANDOM, normal, .refusal = ph_refuse_result_type},
+    {"RandomNormal", 1, 0, 0, 1, PH_FLOATS, PH_RANDOM, .lower = normal,
+     .refusal = ph_refuse_result_type},
     {"RandomNormalLike", 1, 1, 1, 1, PH_ANY_TYPE, PH_RANDOM, normal,
      .refusal = ph_refuse_result_type},
-    {"Bernoulli", 15, 1, 1, 1, PH_FLOATS, PH_RANDOM, bernoulli, .refusal = ph_refuse_result_type},
+    {"Bernoulli", 15, 1, 1, 1, PH_FLOATS, PH_RANDOM, .lower = bernoulli,
+     .refusal = ph_refuse_result_type},
     {0},
 };

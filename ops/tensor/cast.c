@@ -35,8 +35,8 @@ static void bit_cast(ph_lowering *l)
 
 const ph_operator ph_cast_operators[] = {
     {"Identity", 1, 1, 1, 1, PH_ANY_TYPE, .lower = identity},
-    {"Cast", 6, 1, 1, 1, PH_ANY_TYPE, cast, .refusal = ph_refuse_result_type},
+    {"Cast", 6, 1, 1, 1, PH_ANY_TYPE, .lower = cast, .refusal = ph_refuse_result_type},
     {"CastLike", 15, 2, 2, 1, PH_ANY_TYPE, .lower = cast_like},
-    {"BitCast", 26, 1, 1, 1, PH_ANY_TYPE, bit_cast, .refusal = ph_refuse_result_type},
+    {"BitCast", 26, 1, 1, 1, PH_ANY_TYPE, .lower = bit_cast, .refusal = ph_refuse_result_type},
     {0},
 };

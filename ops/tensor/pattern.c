@@ -133,7 +133,7 @@ static void one_hot(ph_lowering *l)
 const ph_operator ph_pattern_operators[] = {
     {"ConstantOfShape", 9, 1, 1, 1, PH_INDICES, .lower = constant_of_shape},
     {"Range", 11, 3, 3, 1, PH_FLOATS | PH_SIGNED, .lower = range},
-    {"EyeLike", 9, 1, 1, 1, PH_ANY_TYPE, eye_like, .refusal = ph_refuse_result_type},
+    {"EyeLike", 9, 1, 1, 1, PH_ANY_TYPE, .lower = eye_like, .refusal = ph_refuse_result_type},
     {"Trilu", 14, 1, 2, 1, PH_ANY_TYPE, .lower = trilu},
     {"OneHot", 9, 3, 3, 1, PH_NUMBERS, .lower = one_hot},
     {0},
