@@ -14,6 +14,7 @@ include src/simd/local.mk
 pkginclude_HEADERS = src/include/phasor/phasor.h
 pkginclude_HEADERS += src/include/phasor/builder.h
 pkginclude_HEADERS += src/include/phasor/inspect.h
+pkginclude_HEADERS += src/include/phasor/fft.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = phasor.pc

@@ -59,14 +59,6 @@ static void simplify_batch(ph_fft_problem *problem)
     problem->batch_rank = last + 1;
 }
 
-static int64_t batch_count(const ph_fft_problem *problem)
-{
-    int64_t count = 1;
-    for (int axis = 0; axis < problem->batch_rank; axis++)
-        count *= problem->batch[axis];
-    return count;
-}
-
 static bool is_contiguous(const ph_fft_side *side)
 {
     return side->is_complex ? side->stride == 2 && side->part == 1 : side->stride == 1;
@@ -75,7 +67,7 @@ static bool is_contiguous(const ph_fft_side *side)
 static bool prefers_tiles(const ph_fft_problem *problem, const ph_fft_recipe *recipe)
 {
     int64_t lanes = ph_fft_kernels_for(problem->isa, problem->is_double)->lanes;
-    int64_t length = ph_fft_complex_length(recipe), count = batch_count(problem);
+    int64_t length = ph_fft_complex_length(recipe), count = ph_fft_batch_count(problem);
     int64_t tile_bytes = ph_min(length, INT32_MAX) * lanes * (problem->is_double ? 16 : 8);
     if (length < 2 * lanes)
         return true;
@@ -110,7 +102,7 @@ static void lay_out_tiles(ph_fft_job *job)
 {
     const ph_fft_problem *problem = &job->problem;
     int64_t lanes = job->tables->kernels->lanes, inner = problem->batch[problem->batch_rank - 1];
-    int64_t count = batch_count(problem);
+    int64_t count = ph_fft_batch_count(problem);
     /* Whole vectors can be moved only while a tile stays on the last axis. */
     bool by_vectors = 2 * inner >= lanes && (has_neighbours_in_lanes(problem, &problem->in) ||
                                              has_neighbours_in_lanes(problem, &problem->out));
@@ -127,7 +119,7 @@ static void lay_out_lines(ph_fft_job *job)
 {
     const ph_fft_line_plan *line = job->tables->line;
     size_t own_bytes = ph_fft_staging_bytes(&job->tables->recipe) + line->shared_bytes;
-    job->run_length = job->units_per_run = job->units = batch_count(&job->problem);
+    job->run_length = job->units_per_run = job->units = ph_fft_batch_count(&job->problem);
     job->units_per_task = ph_ceil_div(TASK_ELEMENTS, job->problem.length);
     job->shared_bytes = line->threaded ? own_bytes : 0;
     job->thread_bytes = line->thread_bytes + (line->threaded ? 0 : own_bytes);

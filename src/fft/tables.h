@@ -12,8 +12,9 @@
 /* X(radix, a, b): butterflies of size a, then of size b. */
 #define PH_FFT_RADICES(X)                                                                          \
     X(2, 2, 1)                                                                                     \
-    X(3, 3, 1) X(4, 4, 1) X(5, 5, 1) X(6, 3, 2) X(7, 7, 1) X(8, 4, 2) X(9, 3, 3) X(10, 5, 2)       \
-        X(11, 11, 1) X(12, 3, 4) X(13, 13, 1) X(15, 5, 3) X(16, 4, 4) X(20, 5, 4)
+    X(3, 3, 1)                                                                                     \
+    X(4, 4, 1) X(5, 5, 1) X(6, 3, 2) X(7, 7, 1) X(8, 4, 2) X(9, 3, 3) X(10, 5, 2) X(11, 11, 1)     \
+        X(12, 3, 4) X(13, 13, 1) X(15, 5, 3) X(16, 4, 4) X(20, 5, 4)
 
 enum {
     PH_FFT_MAX_RADIX = 20,
@@ -111,6 +112,14 @@ typedef struct ph_fft_kernels {
 } ph_fft_kernels;
 
 PH_DECLARE_VARIANTS(ph_fft_kernels, ph_fft_kernels_for);
+
+static inline int64_t ph_fft_batch_count(const ph_fft_problem *problem)
+{
+    int64_t count = 1;
+    for (int axis = 0; axis < problem->batch_rank; axis++)
+        count *= problem->batch[axis];
+    return count;
+}
 
 /* Where transform `index` of the batch starts, on each side. */
 static inline void ph_fft_locate(const ph_fft_problem *problem, int64_t index, int64_t *in,
