@@ -1,1 +1,2 @@
 unit_tests += tests/kernels/gemm_test
+unit_tests += tests/kernels/conv_test tests/kernels/pool_test

@@ -5,3 +5,4 @@ core_sources += src/providers/cpu/fft.c src/providers/cpu/fft_overlap_add.c
 core_sources += src/providers/cpu/fft_overlap_add.h
 simd_sources += src/providers/cpu/fft_overlap_add_simd.c
 include src/providers/cpu/recurrent/local.mk
+include src/providers/cpu/conv/local.mk

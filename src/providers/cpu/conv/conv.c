@@ -1,0 +1,127 @@
+/* PH_CONV and PH_CONV_TRANSPOSE: picks a method for each problem, and packs its weights. */
+#include <math.h>
+
+#include "providers/cpu/conv/plan.h"
+#include "providers/cpu/cpu.h"
+
+typedef struct conv_state {
+    const ph_conv_kernels *kernels;
+    int output;
+    bool has_bias;
+    size_t packed_bytes, thread_bytes; /* of scratch */
+    size_t count;
+    ph_conv_plan plans[];
+} conv_state;
+
+static phasor_status *run_conv(const void *state, void *const *operands, const ph_run *run)
+{
+    const conv_state *conv = state;
+    ph_conv_call call = {
+        .x = operands[0],
+        .y = operands[conv->output],
+        .scratch = ph_thread_scratch(run, conv->packed_bytes, conv->thread_bytes, 0),
+        .thread_bytes = conv->thread_bytes,
+    };
+    for (call.plan = conv->plans; call.plan < conv->plans + conv->count; call.plan++) {
+        const struct ph_conv_routines *method = &conv->kernels->methods[call.plan->method];
+        call.packed = call.plan->packed;
+        if (!call.packed) {
+            method->pack(call.plan, operands[1], conv->has_bias ? operands[2] : NULL, run->scratch);
+            call.packed = run->scratch;
+        }
+        PH_TRY(ph_run_tasks(run, (size_t)call.plan->tasks, method->task, &call));
+    }
+    return NULL;
+}
+
+typedef struct packing {
+    ph_planning *planning;
+    const ph_conv_kernels *kernels;
+    const ph_conv_plan *plan;
+    const ph_view *w, *bias;
+} packing;
+
+static const void *pack_weights(ph_region *memory, void *argument)
+{
+    const packing *work = argument;
+    const void *w = ph_count(work->w) ? ph_constant_data(work->planning, work->w) : NULL;
+    const void *bias = work->bias ? ph_constant_data(work->planning, work->bias) : NULL;
+    void *packed = ph_region_alloc_data(memory, work->plan->packed_bytes);
+    work->kernels->methods[work->plan->method].pack(work->plan, w, bias, packed);
+    return packed;
+}
+
+static const void *shared_weights(packing *work)
+{
+    const ph_conv_problem *p = &work->plan->problem;
+    ph_hash key = ph_hash_string((ph_hash){0}, "conv");
+    key = ph_hash_view(ph_hash_view(key, work->w), work->bias);
+    key = ph_hash_pair(key, work->plan->method, work->planning->isa);
+    key = ph_hash_bytes(key, &p->filters, sizeof p->filters);
+    for (const ph_conv_axis *a = p->axes; a < p->axes + PH_CONV_AXES; a++)
+        if (a->taps > 1 || a == &p->axes[PH_ROW_AXIS])
+            key = ph_hash_pair(key, (uint64_t)a->taps, (uint64_t)a->w_step);
+    return ph_shared(work->planning, key, pack_weights, work);
+}
+
+static void choose_method(const ph_conv_kernels *kernels, ph_conv_plan *plan, bool may_transform)
+{
+    const double costs[PH_CONV_METHODS] = {
+        ph_direct_cost(kernels, &plan->problem, PH_ALONG_ROWS),
+        ph_direct_cost(kernels, &plan->problem, PH_ACROSS_FILTERS),
+        may_transform ? ph_winograd_cost(kernels, &plan->problem) : HUGE_VAL,
+    };
+    for (ph_conv_method method = 0; method < PH_CONV_METHODS; method++)
+        if (costs[method] < costs[plan->method])
+            plan->method = method;
+    plan->cost = costs[plan->method];
+}
+
+static ph_kernel prepare_conv(ph_planning *planning, const ph_step *step)
+{
+    static const char *const names[2][PH_CONV_METHODS] = {
+        {"conv-rows", "conv-filters", "conv-winograd"},
+        {"conv-transpose-rows", "conv-transpose-filters", "conv-transpose-winograd"}};
+    const ph_view *w = ph_step_input(step, 1), *bias = ph_step_input(step, 2);
+    const ph_conv_kernels *kernels = ph_conv_variant(planning->isa, w->type == PHASOR_FLOAT64);
+    bool constant = ph_is_constant(w) && (!bias || ph_is_constant(bias));
+    ph_conv_problems problems = ph_conv_problems_of(planning->work, step);
+    size_t count = problems.list.count;
+    conv_state *conv = ph_region_alloc(planning->plan, sizeof *conv + count * sizeof(ph_conv_plan));
+    *conv = (conv_state){kernels, step->input_count, bias != NULL, .count = count};
+    for (size_t i = 0; i < count; i++) {
+        ph_conv_plan *plan = &conv->plans[i];
+        plan->problem = problems.list.items[i];
+        choose_method(kernels, plan, constant && !(planning->flags & PHASOR_NO_OPTIMIZE));
+        (plan->method == PH_WINOGRAD ? ph_plan_winograd : ph_plan_direct)(planning, kernels, plan);
+        if (constant)
+            plan->packed = shared_weights(&(packing){planning, kernels, plan, w, bias});
+        else if (plan->packed_bytes > conv->packed_bytes)
+            conv->packed_bytes = plan->packed_bytes;
+        if (plan->scratch_bytes > conv->thread_bytes)
+            conv->thread_bytes = plan->scratch_bytes;
+    }
+    return (ph_kernel){
+        .name = names[step->primitive == PH_CONV_TRANSPOSE][conv->plans[count - 1].method],
+        .run = run_conv,
+        .state = conv,
+        .scratch_bytes = conv->packed_bytes,
+        .thread_scratch_bytes = conv->thread_bytes,
+        .packed_inputs = constant ? 1U << 1 | (unsigned)(bias != NULL) << 2 : 0,
+    };
+}
+
+static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
+                       const ph_view *view)
+{
+    (void)planning;
+    enum { FEW_ELEMENTS = 256 }; /* moved one by one in the time that a further step would take */
+    bool is_packed = operand > 0 && operand < step->input_count;
+    int axis = view->shape.rank - 1;
+    while (axis > 0 && ph_dim(view, axis) == 1)
+        axis--;
+    return is_packed || ph_stride(view, axis) == 1 || ph_count(view) <= FEW_ELEMENTS;
+}
+
+const ph_kernel_family ph_cpu_conv = {PH_CONV, takes_view, prepare_conv};
+const ph_kernel_family ph_cpu_conv_transpose = {PH_CONV_TRANSPOSE, takes_view, prepare_conv};

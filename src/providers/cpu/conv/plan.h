@@ -1,0 +1,113 @@
+/* How a convolution problem is computed: by which method, and in which pieces. The planners here
+ * are compiled once, and the kernels that follow their plans once for each variant. */
+#ifndef PH_PROVIDERS_CPU_CONV_PLAN_H
+#define PH_PROVIDERS_CPU_CONV_PLAN_H
+
+#include "providers/cpu/conv/problem.h"
+#include "simd/variant.h"
+
+typedef enum ph_conv_method {
+    PH_ALONG_ROWS,     /* a vector holds neighbouring outputs of one map */
+    PH_ACROSS_FILTERS, /* a vector holds one position of neighbouring maps: for short rows */
+    PH_WINOGRAD,
+    PH_CONV_METHODS
+} ph_conv_method;
+
+/* One axis of a task's copy of the input. That is padded, and split into planes such that the
+ * inputs of neighbouring outputs are neighbours: element i of plane p is the input under tap p of
+ * output i. Tap t reads plane t % planes, from element t / planes * shift on. */
+typedef struct ph_staged_axis {
+    int64_t tile, tiles; /* a task's outputs; the last along a row takes up to a vector more */
+    int64_t planes, shift, halo; /* a plane is `halo` longer than the tile */
+    int64_t step, plane_step;    /* to the next element and plane; in x itself, if that is read */
+} ph_staged_axis;
+
+typedef struct ph_direct_plan {
+    ph_staged_axis axes[PH_CONV_AXES];
+    int64_t channel_step;
+    int64_t task_groups, group_tasks, task_filters, filter_tasks;
+    bool stages;     /* else x is read where it lies */
+    bool scatters;   /* sums pass through scratch on their way to y */
+    size_t sums_at;  /* in scratch, which starts with the staged input */
+    size_t spots_at; /* where PH_ACROSS_FILTERS lists its positions */
+} ph_direct_plan;
+
+/* Winograd's F(4, r): four outputs of a filter of r taps from r + 3 products. */
+enum { PH_WINOGRAD_TILE = 4, PH_WINOGRAD_MAX_TAPS = 5, PH_WINOGRAD_MAX_POINTS = 8 };
+
+/* The tiles that start on one row of y form a line. Lines are laid end to end, and a task takes a
+ * block of that sequence. A longer filter is cut along the row into segments of a tile's width:
+ * each meets the transformed input that its predecessor meets one tile later. */
+typedef struct ph_winograd_plan {
+    int taps_down, taps_across; /* r; with 1 tap down, tiles are one row high */
+    int points_down, points_across, tile_height;
+    int64_t segments;
+    int64_t lines, line_tiles; /* a line ends in `halo` tiles that are only read */
+    int64_t halo, tiles;
+    int64_t block, blocks;
+    int64_t line_pitch, plane_pitch;
+    int64_t input_pitch, input_point_step, sum_pitch, sum_point_step;
+    size_t planes_at, inputs_at, sums_at, pieces_at; /* in scratch, which starts with the lines */
+} ph_winograd_plan;
+
+/* The part of a line that lies in a block. */
+typedef struct ph_line_piece {
+    int64_t at, count; /* elements, in the block's lines */
+    int first, end;    /* the rows that exist */
+    int64_t offset;    /* in x or y, of row `first` */
+} ph_line_piece;
+
+typedef struct ph_conv_plan {
+    ph_conv_problem problem;
+    ph_conv_method method;
+    double cost; /* in cycles, roughly */
+    int64_t depth;
+    const int32_t *offsets; /* of the input that each of a filter's `depth` weights meets */
+    bool keeps_filters;     /* filters stay in the cache while inputs pass, or else the reverse */
+    int64_t tasks;
+    size_t packed_bytes, scratch_bytes;
+    const void *packed; /* NULL if the weights are not constant */
+    union {
+        ph_direct_plan direct;
+        ph_winograd_plan winograd;
+    };
+} ph_conv_plan;
+
+/* The context of a problem's tasks. */
+typedef struct ph_conv_call {
+    const ph_conv_plan *plan;
+    const void *x, *packed;
+    void *y;
+    char *scratch; /* of thread 0 */
+    size_t thread_bytes;
+} ph_conv_call;
+
+typedef struct ph_conv_kernels {
+    int lanes, element_size;
+    int tile_height, tile_sums; /* the most filters, and the most vectors, of a register tile */
+    struct ph_conv_routines {
+        /* `bias` may be NULL. */
+        void (*pack)(const ph_conv_plan *plan, const void *w, const void *bias, void *packed);
+        ph_task_fn *task;
+    } methods[PH_CONV_METHODS];
+} ph_conv_kernels;
+
+PH_DECLARE_VARIANTS(ph_conv_kernels, ph_conv_variant);
+
+/* The most vectors in a register tile of this height. */
+#define PH_TILE_WIDTH(height, sums)                                                                \
+    ((sums) / (height) > 6 ? 6 + 2 * ((height) == 1) : (sums) / (height))
+
+/* Cycles for one weight of each of `height` broadcast rows against `vectors` vectors. */
+double ph_tile_cost(const ph_conv_kernels *kernels, int64_t height, int64_t vectors);
+
+/* The estimates are HUGE_VAL for a method that does not apply. */
+double ph_direct_cost(const ph_conv_kernels *kernels, const ph_conv_problem *problem,
+                      ph_conv_method method);
+double ph_winograd_cost(const ph_conv_kernels *kernels, const ph_conv_problem *problem);
+
+/* Given the problem, the method and its cost, these fill in all but `packed`. */
+void ph_plan_direct(ph_planning *planning, const ph_conv_kernels *kernels, ph_conv_plan *plan);
+void ph_plan_winograd(ph_planning *planning, const ph_conv_kernels *kernels, ph_conv_plan *plan);
+
+#endif

@@ -1,0 +1,46 @@
+/* PH_POOL. */
+#include "providers/cpu/conv/pool.h"
+
+#include "providers/cpu/cpu.h"
+
+enum { TASK_ELEMENTS = 1 << 18 };
+
+static const ph_pool_axis unit_axis = {1, 1, 1, 1, 1, 0, 0};
+
+static ph_kernel prepare_pool(ph_planning *planning, const ph_step *step)
+{
+    const ph_pool_params *params = step->params;
+    const ph_view *x = ph_step_input(step, 0), *y = ph_step_output(step, 0);
+    ph_pool_plan *plan = PH_NEW(planning->plan, ph_pool_plan);
+    *plan = (ph_pool_plan){.op = (ph_pool_op)params->op, .axes = {unit_axis, unit_axis, unit_axis}};
+    int filled = PH_MAX_SPATIAL;
+    double window = 1;
+    for (int i = x->shape.rank - 3; i >= 0; i--) {
+        ph_pool_axis a = {ph_dim(x, i + 2),
+                          ph_dim(y, i + 2),
+                          params->taps[i],
+                          params->window.strides[i],
+                          params->window.dilations[i],
+                          params->window.pads[i],
+                          params->end_pads[i]};
+        if (a.inputs != 1 || a.outputs != 1 || a.taps != 1 || a.pad != 0)
+            plan->axes[--filled] = a;
+        window *= (double)ph_min(a.taps, a.inputs);
+    }
+    const ph_pool_axis *row = &plan->axes[PH_MAX_SPATIAL - 1];
+    int64_t room = row->inputs + row->pad - (row->taps - 1) * row->dilation;
+    plan->inner_end = ph_min(ph_ceil_div(ph_max(room, 0), row->stride), row->outputs);
+    plan->inner_begin = ph_min(ph_ceil_div(row->pad, row->stride), plan->inner_end);
+    plan->rows = ph_count(y) / row->outputs;
+    plan->task_rows = 1 + (int64_t)(TASK_ELEMENTS / (window * (double)row->outputs + 16));
+    if (plan->axes[0].taps > 1 || plan->axes[1].taps > 1)
+        plan->line_bytes = (size_t)row->inputs * phasor_type_size(x->type);
+    return (ph_kernel){
+        .name = plan->op == PH_POOL_MAX ? "pool-max" : "pool-sum",
+        .run = ph_pool_variant(planning->isa, x->type == PHASOR_FLOAT64)->run,
+        .state = plan,
+        .thread_scratch_bytes = plan->line_bytes,
+    };
+}
+
+const ph_kernel_family ph_cpu_pool = {PH_POOL, NULL, prepare_pool};

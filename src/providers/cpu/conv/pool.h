@@ -1,0 +1,27 @@
+/* PH_POOL's plan. A task takes some rows of y: for each it combines the rows of x that lie in the
+ * window into one line, and then slides along that. */
+#ifndef PH_PROVIDERS_CPU_CONV_POOL_H
+#define PH_PROVIDERS_CPU_CONV_POOL_H
+
+#include "kernel/provider.h"
+#include "simd/variant.h"
+
+typedef struct ph_pool_axis {
+    int64_t inputs, outputs, taps, stride, dilation, pad, end_pad;
+} ph_pool_axis;
+
+typedef struct ph_pool_plan {
+    ph_pool_op op;
+    ph_pool_axis axes[PH_MAX_SPATIAL]; /* the last runs along rows */
+    int64_t rows, task_rows;
+    int64_t inner_begin, inner_end; /* the outputs of a row whose windows lie wholly in x */
+    size_t line_bytes;
+} ph_pool_plan;
+
+typedef struct ph_pool_kernels {
+    ph_kernel_fn *run; /* of a ph_pool_plan */
+} ph_pool_kernels;
+
+PH_DECLARE_VARIANTS(ph_pool_kernels, ph_pool_variant);
+
+#endif

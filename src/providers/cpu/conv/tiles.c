@@ -1,0 +1,200 @@
+#include "providers/cpu/conv/tiles.h"
+
+enum { MAX_WIDTH = PH_TILE_WIDTH(1, TILE_SUMS) };
+
+/* `height` and `width` are constants in these, so that the sums live in registers. */
+#define FOR_EACH_SUM(i)                                                                            \
+    PH_UNROLL                                                                                      \
+    for (int i = 0; (i) < height * width; (i)++)
+
+/* A run of equal tiles along rows. */
+typedef struct tile_run {
+    const real *weights, *in;
+    real *out;
+    int64_t last; /* where a tile's last vector starts: at a row's end, it overlaps its neighbour */
+    int64_t count, weights_step, in_step, out_step;
+} tile_run;
+
+PH_INLINE void add_row_step(vec *sums, int height, int width, const real *weights, const real *in,
+                            int64_t last)
+{
+    FOR_EACH_SUM (i) {
+        /* The factors that are fewer stay in registers while the others pass through. */
+        int r = height < width ? i % height : i / width,
+            v = height < width ? i / height : i % width;
+        vec inputs = vload(in + (v < width - 1 ? (int64_t)v * LANES : last));
+        sums[r * width + v] = vfma(vsplat(weights[r]), inputs, sums[r * width + v]);
+    }
+}
+
+PH_INLINE void row_tiles(int height, int width, const row_product *p, const tile_run *run)
+{
+    const int32_t *offsets = p->offsets, *end = offsets + p->depth;
+    int64_t last = run->last;
+    for (int64_t tile = 0; tile < run->count; tile++) {
+        const real *weights = run->weights + tile * run->weights_step;
+        const real *in = run->in + tile * run->in_step;
+        vec sums[TILE_SUMS];
+        FOR_EACH_SUM (i)
+            sums[i] = vsplat(weights[i / width]);
+        for (const int32_t *offset = offsets; offset < end; offset++) {
+            weights += height;
+            add_row_step(sums, height, width, weights, in + *offset, last);
+        }
+        activate_all(sums, height * width, p->activation);
+        real *out = run->out + tile * run->out_step;
+        int64_t out_step = p->out_step;
+        FOR_EACH_SUM (i)
+            vstore(out + i / width * out_step +
+                       (i % width < width - 1 ? (int64_t)(i % width) * LANES : last),
+                   sums[i]);
+    }
+}
+
+/* Positions from `first` up to `end`, of the panels from `panel` on. */
+PH_INLINE void spot_tiles(int height, int width, const spot_product *p, int64_t panel,
+                          int64_t first, int64_t end)
+{
+    int64_t panel_step = (p->depth + 1) * LANES, out_step = p->panels * LANES;
+    for (; first < end; first += height) {
+        const real *weights = p->weights + panel * panel_step, *in[TILE_HEIGHT];
+        vec sums[TILE_SUMS];
+        FOR_EACH_SUM (i) {
+            in[i / width] = p->in + p->spots[first + i / width];
+            sums[i] = vload(weights + i % width * panel_step);
+        }
+        for (const int32_t *offset = p->offsets; offset < p->offsets + p->depth; offset++) {
+            weights += LANES;
+            FOR_EACH_SUM (i) {
+                int r = height < width ? i % height : i / width;
+                int v = height < width ? i / height : i % width;
+                sums[r * width + v] = vfma(vsplat(in[r][*offset]), vload(weights + v * panel_step),
+                                           sums[r * width + v]);
+            }
+        }
+        activate_all(sums, height * width, p->activation);
+        real *out = p->out + first * out_step + panel * LANES;
+        FOR_EACH_SUM (i)
+            vstore(out + i / width * out_step + (int64_t)(i % width) * LANES, sums[i]);
+    }
+}
+
+#define UP_TO_3(f, height) f(height, 1) f(height, 2) f(height, 3)
+#define UP_TO_6(f, height) UP_TO_3(f, height) f(height, 4) f(height, 5) f(height, 6)
+#if TILE_HEIGHT == 4
+#define EACH_TILE(f) UP_TO_6(f, 1) f(1, 7) f(1, 8) UP_TO_6(f, 2) UP_TO_3(f, 4)
+#else
+#define EACH_TILE(f) UP_TO_6(f, 1) f(1, 7) f(1, 8) UP_TO_6(f, 2) UP_TO_6(f, 4) UP_TO_3(f, 8)
+#endif
+
+#define DEFINE_TILE(height, width)                                                                 \
+    static void row_tiles_##height##x##width(const row_product *p, const tile_run *run)            \
+    {                                                                                              \
+        row_tiles(height, width, p, run);                                                          \
+    }                                                                                              \
+    static void spot_tiles_##height##x##width(const spot_product *p, int64_t panel, int64_t first, \
+                                              int64_t end)                                         \
+    {                                                                                              \
+        spot_tiles(height, width, p, panel, first, end);                                           \
+    }
+EACH_TILE(DEFINE_TILE)
+
+typedef struct tile_kernels {
+    void (*rows)(const row_product *p, const tile_run *run);
+    void (*spots)(const spot_product *p, int64_t panel, int64_t first, int64_t end);
+} tile_kernels;
+
+static const tile_kernels *tile_of(int height, int64_t width)
+{
+#define LIST_TILE(height, width)                                                                   \
+    [(height) / 2 - (height) / 8][(width)-1] = {row_tiles_##height##x##width,                      \
+                                                spot_tiles_##height##x##width},
+    static const tile_kernels tiles[4][MAX_WIDTH] = {EACH_TILE(LIST_TILE)};
+    return &tiles[__builtin_ctz((unsigned)height)][width - 1];
+}
+
+static int64_t widest(int height)
+{
+    static const int widths[] = {PH_TILE_WIDTH(1, TILE_SUMS), PH_TILE_WIDTH(2, TILE_SUMS),
+                                 PH_TILE_WIDTH(4, TILE_SUMS), PH_TILE_WIDTH(8, TILE_SUMS)};
+    return widths[__builtin_ctz((unsigned)height)];
+}
+
+/* The last two tiles share what is left, since a narrow one waits on its own latency. */
+static int64_t next_width(int64_t vectors, int64_t most)
+{
+    return vectors <= most ? vectors : vectors < 2 * most ? (vectors + 1) / 2 : most;
+}
+
+/* Takes `run`, whose tiles lie one below the other, along the row from `start` on. */
+static void sweep_columns(const row_product *p, int height, tile_run *run, int64_t start)
+{
+    const real *in = run->in;
+    real *out = run->out;
+    while (start < p->width) {
+        int64_t width = next_width((p->width - start + LANES - 1) / LANES, widest(height));
+        run->in = in + start;
+        run->out = out + start;
+        run->last = ph_min(width * LANES, p->width - start) - LANES;
+        tile_of(height, width)->rows(p, run);
+        start += width * LANES;
+    }
+}
+
+/* `panels` are one below the other. */
+static void sweep(const row_product *p, int height, tile_run *panels)
+{
+    int64_t span = widest(height) * LANES;
+    if (!p->keeps_filters || p->width < 2 * span) {
+        sweep_columns(p, height, panels, 0);
+        return;
+    }
+    int64_t whole = p->width / span - (p->width % span != 0);
+    for (int64_t i = 0; i < panels->count; i++) {
+        tile_run run = {panels->weights + i * panels->weights_step,
+                        panels->in + i * panels->in_step,
+                        panels->out + i * panels->out_step,
+                        .last = span - LANES,
+                        .count = whole,
+                        .in_step = span,
+                        .out_step = span};
+        tile_of(height, widest(height))->rows(p, &run);
+        run.count = 1;
+        sweep_columns(p, height, &run, whole * span);
+    }
+}
+
+void PH_VARIANT(ph_conv_along_rows)(const row_product *p)
+{
+    int64_t size = p->depth + 1;
+    for (int64_t first = 0; first < p->filters;) {
+        int height = panel_height(p->filters - first);
+        int64_t panels = (p->filters - first) >> __builtin_ctz((unsigned)height);
+        /* A run goes through the panels of a group or, if there is just one, through the groups. */
+        for (int64_t group = 0; group < (panels > 1 ? p->groups : 1); group++) {
+            int64_t filter = group * p->filters + first, step = panels > 1 ? height : p->filters;
+            sweep(p, height,
+                  &(tile_run){p->weights + filter * size, p->in + group * p->group_in_step,
+                              p->out + filter * p->out_step,
+                              .count = panels > 1 ? panels : p->groups, .weights_step = step * size,
+                              .in_step = panels > 1 ? 0 : p->group_in_step,
+                              .out_step = step * p->out_step});
+        }
+        first += panels * height;
+    }
+}
+
+void PH_VARIANT(ph_conv_across_filters)(const spot_product *p)
+{
+    /* A few positions too many cost less than reading the weights again. */
+    int64_t rest = p->count % TILE_HEIGHT;
+    int low = rest ? panel_height(2 * rest - 1) : TILE_HEIGHT;
+    int64_t split = low == TILE_HEIGHT ? p->count : p->count - rest;
+    for (int64_t panel = 0, width; panel < p->panels; panel += width) {
+        width = next_width(p->panels - panel, widest(split ? TILE_HEIGHT : low));
+        if (split > 0)
+            tile_of(TILE_HEIGHT, width)->spots(p, panel, 0, split);
+        if (split < p->count)
+            tile_of(low, width)->spots(p, panel, split, p->count);
+    }
+}

@@ -1,0 +1,73 @@
+/* Register tiles: the inner loops of every convolution method.
+ *
+ * Packed weights are panels of filters. A panel holds a row of biases, then a row for each weight
+ * of a filter. For vectors along rows, panels are TILE_HEIGHT filters wide, and those that remain
+ * go into panels of half that, a quarter, and so on. For vectors across filters, each is LANES
+ * wide. */
+#ifndef PH_PROVIDERS_CPU_CONV_TILES_H
+#define PH_PROVIDERS_CPU_CONV_TILES_H
+
+#include "providers/cpu/conv/plan.h"
+#include "simd/vector.h"
+
+#define TILE_HEIGHT (VECTOR_REGISTERS / 4)
+#define TILE_SUMS (VECTOR_REGISTERS * 3 / 4)
+
+/* The width of the panel that starts when this many filters remain. */
+static inline int panel_height(int64_t filters)
+{
+    int height = TILE_HEIGHT;
+    while (height > filters)
+        height /= 2;
+    return height;
+}
+
+/* out[filter][i] = activation(bias + sum(weight[k] * in[offsets[k] + i])) */
+typedef struct row_product {
+    const real *weights, *in;
+    real *out;
+    const int32_t *offsets;
+    int64_t depth, filters, out_step;
+    int64_t width; /* at least LANES */
+    /* It is repeated for each group, whose outputs and weights follow those of the last. */
+    int64_t groups, group_in_step;
+    const ph_activation *activation;
+    bool keeps_filters;
+} row_product;
+
+void PH_VARIANT(ph_conv_along_rows)(const row_product *product);
+
+/* out[i][filter] = activation(bias + sum(weight[k] * in[offsets[k] + spots[i]])) */
+typedef struct spot_product {
+    const real *weights, *in;
+    real *out;
+    const int32_t *offsets;
+    const int64_t *spots; /* these and `out` are padded to a multiple of TILE_HEIGHT */
+    int64_t depth, count, panels;
+    const ph_activation *activation;
+} spot_product;
+
+void PH_VARIANT(ph_conv_across_filters)(const spot_product *product);
+
+/* `count` is a constant, so that the vectors stay in registers. */
+PH_INLINE void activate_all(vec *v, int count, const ph_activation *activation)
+{
+    if (activation->kind == PH_ACTIVATION_CLAMP) {
+        PH_UNROLL
+        for (int i = 0; i < count; i++)
+            v[i] = vmin(vsplat((real)activation->high), vmax(vsplat((real)activation->low), v[i]));
+    } else if (activation->kind == PH_ACTIVATION_LEAKY) {
+        PH_UNROLL
+        for (int i = 0; i < count; i++)
+            v[i] = vselect((ivec)(v[i] < 0), v[i] * (real)activation->slope, v[i]);
+    }
+}
+
+/* The methods' routines. */
+void PH_VARIANT(ph_pack_direct)(const ph_conv_plan *plan, const void *w, const void *bias,
+                                void *packed);
+void PH_VARIANT(ph_pack_winograd)(const ph_conv_plan *plan, const void *w, const void *bias,
+                                  void *packed);
+ph_task_fn PH_VARIANT(ph_winograd_task);
+
+#endif
