@@ -7,3 +7,4 @@ include ops/random/local.mk
 include ops/tensor/local.mk
 include ops/matrix/local.mk
 include ops/recurrent/local.mk
+include ops/nn/local.mk
