@@ -37,9 +37,26 @@ PH_INLINE vec vflip_sign(vec v, vec sign)
     return (vec)((ivec)v ^ ((ivec)sign & (ivec)vsplat((real)-0.0)));
 }
 
+PH_INLINE ivec vis_nan(vec v)
+{
+    const vec same = v;
+    return (ivec)(v != same);
+}
+
 PH_INLINE vec vkeep(ivec mask, vec v)
 {
     return (vec)(mask & (ivec)v);
+}
+
+/* Unlike vmin and vmax, these give NaN if either operand is. */
+PH_INLINE vec vminimum(vec a, vec b)
+{
+    return (vec)((ivec)vmin(b, a) | vis_nan(b));
+}
+
+PH_INLINE vec vmaximum(vec a, vec b)
+{
+    return (vec)((ivec)vmax(b, a) | vis_nan(b));
 }
 
 /* To nearest even. */

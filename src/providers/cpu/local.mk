@@ -6,3 +6,7 @@ core_sources += src/providers/cpu/fft_overlap_add.h
 simd_sources += src/providers/cpu/fft_overlap_add_simd.c
 include src/providers/cpu/recurrent/local.mk
 include src/providers/cpu/conv/local.mk
+include src/providers/cpu/tile/local.mk
+include src/providers/cpu/move/local.mk
+include src/providers/cpu/map/local.mk
+include src/providers/cpu/reduce/local.mk

@@ -1,0 +1,235 @@
+/* The vector loops of PH_MAP: on reals, on integers of their width, and on bytes. */
+#include "providers/cpu/map/sweep.h"
+#include "simd/special.h"
+
+#define REAL_TYPE BY_PRECISION(PHASOR_FLOAT32, PHASOR_FLOAT64)
+#define INTEGER_TYPE BY_PRECISION(PHASOR_INT32, PHASOR_INT64)
+
+PH_INLINE vec each_lane(real (*function)(real), vec a)
+{
+    for (int i = 0; i < LANES; i++)
+        a[i] = function(a[i]);
+    return a;
+}
+
+static vec remainders(vec a, vec b, bool sign_of_divisor)
+{
+    for (int i = 0; i < LANES; i++) {
+        real left = LIBM(fmod)(a[i], b[i]);
+        if (sign_of_divisor && left == 0)
+            left = LIBM(copysign)(0, b[i]);
+        else if (sign_of_divisor && (left < 0) != (b[i] < 0))
+            left += b[i];
+        a[i] = left;
+    }
+    return a;
+}
+
+PH_INLINE vec signum(vec a)
+{
+    return vselect((ivec)(vabs(a) > 0), vflip_sign(vsplat(1), a), vabs(a));
+}
+
+/* As ph_store_double: saturated to 64 bits, then wrapped. */
+PH_INLINE ivec truncated(vec a)
+{
+    if (__builtin_expect(!vany(~(ivec)(vabs(a) < (real)0x1p31)), 1))
+        return __builtin_convertvector(a, ivec);
+    ivec result = {0};
+    for (int i = 0; i < LANES; i++)
+        result[i] = (lane_int)ph_saturate_int(a[i]);
+    return result;
+}
+
+PH_INLINE ivec sign_extended(vec byte)
+{
+    return ((ivec)byte ^ 0x80) - 0x80;
+}
+
+enum { PAIR = NO_SCALAR | SCALAR_B, TRIPLE = PAIR | SCALAR_C | SCALAR_BC };
+
+DEFINE_LOOP(negate, -a, UNARY);
+DEFINE_LOOP(magnitude, vabs(a), UNARY);
+DEFINE_LOOP(sign, signum(a), UNARY);
+DEFINE_LOOP(round_down, vfloor(a), UNARY);
+DEFINE_LOOP(round_up, vceil(a), UNARY);
+DEFINE_LOOP(round_to_even, vround(a), UNARY);
+DEFINE_LOOP(root, vsqrt(a), UNARY);
+DEFINE_LOOP(map_exp, vexp(a), UNARY);
+DEFINE_LOOP(map_expm1, vexpm1(a), UNARY);
+DEFINE_LOOP(map_log, vlog(a), UNARY);
+DEFINE_LOOP(map_sin, vsin(a), UNARY);
+DEFINE_LOOP(map_cos, vcos(a), UNARY);
+DEFINE_LOOP(map_atan, vatan(a), UNARY);
+DEFINE_LOOP(map_tanh, vtanh(a), UNARY);
+DEFINE_LOOP(map_erf, verf(a), UNARY);
+DEFINE_LOOP(sigmoid, vsigmoid(a), UNARY);
+DEFINE_LOOP(softplus, vsoftplus(a), UNARY);
+DEFINE_LOOP(map_tan, each_lane(LIBM(tan), a), UNARY);
+DEFINE_LOOP(map_asin, each_lane(LIBM(asin), a), UNARY);
+DEFINE_LOOP(map_acos, each_lane(LIBM(acos), a), UNARY);
+DEFINE_LOOP(map_sinh, each_lane(LIBM(sinh), a), UNARY);
+DEFINE_LOOP(map_cosh, each_lane(LIBM(cosh), a), UNARY);
+DEFINE_LOOP(map_asinh, each_lane(LIBM(asinh), a), UNARY);
+DEFINE_LOOP(map_acosh, each_lane(LIBM(acosh), a), UNARY);
+DEFINE_LOOP(map_atanh, each_lane(LIBM(atanh), a), UNARY);
+
+DEFINE_COMMON_LOOP(add, PAIR, a + b, BINARY);
+DEFINE_COMMON_LOOP(subtract, PAIR, a - b, BINARY);
+DEFINE_COMMON_LOOP(multiply, PAIR, (a * b), BINARY);
+DEFINE_COMMON_LOOP(minimum, SCALAR_B, vminimum(a, b), BINARY);
+DEFINE_COMMON_LOOP(maximum, SCALAR_B, vmaximum(a, b), BINARY);
+DEFINE_COMMON_LOOP(leaky, PAIR, vselect((ivec)(a < 0), (a * b), a), BINARY);
+DEFINE_LOOP(divide, a / b, BINARY);
+DEFINE_LOOP(map_mod, remainders(a, b, true), BINARY);
+DEFINE_LOOP(map_fmod, remainders(a, b, false), BINARY);
+DEFINE_LOOP(map_pow, vpow(a, b), BINARY);
+DEFINE_LOOP(equal, (ivec)(a == b) & 1, COMPARISON);
+DEFINE_LOOP(less, (ivec)(a < b) & 1, COMPARISON);
+DEFINE_LOOP(less_equal, (ivec)(a <= b) & 1, COMPARISON);
+DEFINE_LOOP(choose, vselect((ivec)((ivec)a == 0), c, b), CHOICE);
+
+DEFINE_COMMON_LOOP(mul_add, TRIPLE, (a * b) + c, TERNARY);
+DEFINE_COMMON_LOOP(add_mul, NO_SCALAR | SCALAR_BC, (a + b) * c, TERNARY);
+DEFINE_COMMON_LOOP(sub_mul, NO_SCALAR | SCALAR_BC, (a - b) * c, TERNARY);
+DEFINE_COMMON_LOOP(max_min, SCALAR_BC, vminimum(vmaximum(a, b), c), TERNARY);
+DEFINE_LOOP(mul_sub, (a * b) - c, TERNARY);
+DEFINE_LOOP(mul_sub_from, c - (a * b), TERNARY);
+DEFINE_COMMON_LOOP(product_sum, NO_SCALAR, (a * b) + (c * d), QUATERNARY);
+DEFINE_COMMON_LOOP(product_difference, NO_SCALAR, (a * b) - (c * d), QUATERNARY);
+
+static ph_tile_fn *const on_reals[PH_LOOP_OP_COUNT] = {
+    [PH_MAP_NEG] = negate,
+    [PH_MAP_ABS] = magnitude,
+    [PH_MAP_SIGN] = sign,
+    [PH_MAP_FLOOR] = round_down,
+    [PH_MAP_CEIL] = round_up,
+    [PH_MAP_ROUND] = round_to_even,
+    [PH_MAP_SQRT] = root,
+    [PH_MAP_EXP] = map_exp,
+    [PH_MAP_EXPM1] = map_expm1,
+    [PH_MAP_LOG] = map_log,
+    [PH_MAP_SIN] = map_sin,
+    [PH_MAP_COS] = map_cos,
+    [PH_MAP_TAN] = map_tan,
+    [PH_MAP_ASIN] = map_asin,
+    [PH_MAP_ACOS] = map_acos,
+    [PH_MAP_ATAN] = map_atan,
+    [PH_MAP_SINH] = map_sinh,
+    [PH_MAP_COSH] = map_cosh,
+    [PH_MAP_TANH] = map_tanh,
+    [PH_MAP_ASINH] = map_asinh,
+    [PH_MAP_ACOSH] = map_acosh,
+    [PH_MAP_ATANH] = map_atanh,
+    [PH_MAP_ERF] = map_erf,
+    [PH_MAP_SIGMOID] = sigmoid,
+    [PH_MAP_SOFTPLUS] = softplus,
+    [PH_MAP_ADD] = add,
+    [PH_MAP_SUB] = subtract,
+    [PH_MAP_MUL] = multiply,
+    [PH_MAP_DIV] = divide,
+    [PH_MAP_MOD] = map_mod,
+    [PH_MAP_FMOD] = map_fmod,
+    [PH_MAP_POW] = map_pow,
+    [PH_MAP_MIN] = minimum,
+    [PH_MAP_MAX] = maximum,
+    [PH_MAP_LEAKY] = leaky,
+    [PH_MAP_EQUAL] = equal,
+    [PH_MAP_LESS] = less,
+    [PH_MAP_LESS_EQUAL] = less_equal,
+    [PH_MUL_ADD] = mul_add,
+    [PH_MUL_SUB] = mul_sub,
+    [PH_MUL_SUB_FROM] = mul_sub_from,
+    [PH_ADD_MUL] = add_mul,
+    [PH_SUB_MUL] = sub_mul,
+    [PH_MAX_MIN] = max_min,
+    [PH_PRODUCT_SUM] = product_sum,
+    [PH_PRODUCT_DIFFERENCE] = product_difference,
+};
+
+DEFINE_LOOP(add_integers, (uvec)a + (uvec)b, BINARY);
+DEFINE_LOOP(subtract_integers, (uvec)a - (uvec)b, BINARY);
+DEFINE_LOOP(multiply_integers, ((uvec)a) * (uvec)b, BINARY);
+DEFINE_LOOP(minimum_integer, vselect((ivec)((ivec)a < (ivec)b), a, b), BINARY);
+DEFINE_LOOP(maximum_integer, vselect((ivec)((ivec)a > (ivec)b), a, b), BINARY);
+DEFINE_LOOP(equal_integers, (ivec)((ivec)a == (ivec)b) & 1, COMPARISON);
+DEFINE_LOOP(less_integer, (ivec)((ivec)a < (ivec)b) & 1, COMPARISON);
+
+static ph_tile_fn *const on_integers[PH_MAP_OP_COUNT] = {
+    [PH_MAP_ADD] = add_integers,      [PH_MAP_SUB] = subtract_integers,
+    [PH_MAP_MUL] = multiply_integers, [PH_MAP_MIN] = minimum_integer,
+    [PH_MAP_MAX] = maximum_integer,   [PH_MAP_EQUAL] = equal_integers,
+    [PH_MAP_LESS] = less_integer,
+};
+
+DEFINE_LOOP(logical_not, (ivec)((ivec)a == 0) & 1, CONVERSION(BYTES, BYTES));
+DEFINE_LOOP(logical_and, ((ivec)a) & (ivec)b, LOGIC);
+DEFINE_LOOP(logical_or, (ivec)a | (ivec)b, LOGIC);
+DEFINE_LOOP(logical_xor, (ivec)a ^ (ivec)b, LOGIC);
+
+static ph_tile_fn *const on_bools[PH_MAP_OP_COUNT] = {
+    [PH_MAP_NOT] = logical_not,
+    [PH_MAP_AND] = logical_and,
+    [PH_MAP_OR] = logical_or,
+    [PH_MAP_XOR] = logical_xor,
+};
+
+DEFINE_LOOP(same_bits, a, UNARY);
+DEFINE_LOOP(real_to_integer, truncated(a), UNARY);
+DEFINE_LOOP(real_to_byte, truncated(a), CONVERSION(BYTES, WHOLE));
+DEFINE_LOOP(real_to_bool, (ivec)(a != 0) & 1, CONVERSION(BYTES, WHOLE));
+DEFINE_LOOP(integer_to_real, __builtin_convertvector((ivec)a, vec), UNARY);
+DEFINE_LOOP(uint8_to_real, __builtin_convertvector((ivec)a, vec), CONVERSION(WHOLE, BYTES));
+DEFINE_LOOP(int8_to_real, __builtin_convertvector(sign_extended(a), vec), CONVERSION(WHOLE, BYTES));
+DEFINE_LOOP(uint8_to_integer, a, CONVERSION(WHOLE, BYTES));
+DEFINE_LOOP(int8_to_integer, sign_extended(a), CONVERSION(WHOLE, BYTES));
+#ifdef CONVERTS_FLOAT16
+DEFINE_LOOP(real_to_float16, a, CONVERSION(HALVES, WHOLE));
+DEFINE_LOOP(float16_to_real, a, CONVERSION(WHOLE, HALVES));
+#endif
+
+enum { TYPE_COUNT = PHASOR_BFLOAT16 + 1 };
+
+static ph_tile_fn *const from_real[TYPE_COUNT] = {
+    [REAL_TYPE] = same_bits,
+    [INTEGER_TYPE] = real_to_integer,
+    [PHASOR_BOOL] = real_to_bool,
+    [PHASOR_UINT8] = real_to_byte,
+    [PHASOR_INT8] = real_to_byte,
+#ifdef CONVERTS_FLOAT16
+    [PHASOR_FLOAT16] = real_to_float16,
+#endif
+};
+
+static ph_tile_fn *const to_real[TYPE_COUNT] = {
+    [INTEGER_TYPE] = integer_to_real,   [PHASOR_BOOL] = uint8_to_real,
+    [PHASOR_UINT8] = uint8_to_real,     [PHASOR_INT8] = int8_to_real,
+#ifdef CONVERTS_FLOAT16
+    [PHASOR_FLOAT16] = float16_to_real,
+#endif
+};
+
+static ph_tile_fn *const to_integer[TYPE_COUNT] = {
+    [INTEGER_TYPE] = same_bits,
+    [PHASOR_BOOL] = uint8_to_integer,
+    [PHASOR_UINT8] = uint8_to_integer,
+    [PHASOR_INT8] = int8_to_integer,
+};
+
+static ph_tile_fn *find(const ph_loop *loop)
+{
+    phasor_type from = loop->operand_type, to = loop->result_type;
+    if (loop->op == PH_MAP_SELECT)
+        return phasor_type_size(to) == sizeof(real) ? choose : NULL;
+    if (loop->op == PH_MAP_CAST)
+        return from == REAL_TYPE    ? from_real[to]
+               : to == REAL_TYPE    ? to_real[from]
+               : to == INTEGER_TYPE ? to_integer[from]
+                                    : NULL;
+    return from == REAL_TYPE      ? on_reals[loop->op]
+           : from == INTEGER_TYPE ? on_integers[loop->op]
+           : from == PHASOR_BOOL  ? on_bools[loop->op]
+                                  : NULL;
+}
+
+const ph_map_loops PH_VARIANT(ph_vector_maps) = {find};

@@ -1,0 +1,10 @@
+core_sources += src/providers/cpu/move/copy.c
+core_sources += src/providers/cpu/move/copy.h
+core_sources += src/providers/cpu/move/gather.c
+core_sources += src/providers/cpu/move/index.c
+core_sources += src/providers/cpu/move/index.h
+core_sources += src/providers/cpu/move/move.c
+core_sources += src/providers/cpu/move/move.h
+core_sources += src/providers/cpu/move/pad.c
+core_sources += src/providers/cpu/move/scatter.c
+simd_sources += src/providers/cpu/move/move_loops.c

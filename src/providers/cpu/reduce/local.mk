@@ -1,0 +1,9 @@
+core_sources += src/providers/cpu/reduce/normalize.c
+core_sources += src/providers/cpu/reduce/normalize.h
+core_sources += src/providers/cpu/reduce/pass.h
+core_sources += src/providers/cpu/reduce/reduce.c
+core_sources += src/providers/cpu/reduce/scan.c
+core_sources += src/providers/cpu/reduce/widened_pass.c
+simd_sources += src/providers/cpu/reduce/fold.h
+simd_sources += src/providers/cpu/reduce/normalize_loops.c
+simd_sources += src/providers/cpu/reduce/pass_loops.c

@@ -1,0 +1,89 @@
+/* Loads and stores of a vector's worth of narrower elements. */
+#ifndef PH_SIMD_CONVERT_H
+#define PH_SIMD_CONVERT_H
+
+#include "simd/vector.h"
+
+#if PH_REAL_BITS == 32 && defined(PH_TARGET_AVX512) && !defined(PH_EMULATED_AVX512)
+#define CONVERTS_FLOAT16
+
+PH_INLINE ivec vload_uint8(const void *p)
+{
+    return (ivec)_mm512_cvtepu8_epi32(_mm_loadu_si128(p));
+}
+
+/* The lowest byte of each lane. */
+PH_INLINE void vstore_uint8(void *p, ivec v)
+{
+    _mm_storeu_si128(p, _mm512_cvtepi32_epi8((__m512i)v));
+}
+
+PH_INLINE vec vload_float16(const void *p)
+{
+    return _mm512_cvtph_ps(_mm256_loadu_si256(p));
+}
+
+PH_INLINE void vstore_float16(void *p, vec v)
+{
+    _mm256_storeu_si256(p, _mm512_maskz_cvtps_ph(0xffff, v, _MM_FROUND_TO_NEAREST_INT));
+}
+
+#elif PH_REAL_BITS == 32 && defined(PH_TARGET_AVX2)
+#define CONVERTS_FLOAT16
+
+PH_INLINE ivec vload_uint8(const void *p)
+{
+    return (ivec)_mm256_cvtepu8_epi32(_mm_loadu_si64(p));
+}
+
+PH_INLINE void vstore_uint8(void *p, ivec v)
+{
+    __m256i bytes = _mm256_shuffle_epi8((__m256i)v, _mm256_set1_epi32(0x0c080400));
+    _mm_storeu_si64(
+        p, _mm_unpacklo_epi32(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1)));
+}
+
+PH_INLINE vec vload_float16(const void *p)
+{
+    return _mm256_cvtph_ps(_mm_loadu_si128(p));
+}
+
+PH_INLINE void vstore_float16(void *p, vec v)
+{
+    _mm_storeu_si128(p, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+}
+
+#else
+
+typedef uint8_t byte_vec __attribute__((vector_size(LANES)));
+
+PH_INLINE ivec vload_uint8(const void *p)
+{
+    byte_vec bytes;
+    memcpy(&bytes, p, sizeof bytes);
+    return __builtin_convertvector(bytes, ivec);
+}
+
+PH_INLINE void vstore_uint8(void *p, ivec v)
+{
+    byte_vec bytes = __builtin_convertvector(v, byte_vec);
+    memcpy(p, &bytes, sizeof bytes);
+}
+
+#if PH_REAL_BITS == 32 && defined(PH_TARGET_NEON)
+#define CONVERTS_FLOAT16
+
+PH_INLINE vec vload_float16(const void *p)
+{
+    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(p)));
+}
+
+PH_INLINE void vstore_float16(void *p, vec v)
+{
+    vst1_u16(p, vreinterpret_u16_f16(vcvt_f16_f32(v)));
+}
+#endif
+
+#endif
+
+#endif
