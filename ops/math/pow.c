@@ -44,8 +44,6 @@ static const ph_view *half_power(ph_lowering *l, const ph_view *x)
 /* NULL if there is no shortcut. */
 static const ph_view *known_power(ph_lowering *l, const ph_view *x, double exponent)
 {
-    if (exponent == 1)
-        return x;
     if (exponent == 2)
         return ph_binary(l, PH_MAP_MUL, x, x);
     if (exponent == 3)
@@ -77,7 +75,9 @@ static void power(ph_lowering *l)
     const ph_view *x = ph_input(l, 0), *exponent = ph_input_of(l, 1, PH_NUMBERS);
     ph_shape shape = ph_broadcast_shapes(l, &x->shape, &exponent->shape);
     double value;
-    const ph_view *y = ph_known_scalar(l, exponent, &value) ? known_power(l, x, value) : NULL;
+    const ph_view *y = NULL;
+    if (ph_known_scalar(l, exponent, &value))
+        y = value == 1 ? ph_input(l, 0) : known_power(l, x, value);
     ph_output(l, 0, y ? ph_broadcast(l, y, shape) : any_power(l, x, exponent));
 }
 

@@ -19,10 +19,9 @@ static int64_t slice_length(int64_t start, int64_t end, int64_t extent, int64_t 
 {
     start = first_position(start, extent, step);
     end = ph_clamp(end < 0 ? end + extent : end, -(step < 0), extent);
-    int64_t distance = step < 0 ? start - end : end - start;
-    if (distance <= 0 || extent == 0)
-        return 0;
-    return ph_ceil_div(distance, step < 0 ? -step : step);
+    if (step > 0)
+        return end > start ? (end - start - 1) / step + 1 : 0;
+    return step < 0 && end < start && extent > 0 ? (end - start + 1) / step + 1 : 0;
 }
 
 static slicing read_slicing(ph_lowering *l, int64_t start_count, int64_t end_count)
@@ -36,11 +35,9 @@ static slicing read_slicing(ph_lowering *l, int64_t start_count, int64_t end_cou
     slicing plan = {.count = start_count};
     ph_distinct_axes(l, axes, plan.count, x->shape.rank, plan.axes);
     for (int i = 0; i < plan.count; i++) {
-        int64_t step = steps.values ? steps.values[i] : 1;
-        PH_REQUIRE(l, step != 0, "the steps %s hold a 0", PH_TEXT_OF(steps));
         plan.extents[i] = ph_dim(x, plan.axes[i]);
-        /* Any longer step also takes just one element. */
-        plan.steps[i] = ph_clamp(step, -plan.extents[i] - 1, plan.extents[i] + 1);
+        plan.steps[i] = steps.values ? steps.values[i] : 1;
+        PH_REQUIRE(l, plan.steps[i] != 0, "the steps %s hold a 0", PH_TEXT_OF(steps));
     }
     return plan;
 }
@@ -49,7 +46,7 @@ static const ph_view *slice_axis(ph_lowering *l, const ph_view *x, const slicing
                                  int64_t start, int64_t length)
 {
     start = length ? first_position(start, plan->extents[i], plan->steps[i]) : 0;
-    return ph_slice(l, x, plan->axes[i], start, length, length > 1 ? plan->steps[i] : 1);
+    return ph_slice(l, x, plan->axes[i], start, length, plan->steps[i]);
 }
 
 static void slice_known(ph_lowering *l)

@@ -1,8 +1,9 @@
 """Writes a list of nodes as a model, in one of the many forms that mean the same."""
 
 import numpy as np
-from builder import onnx_type
 from onnx import TensorProto, helper, numpy_helper
+
+from builder import onnx_type
 
 DOMAIN = "test.local"
 

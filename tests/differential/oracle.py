@@ -67,7 +67,7 @@ def _at_the_edge(x):
 def _with_rounding_noise(y, inputs, error, dtype, rng):
     scale = np.abs(y)
     if error == SUMS:
-        scale = max([peak(y)] + [peak(x) for x in inputs if x.dtype in FLOATS][:1])
+        scale = max(peak(y), next((peak(x) for x in inputs if x.dtype in FLOATS), 0))
     noise = 4 * epsilon(y.dtype) * scale + (epsilon(dtype) * np.abs(y) if dtype in HALVES else 0)
     noisy = np.where(np.isfinite(y), y + rng.uniform(-1, 1, y.shape) * noise, y)
     return np.where(noisy == 0, rng.choice([0.0, -0.0], y.shape), noisy)

@@ -1,9 +1,10 @@
 """Loops and scans that carry state."""
 
 import numpy as np
-from builder import onnx_type, recipe, tame
 from onnx import TensorProto, helper, numpy_helper
 from oracle import REALS, RUNTIME, SUMS
+
+from builder import onnx_type, recipe, tame
 
 # The reference stacks a loop's outputs along the wrong axis.
 OPTIONS = {"error": SUMS, "oracles": (RUNTIME,), "defined": lambda *xs: tame(*xs) and xs[-1].size}
@@ -53,8 +54,12 @@ def sliding_loop(g):
         [("goes_on", bool), ("next_a", x.dtype), ("next_b", x.dtype), ("trace", x.dtype)],
         [("one", [1]), ("width", [width]), ("axis", [axis])],
     )
-    graph.input[0].CopyFrom(helper.make_tensor_value_info(graph.input[0].name, TensorProto.INT64, []))
-    graph.input[1].CopyFrom(helper.make_tensor_value_info(graph.input[1].name, TensorProto.BOOL, []))
+    graph.input[0].CopyFrom(
+        helper.make_tensor_value_info(graph.input[0].name, TensorProto.INT64, [])
+    )
+    graph.input[1].CopyFrom(
+        helper.make_tensor_value_info(graph.input[1].name, TensorProto.BOOL, [])
+    )
     turns = g.operand(lambda: g.randint(1, min(x.shape[axis] - width + 1, 5)), np.int64)
     states = [g.input(shape, x.dtype), g.weights(shape, x.dtype)]
     g.add("Loop", turns, g.constant(True), *states, body=graph, captures=[x], outputs=3, **OPTIONS)
@@ -67,7 +72,10 @@ def scan(g):
     lines = [("Add", ["state", "item"], "sum"), ("Tanh", ["sum"], "next"), ("Neg", ["sum"], "out")]
     types = [x.dtype] * 2
     graph = body(
-        g, lines, zip(["state", "item"], types, strict=True), zip(["next", "out"], types, strict=True)
+        g,
+        lines,
+        zip(["state", "item"], types, strict=True),
+        zip(["next", "out"], types, strict=True),
     )
     g.add(
         "Scan",

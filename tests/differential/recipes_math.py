@@ -1,6 +1,8 @@
 """Element-wise operators and reductions."""
 
 import numpy as np
+from oracle import FLOATS, ROUNDS, SUMS
+
 from builder import (
     ALL_TYPES,
     BOOLS,
@@ -13,7 +15,6 @@ from builder import (
     recipe,
     tame,
 )
-from oracle import FLOATS, ROUNDS, SUMS
 
 FUNCTIONS = """Floor Ceil Round Sqrt Exp Log Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh
     Reciprocal IsNaN Sqrt Exp Log"""
@@ -64,7 +65,9 @@ def activation(g):
     g.add(
         g.choice(SQUASHERS.split() + others.split()),
         g.pick(FLOATS),
-        **{name: g.maybe(g.uniform(0.1, 2)) for name in ("alpha", "beta", "gamma", "lambd", "bias")},
+        **{
+            name: g.maybe(g.uniform(0.1, 2)) for name in ("alpha", "beta", "gamma", "lambd", "bias")
+        },
         approximate=g.maybe("tanh"),
         error=SUMS,
         defined=lambda x: not np.isinf(x.astype(float)).any(),

@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
-from builder import FLOAT32, SIGNED, need, recipe, tame
 from oracle import FLOATS, HALVES, NUMPY, ROUNDS, RUNTIME, SUMS
 from recipes_math import rectify
+
+from builder import FLOAT32, SIGNED, need, recipe, tame
 
 LAYER = {"error": SUMS, "defined": tame}
 # ONNX Runtime has these in float alone, and the reference is wrong or very slow on them.
@@ -88,7 +89,9 @@ def convolution(g):
     w = g.weights(shape, x.dtype, math.prod(shape[1:]) ** -0.5)
     options = BY_RUNTIME | attributes | {"defined": fits_window(kernel, attributes)}
     bias = g.maybe(g.weights(shape[:1], x.dtype))
-    epilogue(g, g.add("Conv", x, w, B=bias, group=groups, kernel_shape=g.maybe(kernel), **options), 1)
+    epilogue(
+        g, g.add("Conv", x, w, B=bias, group=groups, kernel_shape=g.maybe(kernel), **options), 1
+    )
 
 
 @recipe(3)
@@ -162,7 +165,9 @@ def einsum(g):
 def softmax(g):
     x = g.pick(FLOATS, range(1, 6))
     options = LAYER if g.opset >= 13 else BY_RUNTIME
-    g.add(g.choice(["Softmax", "Softmax", "LogSoftmax", "Hardmax"]), x, axis=g.axis(x.ndim), **options)
+    g.add(
+        g.choice(["Softmax", "Softmax", "LogSoftmax", "Hardmax"]), x, axis=g.axis(x.ndim), **options
+    )
 
 
 @recipe(3)

@@ -1,9 +1,10 @@
 """Transforms, in the forms that exporters write and a planner recognises, and near misses."""
 
 import numpy as np
-from builder import FLOAT32, need, recipe, tame
 from oracle import NUMPY, REALS, ROUNDS, SUMS
 from recipes_nn import BY_RUNTIME, LAYER, epilogue
+
+from builder import FLOAT32, need, recipe, tame
 
 # ONNX Runtime is inexact at lengths that are not powers of two.
 TRANSFORM = LAYER | {"oracles": (NUMPY,), "defined": lambda *xs: tame(*xs) and xs[0].size > 0}
@@ -110,7 +111,9 @@ def framed_transform(g):
         frames = g.add("Pad", frames, pads=[0, 0, g.choice([0, 0, 3]), 0, 0, g.randint(0, size)])
     frames = g.add("Unsqueeze", frames, axes=[3])
     length = g.choice([None, None, size - 1, 2 * size])
-    use_spectrum(g, g.add("DFT", frames, dft_length=length, axis=2, onesided=g.maybe(1), **TRANSFORM))
+    use_spectrum(
+        g, g.add("DFT", frames, dft_length=length, axis=2, onesided=g.maybe(1), **TRANSFORM)
+    )
 
 
 @recipe(2)

@@ -3,10 +3,11 @@
 import math
 
 import numpy as np
-from builder import ALL_TYPES, BOOLS, NUMBERS, SIGNED, need, onnx_type, recipe, tame
 from onnx import numpy_helper
 from oracle import EXACT, NUMPY, REALS, RUNTIME, SUMS
 from recipes_math import no_nan
+
+from builder import ALL_TYPES, BOOLS, NUMBERS, SIGNED, need, onnx_type, recipe, tame
 
 NOT_SCALAR = range(1, 6)
 LOWEST, HIGHEST = -(2**63), 2**63 - 1
@@ -45,7 +46,9 @@ def change_rank(g):
         g.add("Squeeze", x, axes=g.maybe(g.sample(ones, g.randint(1, len(ones)))))
     elif g.chance(0.85):
         rank = x.ndim + g.randint(1, 2)
-        g.add("Unsqueeze", x, axes=[g.spelled(a, rank) for a in g.sample(range(rank), rank - x.ndim)])
+        g.add(
+            "Unsqueeze", x, axes=[g.spelled(a, rank) for a in g.sample(range(rank), rank - x.ndim)]
+        )
     else:
         g.add("Identity", x)
 
@@ -133,7 +136,9 @@ def pad(g):
     pads = [g.choice(amounts) for _ in range(2 * len(axes or x.shape))]
     fill = g.maybe(g.choice([0.0, 1.0, 2.5]))
     oracles = (NUMPY,) if mode == "reflect" and min(pads) >= 0 else None
-    g.add("Pad", x, pads=pads, value=fill, constant_value=fill, axes=axes, mode=mode, oracles=oracles)
+    g.add(
+        "Pad", x, pads=pads, value=fill, constant_value=fill, axes=axes, mode=mode, oracles=oracles
+    )
 
 
 def indices_into(g, extent, shape):

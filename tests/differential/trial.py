@@ -7,11 +7,11 @@ import importlib
 
 import numpy as np
 import oracle
-from builder import RECIPES, Builder
 from forms import Package, needed
 from onnx import helper
 from oracle import Undecided
 
+from builder import RECIPES, Builder
 from support import phasor
 
 for family in ("math", "tensor", "nn", "signal", "control"):
