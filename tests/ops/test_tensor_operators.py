@@ -42,17 +42,20 @@ def test_slice_takes_the_extremes_of_int64(run):
     same(run("Slice", x[:0], [-1], [LOWEST], [0], [-1]), x[:0])
 
 
-def test_a_moving_slice_is_planned_once():
-    x = np.arange(100.0).reshape(2, 50)
-    model, _ = graphs.node_model("Slice", [x, [0, 0], [2, 4]], opset=13)
-    session = phasor.Session(model)
-    api = phasor.library()
-    api.declare("session_memory", api.SIZE, api.POINTER)
+@pytest.mark.parametrize("op", ["Slice", "Range"])
+def test_a_window_that_slides_is_planned_once(op):
+    x = np.arange(50)
+
+    def inputs(start):
+        bounds = [ints(start), ints(start + 4)]
+        return [x, *bounds] if op == "Slice" else [*bounds, ints(1)]
+
+    session = phasor.Session(graphs.node_model(op, inputs(0), opset=13)[0])
     sizes = set()
     for start in range(40):
-        same(session.run([x, ints(0, start), ints(2, start + 4)])[0], x[:, start : start + 4])
-        sizes.add(api.session_memory(session._session))
-    assert len(sizes) <= 2
+        same(session.run(inputs(start))[0], x[start : start + 4])
+        sizes.add(session.memory())
+    assert len(sizes) == 1
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,8 @@ class _Library:
         self.declare("session_run", status, pointer)
         self.declare("session_get_output", status, pointer, text, pointer)
         self.declare("session_get_output_sequence", status, pointer, text, pointer, pointer)
+        self.declare("session_set_timeout", None, pointer, c.c_double)
+        self.declare("session_memory", size, pointer)
         self.declare("session_profile", None, pointer, c.c_bool)
         self.declare("session_step", c.POINTER(_Step), pointer, size)
 
@@ -170,6 +172,12 @@ class Session:
             self.bind(name, value)
         self._api.session_run(self._session)
         return [self._output(port) for port in self._outputs]
+
+    def set_timeout(self, seconds):
+        self._api.session_set_timeout(self._session, seconds)
+
+    def memory(self):
+        return self._api.session_memory(self._session)
 
     def steps(self, feeds=()):
         """Runs once, and gives each step's kernel, provider, node, operands and rewrites."""
