@@ -25,3 +25,4 @@ include tests/local.mk
 include tools/docs/local.mk
 include tools/scripts/local.mk
 include tools/runner/local.mk
+include tools/bench/local.mk

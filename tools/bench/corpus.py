@@ -198,7 +198,9 @@ def main() -> int:
     passed = True
     for title, group in GROUPS.items():
         names = group.cases.split()
-        members = [case for name in names for case in cases if case.name == name] if names else cases
+        members = (
+            [case for name in names for case in cases if case.name == name] if names else cases
+        )
         cases = [case for case in cases if case not in members]
         if members:
             passed &= print_table(title, members, group, group.mean, given)

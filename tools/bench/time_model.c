@@ -7,7 +7,6 @@
 #include "cases.h"
 #include "engines/engine.h"
 #include "formats/pb.h"
-#include "options.h"
 
 static const char usage[] =
     "usage: time-model warm|cold ENGINE LIBRARY CASE SECONDS THREADS [ISA]\n"
@@ -43,8 +42,8 @@ static bool read_workload(const char *case_path, workload *work)
     work->inputs = inputs;
     work->model_path = arena_format(work->memory, "%s/model.onnx", case_path);
     for (size_t i = 0; i < MAX_INPUTS; i++) {
-        FILE *file =
-            fopen(arena_format(work->memory, "%s/test_data_set_0/input_%zu.pb", case_path, i), "rb");
+        FILE *file = fopen(
+            arena_format(work->memory, "%s/test_data_set_0/input_%zu.pb", case_path, i), "rb");
         if (!file)
             break;
         value input;
@@ -77,7 +76,8 @@ static bool time_warm(const engine *peer, const char *library, const workload *w
                       const char *case_path, double budget)
 {
     TRY(phasor_engine.load(work) && phasor_engine.run());
-    bool has_answers = is_file(arena_format(work->memory, "%s/test_data_set_0/output_0.pb", case_path));
+    bool has_answers =
+        is_file(arena_format(work->memory, "%s/test_data_set_0/output_0.pb", case_path));
     TRY(!has_answers || check_phasor_outputs(work->memory, case_path));
     TRY(peer->start(library));
     bool paired = peer != &phasor_engine;
@@ -96,7 +96,8 @@ static bool time_warm(const engine *peer, const char *library, const workload *w
     TRY(!has_answers || check_phasor_outputs(work->memory, case_path));
     printf("{\"checked\": %d, \"phasor_us\": %g", has_answers, 1e6 * median(ours, pairs));
     if (paired)
-        printf(", \"peer_us\": %g, \"ratio\": %g", 1e6 * median(theirs, pairs), median(ratios, pairs));
+        printf(", \"peer_us\": %g, \"ratio\": %g", 1e6 * median(theirs, pairs),
+               median(ratios, pairs));
     puts("}");
     return true;
 }
@@ -131,7 +132,8 @@ static bool time_cold(const engine *subject, const char *library, const workload
 
 static const engine *find_engine(const char *name)
 {
-    const engine *const all[] = {&phasor_engine, &onnxruntime_engine, &openvino_engine, &tract_engine};
+    const engine *const all[] = {&phasor_engine, &onnxruntime_engine, &openvino_engine,
+                                 &tract_engine};
     for (size_t i = 0; i < COUNT(all); i++)
         if (!strcmp(name, all[i]->name))
             return all[i];
@@ -141,15 +143,14 @@ static const engine *find_engine(const char *name)
 int main(int argc, char **argv)
 {
     const engine *subject = argc == 7 || argc == 8 ? find_engine(argv[2]) : NULL;
-    double seconds;
-    int64_t threads;
-    if (!subject || !parse_positive(argv[5], &seconds) || !parse_count(argv[6], &threads)) {
+    if (!subject) {
         fputs(usage, stderr);
         return EXIT_USAGE;
     }
     static arena memory;
     static workload work = {&memory, .options = PHASOR_OPTIONS_INIT};
-    work.options.threads = (int)threads;
+    work.options.threads = (int)strtol(argv[6], NULL, 10);
+    double seconds = strtod(argv[5], NULL);
     work.options.isa = argv[7];
     bool done = read_workload(argv[4], &work) &&
                 (strcmp(argv[1], "cold") ? time_warm(subject, argv[3], &work, argv[4], seconds)

@@ -36,7 +36,8 @@ static bool list_ports(arena *memory, __typeof__(ort->SessionGetInputCount) get_
                        __typeof__(ort->SessionGetInputName) get_name, port_list *ports)
 {
     OrtAllocator *allocator;
-    TRY(ok(ort->GetAllocatorWithDefaultOptions(&allocator)) && ok(get_count(session, &ports->count)));
+    TRY(ok(ort->GetAllocatorWithDefaultOptions(&allocator)) &&
+        ok(get_count(session, &ports->count)));
     ports->names = ARENA_NEW(memory, char *, ports->count);
     ports->values = ARENA_NEW(memory, OrtValue *, ports->count);
     for (size_t i = 0; i < ports->count; i++)

@@ -71,7 +71,8 @@ static bool load(const workload *work)
     for (size_t i = 0; i < work->input_count; i++) {
         const phasor_tensor *x = &work->inputs[i];
         ov_tensor_t *tensor;
-        TRY(ok(ov.tensor_create_from_host_ptr(types[x->type], shape_of(x), (void *)x->data, &tensor)));
+        TRY(ok(
+            ov.tensor_create_from_host_ptr(types[x->type], shape_of(x), (void *)x->data, &tensor)));
         TRY(ok(ov.infer_request_set_input_tensor_by_index(request, i, tensor)));
     }
     return true;
