@@ -4,6 +4,7 @@ support_sources = tests/support/support.c tests/support/support.h
 support_sources += tests/support/kernel.c tests/support/kernel.h
 
 EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/requirements.txt
+EXTRA_DIST += tests/requirements-references.txt tests/install/consumer.c
 EXTRA_DIST += tests/support/graphs.py tests/support/paths.py tests/support/phasor.py
 
 include tests/base/local.mk

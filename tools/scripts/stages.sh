@@ -1,0 +1,181 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# The stages of tools/check. Each runs in a subshell of its own, and builds in $build.
+
+# A prefix for programs that were built for another processor.
+emulator=()
+
+record() {
+    echo "  $*" >>"$summary"
+}
+
+# build_as NAME [CONFIGURE OPTION...]
+build_as() {
+    [[ $1 == default ]] || build=$root/build/$1
+    shift
+    # shellcheck disable=SC2086 # a list of options
+    configure_in "$build" ${PHASOR_CONFIGURE:-} "$@"
+    say "Building ${build#"$root"/}"
+    make_in "$build"
+    export PHASOR_BUILD=$build PHASOR_CORPUS=$corpus
+}
+
+# logged NAME COMMAND...: runs tests, and keeps their output in $build/NAME.log.
+logged() {
+    local log=$build/$1.log
+    shift
+    "$@" 2>&1 | tee "$log" || all_passed=false
+}
+
+unit_tests() {
+    say "Unit tests"
+    logged unit-tests make_in "$build" check LOG_COMPILER="${emulator[*]}"
+    local programs tests
+    programs=$(sed -n 's/^# \(TOTAL\|PASS\|SKIP\|FAIL\|ERROR\): */\1 /p' "$build/unit-tests.log" | xargs)
+    tests=$(sed -n "s|^\(PASS\|FAIL\): \(.*\)|$build/\2.log|p" "$build/unit-tests.log" | xargs -r cat |
+        awk '/^\[  PASSED  \] [0-9]+ test/ { passed += $4 } /^\[  FAILED  \].* [0-9]+ test.s., listed/ { failed += $(NF - 3) }
+             END { printf "%d passed, %d failed", passed, failed }')
+    record "unit test programs: ${programs:-did not build}"
+    record "CMocka tests: $tests"
+}
+
+# python_tests [PYTEST ARGUMENT...]
+python_tests() {
+    say "Python tests"
+    logged python-tests "${python[@]}" -B -m pytest -q "${@:-$root/tests}"
+    record "pytest: $(tail -n 1 "$build/python-tests.log")"
+}
+python=("$venv/bin/python")
+
+runnable_isas() {
+    "${emulator[@]}" "$build/onnx-runner" --version | sed -n 's/^instruction sets: //p' | xargs -n 1
+}
+
+# corpus_tests [RUNNER OPTION...]: under each instruction set in $isas, or else all that run here.
+corpus_tests() {
+    if [[ ! -d $corpus/corpus ]]; then
+        record "corpus: not run, since there is none in $corpus (PHASOR_CORPUS names its folder)"
+        return
+    fi
+    local isa runner=("${emulator[@]}" "$build/onnx-runner")
+    for isa in ${isas:-$(runnable_isas)}; do
+        say "Corpus, $isa"
+        logged corpus "${runner[@]}" test --isa "$isa" "$@" "$corpus"/corpus/*/
+        record "corpus, $isa${*:+ $*}: $(tail -n 1 "$build/corpus.log")"
+    done
+}
+
+stage_default() {
+    build_as default
+    unit_tests
+    python_tests
+    corpus_tests
+    isas=$(runnable_isas | tail -n 1) corpus_tests --no-optimize
+}
+
+# One vector instruction set stands for all, which share their source.
+stage_sanitize() {
+    build_as sanitize --with-isas=avx2,neon \
+        CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+    export UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=allocator_may_return_null=1
+    unit_tests
+    corpus_tests
+    # Python loads the library late, so the sanitizer must come first; and Python itself leaks.
+    python=(env "LD_PRELOAD=$(gcc -print-file-name=libasan.so) libstdc++.so.6"
+        "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0" PHASOR_SANITIZED=1 "${python[@]}")
+    python_tests --capture=sys "$root/tests"
+}
+
+stage_clang() {
+    build_as clang --enable-werror CC=clang
+    unit_tests
+    python_tests
+    corpus_tests
+}
+
+stage_avx512() {
+    build_as avx512 --with-isas=avx2,avx512 --enable-emulated-avx512
+    unit_tests
+    isas=avx512 corpus_tests
+}
+
+# Unpacks Debian's AArch64 libraries into a folder, and leaves the system's package state alone.
+fetch_sysroot() {
+    local state=$1.apt package
+    mkdir -p "$state/lists/partial" "$state/archives/partial"
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+        -o Dir::State::lists="$state/lists" -o Dir::Cache="$state" -o Dir::State::status=/dev/null)
+    "${apt[@]}" update
+    # shellcheck disable=SC2046 # a list of packages
+    (cd "$state" && "${apt[@]}" download $(packages_of sysroot))
+    for package in "$state"/*.deb; do
+        dpkg-deb -x "$package" "$1"
+    done
+    rm -r "$state"
+}
+
+stage_aarch64() {
+    local sysroot=$root/build/aarch64-sysroot
+    local libraries=$sysroot/usr/lib/aarch64-linux-gnu
+    [[ -d $sysroot ]] || fetch_sysroot "$sysroot"
+    export PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$libraries/pkgconfig
+    emulator=(qemu-aarch64 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=$libraries")
+    build_as aarch64 --host=aarch64-linux-gnu --disable-shared --enable-werror \
+        PKG_CONFIG=pkg-config LDFLAGS="-L$libraries" EMULATOR="${emulator[*]}"
+    unit_tests
+    isas=neon corpus_tests
+}
+
+stage_threads() {
+    build_as threads --with-isas=sse2,neon --without-openblas CFLAGS="-O1 -g1 -fsanitize=thread"
+    export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1
+    unit_tests
+    isas=$(runnable_isas | tail -n 1) corpus_tests --threads 3
+}
+
+stage_minimal() {
+    ensure_build
+    # shellcheck disable=SC2046 # a list of options
+    build_as minimal --enable-werror --with-isas=none \
+        $("$root/configure" --help | grep -oE '^  --without-[a-z0-9-]+' | grep -v cmocka)
+    unit_tests
+    corpus_tests
+}
+
+# Builds and runs tests/install/consumer.c with COMPILER FLAG... on an installed model.
+consume() {
+    "$1" -Wall -Wextra -Werror -o "$build/consumer" "${@:2}" &&
+        LD_LIBRARY_PATH=$prefix/lib "$build/consumer" "$prefix/share/phasor/models/log-mel.onnx"
+}
+
+stage_dist() {
+    # Scalar kernels suffice to show that the tarball is whole, since it lists sources, not variants.
+    build_as dist --with-isas=none --prefix="$root/build/dist/prefix"
+    local prefix=$build/prefix source=$root/tests/install/consumer.c shared static
+    say "make distcheck"
+    quietly "$build/distcheck.log" make_in "$build" distcheck DISTCHECK_CONFIGURE_FLAGS=--with-isas=none
+    record "make distcheck: passed"
+
+    quietly "$build/install.log" make_in "$build" install
+    export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+    read -r -a shared <<<"$(pkg-config --cflags --libs phasor)"
+    read -r -a static <<<"$(pkg-config --cflags --libs --static phasor | sed 's/-lphasor/-l:libphasor.a/')"
+    consume gcc -std=c11 -pedantic "$source" "${shared[@]}"
+    consume g++ -x c++ "$source" "${shared[@]}"
+    consume gcc "$source" "${static[@]}"
+    consume g++ -x c++ "$source" "${static[@]}"
+    "$prefix/bin/onnx-runner" run "$prefix"/share/phasor/models/{log-mel.onnx,sample.wav}
+    record "installed: onnx-runner runs a model; C and C++ programs link shared and static"
+}
+
+stage_references() {
+    build_as default
+    venv=$peers/references
+    # conda-forge has a build of PyTorch for the CPU alone. PyPI's brings gigabytes of CUDA.
+    if [[ ! -d $venv ]] && ! conda_create "$venv" python=3.11 pip pytorch-cpu; then
+        make_venv
+        "$venv/bin/pip" install -q torch
+    fi
+    PHASOR_VENV='' install_requirements "$root/tests/requirements-references.txt"
+    python=("$venv/bin/python")
+    python_tests "$root"/tests/*/against_*.py
+}
