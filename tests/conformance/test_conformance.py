@@ -57,7 +57,7 @@ def test_node_cases_pass_without_rewrites():
 def test_the_other_node_cases_are_refused_by_name():
     cases = node_cases(REFUSED)
     failed = failures(cases)
-    assert [line for line in failed if "unsupported" not in line and "training" not in line] == []
+    assert [line for line in failed if "not supported" not in line] == []
     assert len(failed) == len(cases)
 
 
@@ -74,7 +74,7 @@ def test_older_suites_pass_unless_refused(suite):
     """Most are of opset 6, where we run only the operators that have not changed since."""
     cases = sorted((CASES / suite).iterdir())
     failed = failures(cases)
-    assert [line for line in failed if "unsupported" not in line] == []
+    assert [line for line in failed if "not supported" not in line] == []
     assert len(failed) < len(cases)
 
 

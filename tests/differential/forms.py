@@ -68,6 +68,7 @@ class Package:
         return helper.make_node("Loop", [turns, self._setting(True), *starts], results, body=graph)
 
     def _as_function(self, protos, results, reads):
+        reads = [*reads, *self.fixed_inputs, *self.constants]
         name, opsets = f"Function{len(self.functions)}", self._opsets()
         self.functions.append(helper.make_function(DOMAIN, name, reads, results, protos, opsets))
         return helper.make_node(name, reads, results, domain=DOMAIN)

@@ -67,7 +67,8 @@ def _at_the_edge(x):
 def _with_rounding_noise(y, inputs, error, dtype, rng):
     scale = np.abs(y)
     if error == SUMS:
-        scale = max(peak(y), next((peak(x) for x in inputs if x.dtype in FLOATS), 0))
+        terms = next((x for x in inputs if x.dtype in FLOATS), y)
+        scale = max(peak(y), peak(terms) * max(terms.size / max(y.size, 1), 1) ** 0.5)
     noise = 4 * epsilon(y.dtype) * scale + (epsilon(dtype) * np.abs(y) if dtype in HALVES else 0)
     noisy = np.where(np.isfinite(y), y + rng.uniform(-1, 1, y.shape) * noise, y)
     return np.where(noisy == 0, rng.choice([0.0, -0.0], y.shape), noisy)
@@ -78,7 +79,7 @@ class Node:
     proto: NodeProto
     opset: int
     error: int = EXACT
-    oracles: tuple = (NUMPY, RUNTIME)
+    oracles: tuple | Callable = (NUMPY, RUNTIME)  # or a function of the inputs
     defined: Callable | None = None  # whether the result is, for these inputs
     captures: tuple = ()  # what its subgraphs read from outside
 
@@ -111,6 +112,8 @@ class Node:
         feeds = dict(zip(self.reads, inputs, strict=True))
         if not hasattr(self, "_model"):
             self._model = self._single_node_model(feeds)
+        if callable(self.oracles):
+            return [np.asarray(self.oracles(*inputs), inputs[0].dtype)]
         runs = {NUMPY: self._run_numpy, RUNTIME: self._run_runtime}
         answers = [y for oracle in self.oracles if (y := runs[oracle](feeds)) is not None]
         if not answers or not (rng or all(map(_agree, answers[0], answers[-1]))):

@@ -1,6 +1,7 @@
 """Element-wise operators and reductions."""
 
 import numpy as np
+import scipy.special
 from oracle import FLOATS, ROUNDS, SUMS
 
 from builder import (
@@ -18,12 +19,16 @@ from builder import (
 
 FUNCTIONS = """Floor Ceil Round Sqrt Exp Log Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh
     Reciprocal IsNaN Sqrt Exp Log"""
-SQUASHERS = "Tanh Sigmoid Erf Softplus Softsign Mish HardSwish Tanh Sigmoid"
+SQUASHERS = "Tanh Sigmoid Erf Softplus Softsign Mish Tanh Sigmoid"
 REDUCTIONS = "Sum Mean SumSquare Prod L1 L2 LogSum LogSumExp Min Max Sum Mean Max"
 
 
 def no_nan(x, *_):
     return not np.isnan(x.astype(float)).any()
+
+
+def no_infinity(x):
+    return not np.isinf(x.astype(float)).any()
 
 
 def tame_integers(*arrays):
@@ -61,17 +66,34 @@ def rectifier(g):
 
 @recipe(4)
 def activation(g):
-    others = "Elu Selu Celu HardSigmoid ThresholdedRelu Swish Gelu Gelu Shrink"
+    others = "Elu Selu Celu HardSigmoid ThresholdedRelu Swish Shrink"
     g.add(
         g.choice(SQUASHERS.split() + others.split()),
         g.pick(FLOATS),
         **{
             name: g.maybe(g.uniform(0.1, 2)) for name in ("alpha", "beta", "gamma", "lambd", "bias")
         },
-        approximate=g.maybe("tanh"),
         error=SUMS,
-        defined=lambda x: not np.isinf(x.astype(float)).any(),
+        defined=no_infinity,
     )
+
+
+@recipe(1)
+def gated_activation(g):
+    """By their formulas, since both oracles have the constants in float32 only."""
+
+    def tanh_gate(x):
+        return (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))) / 2
+
+    op, approximate, gate = g.choice(
+        [
+            ("Gelu", None, scipy.special.ndtr),
+            ("Gelu", "tanh", tanh_gate),
+            ("HardSwish", None, lambda x: np.clip(x / 6 + 0.5, 0, 1)),
+        ]
+    )
+    options = {"approximate": approximate, "error": SUMS, "defined": no_infinity}
+    g.add(op, g.pick(FLOATS), oracles=lambda x: x * gate(x.astype(float)), **options)
 
 
 def divisible(a, b):
@@ -167,6 +189,8 @@ def reduction(g):
     need(x.dtype in FLOATS or not name.startswith("Log"))
 
     def defined(x, *_):
+        if name == "LogSum" and (x < 0).any():
+            return False
         # ONNX Runtime saturates integer results where NumPy wraps them.
         return is_extreme or (tame(x) and (x.dtype in FLOATS or x.size > 0))
 
