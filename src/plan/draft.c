@@ -31,17 +31,49 @@ static void push_inputs(ph_draft *draft, const ph_step *step)
             PH_APPEND(work_of(draft), draft->stack, step->operands[i]->buffer);
 }
 
+static void note_reader(ph_draft *draft, ph_step *step, int input)
+{
+    const ph_view *view = step->operands[input];
+    if (!ph_producer(view))
+        return;
+    ph_readers *readers = &ph_residence_of(draft, view->buffer)->readers;
+    PH_APPEND(work_of(draft), *readers, (ph_reader){step, input, step->operands});
+}
+
+static void note_readers(ph_draft *draft, ph_step *step)
+{
+    for (int i = 0; i < step->input_count; i++)
+        note_reader(draft, step, i);
+}
+
+ph_readers ph_readers_of(ph_buffer *buffer)
+{
+    ph_readers *readers = &buffer->residence->readers;
+    size_t kept = 0;
+    for (size_t i = 0; i < readers->count; i++) {
+        ph_reader reader = readers->items[i];
+        if (reader.step->operands == reader.operands && ph_is_live(reader.step) &&
+            ph_read_view(reader)->buffer == buffer)
+            readers->items[kept++] = reader;
+    }
+    readers->count = kept;
+    return kept == (size_t)buffer->residence->uses ? *readers : (ph_readers){0};
+}
+
 /* Counts a use more or less of each buffer on the stack. A step that this brings to life, or
  * kills, passes the change on to its inputs. */
 static void count_uses(ph_draft *draft, int change)
 {
     while (draft->stack.count) {
         ph_buffer *buffer = draft->stack.items[--draft->stack.count];
-        const ph_step *producer = buffer->constant ? NULL : buffer->producer;
+        ph_step *producer = buffer->constant ? NULL : buffer->producer;
         bool was_live = producer && ph_is_live(producer);
         ph_residence_of(draft, buffer)->uses += change;
-        if (producer && ph_is_live(producer) != was_live)
-            push_inputs(draft, producer);
+        if (!producer || ph_is_live(producer) == was_live)
+            continue;
+        push_inputs(draft, producer);
+        if (!was_live)
+            note_readers(draft, producer);
     }
 }
 
@@ -82,6 +114,7 @@ void ph_draft_replace(ph_draft *draft, ph_step *step, const ph_emission *emissio
                                                   : ph_step_output(&before, i - step->input_count);
     if (output)
         step->operands[step->input_count] = output;
+    note_readers(draft, step);
     push_inputs(draft, step);
     count_uses(draft, 1);
     push_inputs(draft, &before);
@@ -92,6 +125,8 @@ void ph_draft_set_input(ph_draft *draft, ph_step *step, int index, const ph_view
 {
     ph_buffer *before = step->operands[index]->buffer;
     step->operands[index] = view;
+    if (view->buffer != before)
+        note_reader(draft, step, index);
     PH_APPEND(work_of(draft), draft->stack, view->buffer);
     count_uses(draft, 1);
     PH_APPEND(work_of(draft), draft->stack, before);

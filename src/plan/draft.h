@@ -12,10 +12,19 @@ typedef enum ph_home {
     PH_HOME_EXPORT
 } ph_home;
 
+typedef struct ph_reader {
+    ph_step *step;
+    int input;
+    const ph_view **operands; /* the step's at the time, which tells a stale entry */
+} ph_reader;
+
+typedef PH_LIST(ph_reader) ph_readers;
+
 typedef struct ph_residence {
     ph_home home;
     size_t crossing; /* which import or export */
     int uses;        /* operands of live steps that read it; an export counts as one */
+    ph_readers readers;
     unsigned visit;
 
     /* From here on, for after scheduling. Times are positions in the list of steps. */
@@ -48,6 +57,14 @@ bool ph_is_live(const ph_step *step);
 static inline ph_step *ph_producer(const ph_view *view)
 {
     return view && !ph_is_constant(view) ? view->buffer->producer : NULL;
+}
+
+/* The live steps that read a buffer. None, if they cannot all be told. */
+ph_readers ph_readers_of(ph_buffer *buffer);
+
+static inline const ph_view *ph_read_view(ph_reader reader)
+{
+    return reader.step->operands[reader.input];
 }
 
 /* Gives a live step another primitive and other inputs. It keeps its outputs' buffers: `output` is

@@ -16,8 +16,9 @@ static int nesting_of(const ph_buffer *buffer)
 static bool may_move(const ph_view *source, const ph_view *target)
 {
     const ph_residence *residence = source->buffer->residence;
-    return ph_producer(source) && residence->home == PH_HOME_PLAN && !residence->host &&
-           nesting_of(target->buffer) < DEEPEST_NESTING;
+    /* A constant may yet be evaluated from a fixed buffer, by its producer as it stands. */
+    return ph_producer(source) && !source->buffer->fixed && residence->home == PH_HOME_PLAN &&
+           !residence->host && nesting_of(target->buffer) < DEEPEST_NESTING;
 }
 
 static void house(ph_buffer *guest, const ph_view *place, bool is_overwritten)
@@ -25,7 +26,7 @@ static void house(ph_buffer *guest, const ph_view *place, bool is_overwritten)
     guest->residence->host = place->buffer;
     guest->residence->offset = (size_t)place->offset * phasor_type_size(place->type);
     guest->residence->is_overwritten = is_overwritten;
-    guest->producer->rewrites |= 1U << PH_REWRITE_WRITE_IN_PLACE;
+    guest->producer->rewrites |= ph_rewrite_bit(PH_REWRITE_WRITE_IN_PLACE);
 }
 
 static bool redirect(ph_draft *draft, ph_buffer *source, const ph_view *place)
@@ -41,7 +42,7 @@ static bool redirect(ph_draft *draft, ph_buffer *source, const ph_view *place)
         !ph_takes_view(draft->lowering.planning, producer, operand, &moved))
         return false;
     producer->operands[operand] = ph_keep_view(&draft->lowering, &moved);
-    producer->rewrites |= 1U << PH_REWRITE_WRITE_IN_PLACE;
+    producer->rewrites |= ph_rewrite_bit(PH_REWRITE_WRITE_IN_PLACE);
     return true;
 }
 

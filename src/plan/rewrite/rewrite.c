@@ -1,12 +1,107 @@
-#include "plan/rewrite/rewrite.h"
+/* The order in which the rules are tried. */
+#include "plan/rewrite/rule.h"
 
 const char *ph_rewrite_name(ph_rewrite rewrite)
 {
-    static const char *const names[PH_REWRITE_COUNT] = {"write-in-place"};
+    static const char *const names[PH_REWRITE_COUNT] = {
+        [PH_REWRITE_SKIP_COPY] = "skip-copy",
+        [PH_REWRITE_SIMPLIFY] = "simplify",
+        [PH_REWRITE_OVERLAP_ADD] = "overlap-add",
+        [PH_REWRITE_BAKED_DFT] = "baked-dft",
+        [PH_REWRITE_FFT_CONVOLUTION] = "fft-convolution",
+        [PH_REWRITE_CROP] = "crop",
+        [PH_REWRITE_FOLD_PAD] = "fold-pad",
+        [PH_REWRITE_FFT_WINDOW] = "fft-window",
+        [PH_REWRITE_FFT_POWER] = "fft-power",
+        [PH_REWRITE_FFT_BANK] = "fft-bank",
+        [PH_REWRITE_PAD_ENDS_ONLY] = "pad-ends-only",
+        [PH_REWRITE_EPILOGUE] = "epilogue",
+        [PH_REWRITE_FUSE_MAPS] = "fuse-maps",
+        [PH_REWRITE_LAYOUT] = "layout",
+        [PH_REWRITE_WRITE_IN_PLACE] = "write-in-place",
+    };
     return names[rewrite];
+}
+
+typedef struct named_rule {
+    ph_rule *rule;
+    ph_rewrite name;
+} named_rule;
+
+enum { MOST_RULES = 4 };
+
+/* Each step in turn meets the rules of a pass, until one of them replaces it. */
+static const struct pass {
+    named_rule rules[MOST_RULES];
+    bool is_backward;
+} passes[] = {
+    {.rules = {{ph_simplify, PH_REWRITE_SIMPLIFY},
+               {ph_find_overlap_add, PH_REWRITE_OVERLAP_ADD},
+               {ph_find_baked_dft, PH_REWRITE_BAKED_DFT}}},
+    {.rules = {{ph_find_baked_sine, PH_REWRITE_BAKED_DFT},
+               {ph_fold_pad, PH_REWRITE_FOLD_PAD}}},
+    {.rules = {{ph_crop, PH_REWRITE_CROP}}, .is_backward = true},
+    {.rules = {{ph_fold_into_fft, PH_REWRITE_FFT_WINDOW},
+               {ph_fold_power, PH_REWRITE_FFT_POWER},
+               {ph_fold_bank, PH_REWRITE_FFT_BANK},
+               {ph_fold_epilogue, PH_REWRITE_EPILOGUE}}},
+    {.rules = {{ph_pad_ends_only, PH_REWRITE_PAD_ENDS_ONLY}}},
+    {.rules = {{ph_fuse_maps, PH_REWRITE_FUSE_MAPS}}, .is_backward = true},
+    {.rules = {{ph_choose_layout, PH_REWRITE_LAYOUT}}, .is_backward = true},
+};
+
+static void skip_copies(ph_draft *draft, ph_step *step)
+{
+    for (int i = 0; i < step->input_count; i++) {
+        const ph_step *copy;
+        ph_view source;
+        while ((copy = ph_made_by(step->operands[i], PH_COPY)) &&
+               ph_look_through(step->operands[i], copy->operands[0], &source)) {
+            if (!ph_is_dense(copy->operands[0]))
+                step->rewrites |= ph_rewrite_bit(PH_REWRITE_SKIP_COPY);
+            ph_draft_set_input(draft, step, i, ph_keep_view(&draft->lowering, &source));
+        }
+    }
+}
+
+static void try_rules(ph_draft *draft, const struct pass *pass, ph_step *step)
+{
+    ph_lowering *l = &draft->lowering;
+    for (int i = 0; i < MOST_RULES && pass->rules[i].rule && ph_is_live(step); i++) {
+        l->node = step->node;
+        l->rewrites = step->rewrites | ph_rewrite_bit(pass->rules[i].name);
+        const ph_view *cheaper = pass->rules[i].rule(draft, step);
+        if (cheaper) {
+            ph_substitute(draft, step, cheaper);
+            return;
+        }
+    }
 }
 
 void ph_rewrite_steps(ph_draft *draft)
 {
-    (void)draft;
+    ph_lowering *l = &draft->lowering;
+    bool leaves_copies = true;
+    for (size_t p = 0; p < PH_COUNT(passes); p++) {
+        const struct pass *pass = &passes[p];
+        size_t count = draft->steps.count, emitted = l->step_count;
+        /* A new step must never be merged with one that reads it. */
+        l->emitted = (ph_table){0};
+        for (size_t i = 0; pass->is_backward && leaves_copies && i < count; i++)
+            if (ph_is_live(draft->steps.items[i]))
+                skip_copies(draft, draft->steps.items[i]);
+        for (size_t i = 0; i < count; i++) {
+            ph_step *step = draft->steps.items[pass->is_backward ? count - 1 - i : i];
+            if (!pass->is_backward && ph_is_live(step))
+                skip_copies(draft, step);
+            try_rules(draft, pass, step);
+        }
+        leaves_copies = !pass->is_backward;
+        if (l->step_count != emitted)
+            ph_draft_schedule(draft);
+        ph_throw_if(l->planning->trap, ph_check_stop(l->planning->stop));
+    }
+    l->emitted = (ph_table){0};
+    l->rewrites = 0;
+    ph_draft_schedule(draft);
 }

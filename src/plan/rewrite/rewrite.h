@@ -5,7 +5,29 @@
 
 #include "plan/draft.h"
 
-typedef enum ph_rewrite { PH_REWRITE_WRITE_IN_PLACE, PH_REWRITE_COUNT } ph_rewrite;
+typedef enum ph_rewrite {
+    PH_REWRITE_SKIP_COPY,
+    PH_REWRITE_SIMPLIFY,
+    PH_REWRITE_OVERLAP_ADD,
+    PH_REWRITE_BAKED_DFT,
+    PH_REWRITE_FFT_CONVOLUTION,
+    PH_REWRITE_CROP,
+    PH_REWRITE_FOLD_PAD,
+    PH_REWRITE_FFT_WINDOW,
+    PH_REWRITE_FFT_POWER,
+    PH_REWRITE_FFT_BANK,
+    PH_REWRITE_PAD_ENDS_ONLY,
+    PH_REWRITE_EPILOGUE,
+    PH_REWRITE_FUSE_MAPS,
+    PH_REWRITE_LAYOUT,
+    PH_REWRITE_WRITE_IN_PLACE,
+    PH_REWRITE_COUNT
+} ph_rewrite;
+
+static inline uint64_t ph_rewrite_bit(ph_rewrite rewrite)
+{
+    return (uint64_t)1 << rewrite;
+}
 
 const char *ph_rewrite_name(ph_rewrite rewrite);
 

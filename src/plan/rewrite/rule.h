@@ -1,0 +1,42 @@
+/* The rules, and what they share. */
+#ifndef PH_PLAN_REWRITE_RULE_H
+#define PH_PLAN_REWRITE_RULE_H
+
+#include "plan/rewrite/geometry.h"
+#include "plan/rewrite/rewrite.h"
+
+/* Looks at a live step. It returns a cheaper way to the same elements in the same order, under any
+ * shape, or NULL: then it has done nothing, or has changed steps itself. */
+typedef const ph_view *ph_rule(ph_draft *draft, ph_step *step);
+
+ph_rule ph_simplify, ph_find_overlap_add, ph_find_baked_dft, ph_find_baked_sine, ph_convolve_by_fft,
+    ph_crop, ph_fold_pad, ph_pad_ends_only, ph_fold_into_fft, ph_fold_power, ph_fold_bank,
+    ph_fold_epilogue, ph_fuse_maps, ph_choose_layout;
+
+/* Makes a step a copy of `view`, which its readers then look through. */
+void ph_substitute(ph_draft *draft, ph_step *step, const ph_view *view);
+
+/* Has a result's readers, whose walks can be found, read `tensor` of the same shape instead. */
+void ph_move_readers(ph_draft *draft, ph_readers readers, const ph_view *tensor);
+
+/* The step behind a view, if it is of this primitive and the view has its type. */
+ph_step *ph_made_by(const ph_view *view, ph_primitive primitive);
+bool ph_is_read_once(const ph_view *view);
+/* The operation of a PH_MAP with one instruction, or else PH_MAP_OP_COUNT. Its operands are the
+ * step's inputs, in order. Takes NULL. */
+ph_map_op ph_only_op(const ph_step *step);
+
+/* Has new steps carry on the node and the rewrites of one that they absorb. */
+void ph_inherit(ph_draft *draft, const ph_step *absorbed);
+/* A step like `model`, with other parameters, inputs and shape. */
+const ph_view *ph_emit_like(ph_draft *draft, const ph_step *model, const void *params,
+                            const ph_view *const *inputs, int input_count, const ph_shape *shape);
+/* `view`, looking into the buffer of a tensor of the same shape as its own. */
+const ph_view *ph_moved_to(ph_draft *draft, const ph_view *view, const ph_view *tensor);
+/* If `view` reads all of its producer's result once: `other`, a view of its shape, under the shape
+ * of that result. Else NULL. */
+const ph_view *ph_pull_back(ph_draft *draft, const ph_view *view, const ph_view *other);
+/* The elements along one axis, at position 0 of the others. */
+const ph_view *ph_line_of(ph_draft *draft, const ph_view *view, int axis);
+
+#endif
