@@ -8,3 +8,4 @@ include ops/tensor/local.mk
 include ops/matrix/local.mk
 include ops/recurrent/local.mk
 include ops/nn/local.mk
+include ops/quantize/local.mk

@@ -210,6 +210,38 @@ static void integers_wrap(void **state)
     }
 }
 
+static void check_bytes(ph_isa isa, problem p, uint64_t *random)
+{
+    kernel_rig rig;
+    rig_open(&rig, isa, 2);
+    ph_view *views[OPERANDS];
+    make_operands(&rig, &p, views);
+    for (int i = A; i <= B; i++) {
+        operand zeros = {below(random, 3) ? BY_ROWS : LEFT_OUT, below(random, 4),
+                         (unsigned)below(random, 4)};
+        views[i]->type = below(random, 2) ? PHASOR_INT8 : PHASOR_UINT8;
+        views[A_ZERO + i] = matrices(&rig, views[i]->type, &p, zeros, i ? 1 : p.m, i ? p.n : 1);
+        if (views[A_ZERO + i] && below(random, 2))
+            views[A_ZERO + i]->strides[2 + i] = 0;
+    }
+    multiply_and_check(&rig, &p, views);
+    rig_close(&rig);
+}
+
+static void bytes_are_exact(void **state)
+{
+    (void)state;
+    FOR_EACH_ISA (isa) {
+        uint64_t random = 5;
+        for (int i = 0; i < 500; i++) {
+            problem p = random_problem(&random, PHASOR_INT8);
+            if (i % 100 == 0)
+                p.m += 100, p.n += 150, p.k += 300;
+            check_bytes(isa, p, &random);
+        }
+    }
+}
+
 static void keep_a_band(const ph_view *weights, bool along_rows)
 {
     int64_t rows = ph_dim(weights, -2), columns = ph_dim(weights, -1);
@@ -310,6 +342,7 @@ int main(void)
         cmocka_unit_test(small_products_of_any_layout),
         cmocka_unit_test(products_of_several_blocks),
         cmocka_unit_test(integers_wrap),
+        cmocka_unit_test(bytes_are_exact),
         cmocka_unit_test(banded_constants_skip_their_zeros),
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(activations_keep_nan),

@@ -167,15 +167,9 @@ PH_INLINE block first_matrix(const ph_real_plan *plan, void *const *operands, vo
     };
 }
 
-typedef struct job {
-    const ph_real_plan *plan;
-    void *const *operands;
-    const ph_run *run;
-} job;
-
 static void run_task(void *context, size_t task, int thread)
 {
-    const job *all = context;
+    const ph_product_job *all = context;
     const ph_real_plan *plan = all->plan;
     void *scratch = ph_thread_scratch(all->run, 0, plan->scratch_bytes, thread);
     ph_product_task part = ph_product_task_at(&plan->product, task);
@@ -203,7 +197,7 @@ static phasor_status *run_product(const void *state, void *const *operands, cons
     const ph_real_plan *plan = state;
     if (!plan->is_one_block)
         return ph_run_tasks(run, (size_t)plan->product.tasks, run_task,
-                            &(job){plan, operands, run});
+                            &(ph_product_job){plan, operands, run});
     block work = first_matrix(plan, operands, run->scratch);
     run_block(&work, (ph_span){0, plan->product.n});
     return NULL;

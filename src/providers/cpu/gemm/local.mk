@@ -1,3 +1,4 @@
+core_sources += src/providers/cpu/gemm/bytes.c src/providers/cpu/gemm/bytes.h
 core_sources += src/providers/cpu/gemm/gemm.c
 core_sources += src/providers/cpu/gemm/integer.c
 core_sources += src/providers/cpu/gemm/product.c src/providers/cpu/gemm/product.h
@@ -5,3 +6,4 @@ core_sources += src/providers/cpu/gemm/real.c src/providers/cpu/gemm/real.h
 simd_sources += src/providers/cpu/gemm/blocks.c
 simd_sources += src/providers/cpu/gemm/pack.c
 simd_sources += src/providers/cpu/gemm/tiles.c src/providers/cpu/gemm/tiles.h
+simd_sources += src/providers/cpu/gemm/byte_tiles.c

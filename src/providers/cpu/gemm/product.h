@@ -34,6 +34,13 @@ typedef struct ph_product_task {
     ph_span matrices, rows, columns;
 } ph_product_task;
 
+/* The context of a run's tasks. */
+typedef struct ph_product_job {
+    const void *plan;
+    void *const *operands;
+    const ph_run *run;
+} ph_product_job;
+
 /* Batch axes along which b (or a) stays the same become more rows (or columns) if strides allow. */
 ph_product ph_product_of(const ph_step *step);
 /* The same result as (b' a')'. */
@@ -56,6 +63,7 @@ void ph_product_offsets(const ph_product *product, int64_t matrix, int64_t offse
 
 /* The kernels of the family, by element type. */
 ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_step *step);
+ph_kernel ph_prepare_byte_product(ph_planning *planning, const ph_step *step);
 ph_kernel ph_prepare_integer_product(ph_planning *planning, const ph_step *step);
 
 #endif
