@@ -13,13 +13,12 @@ typedef uint16_t pair_vec __attribute__((vector_size(VECTOR_BITS / 8)));
 /* LANES bytes, one to a lane. */
 PH_INLINE uvec vload_bytes(const uint8_t *p)
 {
-    uint8_t bytes __attribute__((vector_size(LANES)));
 #if defined(PH_TRUE_AVX512)
-    memcpy(&bytes, p, sizeof bytes);
-    return (uvec)_mm512_cvtepu8_epi32((__m128i)bytes);
+    return (uvec)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)p));
 #elif defined(PH_TARGET_AVX2)
     return (uvec)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)p));
 #else
+    uint8_t bytes __attribute__((vector_size(LANES)));
     memcpy(&bytes, p, sizeof bytes);
     return __builtin_convertvector(bytes, uvec);
 #endif
