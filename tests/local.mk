@@ -2,6 +2,7 @@
 unit_tests =
 support_sources = tests/support/support.c tests/support/support.h
 support_sources += tests/support/kernel.c tests/support/kernel.h
+support_sources += tests/support/views.c tests/support/views.h
 
 EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/requirements.txt
 EXTRA_DIST += tests/requirements-references.txt tests/install/consumer.c

@@ -1,7 +1,9 @@
 #include "providers/cpu/reduce/fold.h"
 #include "providers/cpu/reduce/pass.h"
 
-enum { SIZE = sizeof(real), ROW_GROUP = 4, MOST_VECTORS = PH_PASS_COLUMNS * 3 / 2 / LANES };
+/* Terms are combined in groups or runs first, which shortens the chain of roundings. */
+enum { ROW_GROUP = 4, RUN = 12 };
+enum { SIZE = sizeof(real), MOST_VECTORS = PH_PASS_COLUMNS * 3 / 2 / LANES };
 
 PH_INLINE void put_results(const ph_pass *pass, char *y, vec results, int64_t count)
 {
@@ -47,11 +49,15 @@ PH_INLINE vec load_across(const char *x, int64_t stride, int64_t count)
 PH_INLINE vec fold_down(ph_reduce_op op, const ph_pass *pass, const char *x, int64_t n,
                         int64_t count)
 {
-    vec partial = identity(op);
-    for (int64_t i = 0; i < n; i++)
-        partial = combine(op, partial,
-                          term(op, load_across(x + i * pass->from[0], pass->from[1], count)));
-    return partial;
+    vec total = identity(op);
+    for (int64_t i = 0; i < n;) {
+        vec partial = identity(op);
+        for (int64_t end = ph_min(i + RUN, n); i < end; i++)
+            partial = combine(op, partial,
+                              term(op, load_across(x + i * pass->from[0], pass->from[1], count)));
+        total = combine(op, total, partial);
+    }
+    return total;
 }
 
 /* Takes a few rows at a time across all the columns, so that memory is read in long runs. */
