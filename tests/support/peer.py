@@ -1,7 +1,10 @@
 """ONNX Runtime as a second opinion."""
 
+import numpy as np
 import onnx
 import onnxruntime
+
+from support import graphs, phasor
 
 
 def run(model, feeds):
@@ -14,3 +17,10 @@ def run(model, feeds):
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(copy.SerializeToString(), options).run(None, feeds)
+
+
+def compare_node(op, inputs, **arguments):
+    """Runs graphs.node_model's model on both. Shapes and types must match, and values closely."""
+    model, feeds = graphs.node_model(op, inputs, **arguments)
+    for got, want in zip(phasor.run(model, feeds), run(model, feeds), strict=True):
+        np.testing.assert_allclose(got, want, rtol=1e-5, atol=1e-5, strict=True)
