@@ -43,7 +43,7 @@ static bool is_whole_spectrum(const ph_fft_side *side, const lane_set *lanes, in
 }
 
 /* The blocks from the two ends may overlap in the middle. */
-static void load_and_tangle(const tile_work *work, int64_t half, vec gain)
+static void load_and_tangle(const tile_work *work, int64_t half)
 {
     const uint32_t *slots = work->tables->tile->slots;
     const void *tangles = work->tables->tangles;
@@ -57,38 +57,33 @@ static void load_and_tangle(const tile_work *work, int64_t half, vec gain)
         for (int i = 0; i < BLOCK; i++) {
             cvec low = {lows[2 * i], lows[2 * i + 1]};
             cvec high = {highs[COLUMNS - 2 - 2 * i], highs[COLUMNS - 1 - 2 * i]};
-            untangle(&low, &high, csplat(tangles, k + i), gain);
+            untangle(&low, &high, csplat(tangles, k + i));
             cset(tile + slots[k + i], low);
             cset(tile + slots[half - k - i], high);
         }
     }
-#define DC(lane) from.starts[lane][0]
-#define NYQUIST(lane) from.starts[lane][2 * half]
-    tile[slots[0]].re = (vec){EACH_LANE(DC)};
-    tile[slots[half]].re = (vec){EACH_LANE(NYQUIST)};
-#undef DC
-#undef NYQUIST
+    tile[slots[0]].re = gather_lanes(&from, 0);
+    tile[slots[half]].re = gather_lanes(&from, 2 * half);
 }
 
 static void load_packed_spectrum(const tile_work *work)
 {
     const uint32_t *slots = work->tables->tile->slots;
     int64_t half = work->tables->tile->length;
-    vec gain = vsplat((real)work->problem->scale);
     cvec *tile = work->tile;
     if (is_whole_spectrum(&work->problem->in, &work->in, half)) {
-        load_and_tangle(work, half, gain);
+        load_and_tangle(work, half);
     } else {
         load_elements(work, half + 1, NULL);
         for (int64_t k = 1; 2 * k <= half; k++) {
             cvec low = cget(tile + slots[k]), high = cget(tile + slots[half - k]);
-            untangle(&low, &high, csplat(work->tables->tangles, k), gain);
+            untangle(&low, &high, csplat(work->tables->tangles, k));
             cset(tile + slots[k], low);
             cset(tile + slots[half - k], high);
         }
     }
     vec dc = tile[slots[0]].re, nyquist = tile[slots[half]].re;
-    cset(tile + slots[0], cscale((cvec){dc + nyquist, dc - nyquist}, gain));
+    cset(tile + slots[0], cscale((cvec){dc + nyquist, dc - nyquist}, vsplat((real)0.5)));
 }
 
 static void load_odd_spectrum(const tile_work *work)
@@ -119,7 +114,7 @@ static void load_input(const tile_work *work)
     }
 }
 
-static void untangle_and_store(const tile_work *work, int64_t half, vec gain)
+static void untangle_and_store(const tile_work *work, int64_t half)
 {
     const void *tangles = work->tables->tangles;
     const lane_set to = work->out;
@@ -130,7 +125,7 @@ static void untangle_and_store(const tile_work *work, int64_t half, vec gain)
         PH_UNROLL
         for (int i = 0; i < BLOCK; i++) {
             cvec low = cget(tile + k + i), high = cget(tile + half - k - i);
-            untangle(&low, &high, csplat(tangles, k + i), gain);
+            untangle(&low, &high, csplat(tangles, k + i));
             lows[2 * i] = low.re;
             lows[2 * i + 1] = low.im;
             highs[COLUMNS - 2 - 2 * i] = high.re;
@@ -149,15 +144,14 @@ PH_INLINE void untangle_rows(const tile_work *work, bool whole, ph_fft_measure m
 {
     int64_t half = work->tables->tile->length;
     const void *tangles = work->tables->tangles;
-    vec scale = vsplat((real)work->problem->scale), gain = scale / 2;
     cvec *tile = work->tile;
-    cvec dc = {(tile->re + tile->im) * scale, vzero()};
-    cvec nyquist = {(tile->re - tile->im) * scale, vzero()};
+    cvec dc = {tile->re + tile->im, vzero()};
+    cvec nyquist = {tile->re - tile->im, vzero()};
     cset(tile, (cvec){measure_of(dc, measure), vzero()});
     cset(tile + half, (cvec){measure_of(nyquist, measure), vzero()});
     for (int64_t k = 1; 2 * k <= half; k++) {
         cvec low = cget(tile + k), high = cget(tile + half - k);
-        untangle(&low, &high, csplat(tangles, k), gain);
+        untangle(&low, &high, csplat(tangles, k));
         tile[k].re = measure_of(low, measure);
         tile[half - k].re = measure_of(high, measure);
         if (whole) {
@@ -197,12 +191,20 @@ static void store_measures(const tile_work *work, const real *window)
     store_reals(sums, 1, &work->out, problem->out.count, NULL, 1);
 }
 
+static void scale_rows(cvec *rows, int64_t count, real scale)
+{
+    for (int64_t k = 0; k < count; k++)
+        cset(rows + k, cscale(cget(rows + k), vsplat(scale)));
+}
+
 static void store_packed_spectrum(const tile_work *work)
 {
     const ph_fft_problem *problem = work->problem;
     int64_t half = work->tables->tile->length;
+    if (problem->scale != 1)
+        scale_rows(work->tile, half, (real)problem->scale);
     if (is_whole_spectrum(&problem->out, &work->out, half)) {
-        untangle_and_store(work, half, vsplat((real)problem->scale / 2));
+        untangle_and_store(work, half);
     } else if (problem->out.is_complex) {
         untangle_rows(work, true, PH_MEASURE_REAL_PART);
         store_complex(work->tile + problem->first, &work->out, problem->out.count, 1);
@@ -242,7 +244,7 @@ static void store_output(const tile_work *work)
         store_elements(work);
     else if (problem->inverse)
         store_reals((const vec *)work->tile + problem->first, 1, &work->out, problem->out.count,
-                    work->window, 1);
+                    work->window, (real)(2 * problem->scale));
     else
         store_packed_spectrum(work);
 }
@@ -252,11 +254,14 @@ static void locate_tile(tile_work *work, const ph_fft_job *job, const ph_fft_cal
 {
     const ph_fft_problem *problem = work->problem;
     int last = problem->batch_rank - 1;
-    int64_t along = unit % job->units_per_run * LANES;
-    int64_t index = unit / job->units_per_run * job->run_length + along, in, out;
+    int64_t along = unit * LANES, index = along, in, out;
+    if (job->units > job->units_per_run) {
+        along = unit % job->units_per_run * LANES;
+        index = unit / job->units_per_run * job->run_length + along;
+    }
     int count = (int)ph_min(LANES, job->run_length - along);
     ph_fft_locate(problem, index, &in, &out);
-    if (index % problem->batch[last] + count <= problem->batch[last]) {
+    if (!last || index % problem->batch[last] + count <= problem->batch[last]) {
         space_lanes(&work->in, (const real *)call->in + in, problem->in.batch_strides[last], count);
         space_lanes(&work->out, (real *)call->out + out, problem->out.batch_strides[last], count);
         return;
@@ -270,22 +275,42 @@ static void locate_tile(tile_work *work, const ph_fft_job *job, const ph_fft_cal
     }
 }
 
+/* The memory of this tile or of a later one, if that is one stretch or a piece for each row. */
+static forecast forecast_of(const tile_work *work, const lane_set *lanes, int64_t count,
+                            int64_t tiles_ahead)
+{
+    const ph_fft_tile_plan *plan = work->tables->tile;
+    int64_t rows = plan->inner ? plan->inner->length : plan->length;
+    int64_t tile_bytes = lanes->spacing * (int64_t)sizeof(vec);
+    uintptr_t start = (uintptr_t)lanes->starts[0] + (uintptr_t)(tiles_ahead * tile_bytes);
+    if (lanes->spacing <= 2 || lanes->stride > 2 || tile_bytes > 2 * rows * (int64_t)sizeof(cvec))
+        return (forecast){0, 0};
+    /* Of frames that overlap, the start is in the cache already. */
+    int64_t shared = ph_max(count * lanes->stride - lanes->spacing, 0) * (int64_t)sizeof(real);
+    return (forecast){start + (uintptr_t)shared, tile_bytes / rows};
+}
+
 void run_tile_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
                     void *scratch)
 {
     const ph_fft_problem *problem = &job->problem;
-    tile_work work = {
-        .problem = problem,
-        .tables = job->tables,
-        .window = call->window,
-        .tile = scratch,
-        .in = {.stride = problem->in.stride, .part = problem->in.part + call->in_gap},
-        .out = {.stride = problem->out.stride, .part = problem->out.part + call->out_gap},
-    };
+    tile_work work; /* clearing all of it would take as long as a short transform */
+    work.problem = problem;
+    work.tables = job->tables;
+    work.window = call->window;
+    work.tile = scratch;
+    work.in.stride = problem->in.stride;
+    work.in.part = problem->in.part + call->in_gap;
+    work.out.stride = problem->out.stride;
+    work.out.part = problem->out.part + call->out_gap;
     for (int64_t unit = from; unit < to; unit++) {
         locate_tile(&work, job, call, unit);
         load_input(&work);
-        transform_tile(job->tables->tile, work.tile);
+        forecasts soon = {0};
+        if (job->fetches_ahead)
+            soon = (forecasts){forecast_of(&work, &work.out, problem->out.count, 0),
+                               forecast_of(&work, &work.in, problem->in.count, 1)};
+        transform_tile(job->tables->tile, work.tile, &soon);
         store_output(&work);
     }
 }

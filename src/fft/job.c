@@ -1,10 +1,13 @@
 /* The geometry of a batch: tiles or lines, and how they are cut into tasks. */
 #include <stdlib.h>
 
+#include "fft/lengths.h"
 #include "fft/tables.h"
 
 /* Elements in a task: some 50 microseconds of work. */
 enum { TASK_ELEMENTS = 48 * 1024 };
+/* An input of this size and its output fit the second-level cache. */
+enum { CACHED_BYTES = 200 * 1024 };
 
 static void move_axis(ph_fft_problem *problem, int from, int to)
 {
@@ -64,18 +67,41 @@ static bool is_contiguous(const ph_fft_side *side)
     return side->is_complex ? side->stride == 2 && side->part == 1 : side->stride == 1;
 }
 
-static bool prefers_tiles(const ph_fft_problem *problem, const ph_fft_recipe *recipe)
+static int64_t lanes_of(const ph_fft_problem *problem, ph_isa isa)
 {
-    int64_t lanes = ph_fft_kernels_for(problem->isa, problem->is_double)->lanes;
-    int64_t length = ph_fft_complex_length(recipe), count = ph_fft_batch_count(problem);
+    return ph_fft_kernels_for(isa, problem->is_double)->lanes;
+}
+
+/* Narrower vectors serve a line better than wide ones that do not divide it. */
+static ph_isa isa_for_lines(const ph_fft_problem *problem, int64_t length)
+{
+    bool narrower = problem->isa == PH_ISA_AVX512 && ph_isa_available(PH_ISA_AVX2) &&
+                    !ph_fft_suits_cross(lanes_of(problem, PH_ISA_AVX512), length) &&
+                    (length < 128 || ph_fft_suits_cross(lanes_of(problem, PH_ISA_AVX2), length));
+    return narrower ? PH_ISA_AVX2 : problem->isa;
+}
+
+static bool prefers_tiles(const ph_fft_problem *problem, int64_t length)
+{
+    const int64_t kib = 1024;
+    int64_t lanes = lanes_of(problem, problem->isa), count = ph_fft_batch_count(problem);
     int64_t tile_bytes = ph_min(length, INT32_MAX) * lanes * (problem->is_double ? 16 : 8);
-    if (length < 2 * lanes)
-        return true;
-    if (2 * count <= lanes || tile_bytes > 1024 * 1024)
+    double filled = (double)count / (double)ph_round_up(count, lanes);
+    bool crosses = ph_fft_suits_cross(lanes_of(problem, isa_for_lines(problem, length)), length);
+    bool plain = is_contiguous(&problem->in) && is_contiguous(&problem->out) && !problem->bank;
+    if (tile_bytes > 1024 * kib)
         return false;
-    if (!is_contiguous(&problem->in) || !is_contiguous(&problem->out) || problem->bank)
-        return true;
-    return tile_bytes <= (length % lanes ? 256 : 24) * 1024;
+    if (!crosses) {
+        /* A convolution has a length that suits lines. A short matrix is mostly overhead. */
+        bool convolves = ph_largest_prime_factor(length) > PH_FFT_MAX_PRIME;
+        double enough = convolves ? 0.7 : 0.5 * (double)length / (double)(length + 64);
+        return filled > enough && (tile_bytes <= 256 * kib || !plain);
+    }
+    if (!plain)
+        return filled > 0.4;
+    if (problem->is_real)
+        return filled > 0.8 && length <= 48 * lanes && tile_bytes <= 32 * kib;
+    return filled > 0.8 && length <= 16 * lanes && tile_bytes <= 16 * kib;
 }
 
 ph_fft_recipe ph_fft_choose(ph_fft_problem *problem)
@@ -89,7 +115,9 @@ ph_fft_recipe ph_fft_choose(ph_fft_problem *problem)
                             .is_double = problem->is_double,
                             .inverse = problem->inverse,
                             .packed = problem->is_real && problem->length % 2 == 0};
-    recipe.in_tiles = prefers_tiles(problem, &recipe);
+    recipe.in_tiles = prefers_tiles(problem, ph_fft_complex_length(&recipe));
+    if (!recipe.in_tiles)
+        recipe.isa = (int32_t)isa_for_lines(problem, ph_fft_complex_length(&recipe));
     return recipe;
 }
 
@@ -121,8 +149,10 @@ static void lay_out_lines(ph_fft_job *job)
     size_t own_bytes = ph_fft_staging_bytes(&job->tables->recipe) + line->shared_bytes;
     job->run_length = job->units_per_run = job->units = ph_fft_batch_count(&job->problem);
     job->units_per_task = ph_ceil_div(TASK_ELEMENTS, job->problem.length);
-    job->shared_bytes = line->threaded ? own_bytes : 0;
-    job->thread_bytes = line->thread_bytes + (line->threaded ? 0 : own_bytes);
+    /* Threads do best on lines of their own, if there are enough and they leave the cache room. */
+    job->splits_lines = line->is_long && (job->units < 8 || own_bytes > 8 * 1024 * 1024);
+    job->shared_bytes = job->splits_lines ? own_bytes : 0;
+    job->thread_bytes = line->thread_bytes + (job->splits_lines ? 0 : own_bytes);
 }
 
 const ph_fft_job *ph_fft_job_create(ph_region *region, const ph_fft_problem *problem,
@@ -131,6 +161,9 @@ const ph_fft_job *ph_fft_job_create(ph_region *region, const ph_fft_problem *pro
     ph_fft_job *job = PH_NEW(region, ph_fft_job);
     job->problem = *problem;
     job->tables = tables;
+    double bytes = (double)ph_fft_batch_count(problem) * (double)problem->length *
+                   (problem->is_real ? 1 : 2) * (problem->is_double ? 8 : 4);
+    job->fetches_ahead = bytes > CACHED_BYTES;
     if (tables->tile)
         lay_out_tiles(job);
     else
@@ -143,38 +176,25 @@ typedef struct execution {
     const ph_fft_call *call;
 } execution;
 
-static void run_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
-                      int thread)
+static ph_fft_units_fn *units_fn(const ph_fft_job *job)
 {
-    const ph_fft_tables *tables = job->tables;
-    char *scratch = (char *)call->scratch + (size_t)thread * job->thread_bytes;
-    if (tables->tile)
-        tables->kernels->run_tiles(job, call, from, to, scratch);
-    else
-        tables->kernels->run_lines(
-            job, call, from, to,
-            (ph_fft_room){.shared = scratch + tables->line->thread_bytes, .threads = scratch});
+    return job->tables->tile ? job->tables->kernels->run_tiles : job->tables->kernels->run_lines;
 }
 
 static void run_task(void *context, size_t task, int thread)
 {
-    const execution *work = context;
-    int64_t from = (int64_t)task * work->job->units_per_task;
-    run_units(work->job, work->call, from,
-              ph_min(from + work->job->units_per_task, work->job->units), thread);
+    const ph_fft_job *job = ((const execution *)context)->job;
+    const ph_fft_call *call = ((const execution *)context)->call;
+    int64_t from = (int64_t)task * job->units_per_task;
+    units_fn(job)(job, call, from, ph_min(from + job->units_per_task, job->units),
+                  (char *)call->scratch + (size_t)thread * job->thread_bytes);
 }
 
 void ph_fft_execute(const ph_fft_job *job, const ph_fft_call *call)
 {
-    const ph_fft_line_plan *line = job->tables->line;
-    char *scratch = call->scratch;
-    if (line && line->threaded)
-        job->tables->kernels->run_lines(
-            job, call, 0, job->units,
-            (ph_fft_room){scratch, scratch + job->shared_bytes, job->thread_bytes, call});
-    else if (!call->spread || job->units <= job->units_per_task)
-        run_units(job, call, 0, job->units, 0);
+    if (job->splits_lines || !call->spread || job->units <= job->units_per_task)
+        units_fn(job)(job, call, 0, job->units, call->scratch);
     else
-        ph_fft_spread(call, (size_t)ph_ceil_div(job->units, job->units_per_task), run_task,
-                      &(execution){job, call});
+        call->spread(call->runner, (size_t)ph_ceil_div(job->units, job->units_per_task), run_task,
+                     &(execution){job, call});
 }

@@ -10,6 +10,9 @@ typedef struct cvec {
     vec re, im;
 } cvec;
 
+/* A task of a long line takes this many rows through one pass. */
+enum { TASK_ROWS = 128 * 1024 / sizeof(cvec) };
+
 PH_INLINE cvec cadd(cvec a, cvec b)
 {
     return (cvec){a.re + b.re, a.im + b.im};
@@ -55,14 +58,13 @@ PH_INLINE void cset(cvec *row, cvec value)
     row->im = value.im;
 }
 
-/* Turns bins k and half - k of a packed real signal into its own bins, times 2 * gain. With the
- * tangles of an inverse plan it goes the other way, times gain. */
-PH_INLINE void untangle(cvec *low, cvec *high, cvec tangle, vec gain)
+/* Turns bins k and half - k of a packed real signal into the signal's own bins. With the tangles of
+ * an inverse plan it goes the other way, and halves them. */
+PH_INLINE void untangle(cvec *low, cvec *high, cvec tangle)
 {
-    cvec even = cscale((cvec){low->re + high->re, low->im - high->im}, gain);
-    cvec odd = cmul((cvec){low->re - high->re, low->im + high->im}, tangle);
-    *low = cfma(odd, gain, even);
-    *high = (cvec){vfnma(odd.re, gain, even.re), vfms(odd.im, gain, even.im)};
+    cvec a = *low, b = *high, turned = cmul((cvec){a.re - b.re, a.im + b.im}, tangle);
+    *low = (cvec){turned.re + b.re, turned.im - b.im};
+    *high = (cvec){a.re - turned.re, turned.im - a.im};
 }
 
 PH_INLINE vec measure_of(cvec value, ph_fft_measure measure)
@@ -73,7 +75,30 @@ PH_INLINE vec measure_of(cvec value, ph_fft_measure measure)
     return measure == PH_MEASURE_POWER ? power : (vec)vsqrt(power);
 }
 
-/* Where the transforms of a tile lie in memory. Lanes from `count` on repeat the last one. */
+/* LANES rows, turned so that column i has lane i of each. If `zipped`, the lanes are taken and
+ * left in zipped order. */
+PH_INLINE void transpose_block(const cvec *rows, bool zipped, cvec *columns)
+{
+    real *starts[LANES];
+    PH_UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        starts[lane] = (real *)(rows + (zipped ? ZIPPED_PAIR(lane) : lane));
+    PH_UNROLL
+    for (int at = 0; at < LANES; at += COLUMNS) {
+        vec re[COLUMNS], im[COLUMNS];
+        vload_columns(starts, at, re);
+        if (LANES > 1)
+            vload_columns(starts, LANES + at, im);
+        else
+            im[0] = re[1];
+        PH_UNROLL
+        for (int c = 0; c < (LANES > 1 ? COLUMNS : 1); c++)
+            columns[zipped ? ZIPPED_PAIR(at + c) : at + c] = (cvec){re[c], im[c]};
+    }
+}
+
+/* Where the transforms of a tile lie in memory. Lanes from `count` on repeat the last one, so
+ * stores go from the last lane to the first. */
 typedef struct lane_set {
     real *starts[LANES];
     int count;
@@ -86,12 +111,44 @@ PH_INLINE void space_lanes(lane_set *lanes, const real *first, int64_t spacing, 
     lanes->count = count;
     lanes->spacing = spacing;
     PH_UNROLL
-    for (int i = 0; i < LANES; i++)
-        lanes->starts[i] = (real *)first + ph_min(i, count - 1) * spacing;
+    for (int i = 0; i < LANES; i++, first += i < count ? spacing : 0)
+        lanes->starts[i] = (real *)first;
+}
+
+PH_INLINE vec gather_lanes(const lane_set *from, int64_t at)
+{
+#define ELEMENT(lane) from->starts[lane][at]
+    return (vec){EACH_LANE(ELEMENT)};
+#undef ELEMENT
+}
+
+/* Memory that will be needed soon. A pass fetches a piece of it for each of its rows, so that the
+ * wait for memory overlaps with arithmetic. */
+typedef struct forecast {
+    uintptr_t next; /* 0 for nothing; it may run past the end of an array */
+    intptr_t stride;
+} forecast;
+
+/* What the first and the last pass of a transform fetch. */
+typedef struct forecasts {
+    forecast early, late;
+} forecasts;
+
+PH_INLINE void fetch_rows(forecast *soon, int count)
+{
+    if (!soon->next)
+        return;
+    PH_UNROLL
+    for (int i = 0; i < count; i++, soon->next += (uintptr_t)soon->stride)
+        for (size_t line = 0; line < sizeof(cvec); line += PH_ALIGNMENT)
+            __builtin_prefetch((const char *)soon->next + line, 0, 2);
 }
 
 #define run_passes PH_VARIANT(ph_fft_run_passes)
 #define run_passes_from_line PH_VARIANT(ph_fft_run_passes_from_line)
+#define spread_passes_from_line PH_VARIANT(ph_fft_spread_passes_from_line)
+#define transform_cross PH_VARIANT(ph_fft_transform_cross)
+#define transform_matrix PH_VARIANT(ph_fft_transform_matrix)
 #define transform_tile PH_VARIANT(ph_fft_transform_tile)
 #define load_reals PH_VARIANT(ph_fft_load_reals)
 #define load_complex PH_VARIANT(ph_fft_load_complex)
@@ -102,34 +159,39 @@ PH_INLINE void space_lanes(lane_set *lanes, const real *first, int64_t spacing, 
 #define transform_any_line PH_VARIANT(ph_fft_transform_any_line)
 
 /* passes.c */
-void run_passes(const ph_fft_tile_plan *plan, cvec *tile);
+void run_passes(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon);
 /* Row j is read from pairs j * LANES onwards of the line, zipped; or row -j, if `backwards`. */
 void run_passes_from_line(const ph_fft_tile_plan *plan, const real *line, bool backwards,
-                          cvec *tile);
+                          cvec *tile, forecasts *soon);
+/* The same for a long line, as tasks. */
+void spread_passes_from_line(const ph_fft_tile_plan *plan, const real *line, bool backwards,
+                             cvec *tile, const ph_fft_call *call);
 
 /* tile.c */
-void transform_tile(const ph_fft_tile_plan *plan, cvec *tile);
+void transform_tile(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon);
 
 /* transfer.c. Real i of each lane goes to plane[2 * slots[i]]. If `packed`, neighbours make up one
  * row instead. The window may be NULL. */
 void load_reals(vec *plane, const uint32_t *slots, bool packed, const lane_set *from, int64_t count,
                 const real *window);
 void load_complex(cvec *tile, const uint32_t *slots, const lane_set *from, int64_t count);
-/* Stores values[i * step] times window[i], or else times `scale`. */
+/* Stores values[i * step] times window[i] and `scale`. */
 void store_reals(const vec *values, int64_t step, const lane_set *to, int64_t count,
                  const real *window, real scale);
 void store_complex(const cvec *rows, const lane_set *to, int64_t count, real scale);
 
 /* batch.c */
-void run_tile_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
-                    void *scratch);
+ph_fft_units_fn run_tile_units;
 
-/* line.c */
+/* cross.c, matrix.c and line.c. `out` may be `in`. */
+void transform_cross(const ph_fft_line_plan *plan, const real *in, real *out,
+                     const ph_fft_room *room);
+void transform_matrix(const ph_fft_line_plan *plan, const real *in, real *out,
+                      const ph_fft_room *room);
 void transform_any_line(const ph_fft_line_plan *plan, const void *in, void *out,
                         const ph_fft_room *room);
 
 /* single.c */
-void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
-                    ph_fft_room room);
+ph_fft_units_fn run_line_units;
 
 #endif

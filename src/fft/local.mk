@@ -6,4 +6,5 @@ core_sources += src/fft/api/array.h src/fft/api/array.c src/fft/api/plan.h src/f
 core_sources += src/fft/api/execute.c src/fft/api/helpers.c
 
 simd_sources += src/fft/kernels.h src/fft/butterfly.h src/fft/passes.c src/fft/tile.c
-simd_sources += src/fft/transfer.c src/fft/batch.c src/fft/line.c src/fft/single.c
+simd_sources += src/fft/transfer.c src/fft/batch.c src/fft/cross.c src/fft/matrix.c
+simd_sources += src/fft/line.c src/fft/single.c

@@ -5,7 +5,7 @@
 #include "fft/planner.h"
 
 /* From this size on, a line is out of the second-level cache and worth several threads. */
-enum { LONG_LINE_BYTES = 256 * 1024 };
+enum { LONG_LINE_BYTES = 512 * 1024 };
 
 static size_t tile_bytes(const ph_fft_planner *planner, int64_t rows)
 {
@@ -19,37 +19,31 @@ static void set_lane(const ph_fft_planner *planner, void *table, int64_t row, in
     ph_fft_set_parts(planner, table, 2 * lanes * row + lane, lanes, value);
 }
 
-/* The last block of rows overlaps the one before it, if the lanes do not divide the rows. */
+/* The last block or stretch overlaps the one before it, if it has to. */
 static void plan_cross(const ph_fft_planner *planner, ph_fft_line_plan *plan)
 {
     int lanes = planner->kernels->lanes, sign = plan->inverse ? -1 : 1;
-    int64_t rows = plan->length / lanes, blocks = ph_ceil_div(rows, lanes), row = 0;
+    int64_t rows = plan->length / lanes, stretch = plan->is_long ? PH_FFT_STRETCH_ROWS : rows;
     ph_roots roots = ph_roots_create(planner->work, plan->length);
-    void *twiddles = ph_fft_new_pairs(planner, blocks * (lanes - 1) * lanes);
-    for (int64_t block = 0; block < blocks; block++) {
-        int64_t start = ph_min(block * lanes, rows - lanes);
+    void *twiddles = ph_fft_new_pairs(planner, ph_round_up(stretch, lanes) * (lanes - 1));
+    for (int64_t block = 0, row = 0; block < stretch; block += lanes)
         for (int input = 1; input < lanes; input++, row++)
             for (int lane = 0; lane < lanes; lane++) {
-                int64_t k = start + planner->kernels->zipped_pairs[lane];
+                int64_t k = ph_min(block, stretch - lanes) + planner->kernels->zipped_pairs[lane];
                 set_lane(planner, twiddles, row, lane, ph_root(&roots, sign * input * k));
             }
+    if (plan->is_long) {
+        void *factors = ph_fft_new_pairs(planner, ph_ceil_div(rows, stretch) * (lanes - 1));
+        for (int64_t start = 0, at = 0; start < rows; start += stretch)
+            for (int input = 1; input < lanes; input++)
+                ph_fft_set_pair(planner, factors, at++,
+                                ph_root(&roots, sign * input * ph_min(start, rows - stretch)));
+        plan->factors = factors;
     }
     plan->method = PH_METHOD_CROSS;
     plan->columns = ph_fft_plan_passes(planner, rows, false);
     plan->lane_twiddles = twiddles;
-    plan->thread_bytes = tile_bytes(planner, rows);
-}
-
-static bool suits_cross(const ph_fft_planner *planner, int64_t length)
-{
-    int64_t lanes = planner->kernels->lanes;
-    if (length % lanes || length < lanes * lanes || length == lanes)
-        return false;
-    /* The first pass reads the line, which a quadratic butterfly cannot. */
-    for (int prime = 2; prime <= PH_FFT_MAX_FIXED_PRIME; prime++)
-        if (length / lanes % prime == 0)
-            return true;
-    return false;
+    plan->shared_bytes = tile_bytes(planner, rows);
 }
 
 static double tiles_cost(const ph_fft_planner *planner, int64_t length, int64_t count)
@@ -83,7 +77,7 @@ static void plan_matrix(const ph_fft_planner *planner, ph_fft_line_plan *plan)
     int64_t height = matrix_height(planner, plan->length), width = plan->length / height;
     int64_t tiles = ph_ceil_div(width, lanes);
     void *lane_twiddles = ph_fft_new_pairs(planner, height * lanes);
-    void *tile_twiddles = ph_fft_new_pairs(planner, tiles * height);
+    void *factors = ph_fft_new_pairs(planner, tiles * height);
     ph_roots roots = ph_roots_create(planner->work, plan->length);
     for (int64_t k = 0; k < height; k++)
         for (int lane = 0; lane < lanes; lane++)
@@ -91,13 +85,13 @@ static void plan_matrix(const ph_fft_planner *planner, ph_fft_line_plan *plan)
                      ph_root(&roots, sign * (k * lane % plan->length)));
     for (int64_t tile = 0; tile < tiles; tile++)
         for (int64_t k = 0; k < height; k++)
-            ph_fft_set_pair(planner, tile_twiddles, tile * height + k,
+            ph_fft_set_pair(planner, factors, tile * height + k,
                             ph_root(&roots, sign * k * tile * lanes));
     plan->method = PH_METHOD_MATRIX;
     plan->columns = ph_fft_plan_passes(planner, height, plan->inverse);
     plan->rows = ph_fft_plan_passes(planner, width, plan->inverse);
     plan->lane_twiddles = lane_twiddles;
-    plan->tile_twiddles = tile_twiddles;
+    plan->factors = factors;
     plan->block_rows = width | 1; /* odd, so that the tiles start in different cache sets */
     plan->shared_bytes = tile_bytes(planner, ph_ceil_div(height, lanes) * plan->block_rows);
     plan->thread_bytes = tile_bytes(planner, ph_round_up(height, lanes));
@@ -109,7 +103,7 @@ static void plan_convolution(const ph_fft_planner *planner, ph_fft_line_plan *pl
     plan->inner = ph_fft_plan_line(planner, inner_length, false);
     plan->convolution =
         ph_fft_plan_convolution(planner, plan->method, plan->length, inner_length, plan->inverse);
-    plan->threaded = plan->inner->threaded;
+    plan->is_long = plan->inner->is_long;
     plan->shared_bytes =
         ph_align((size_t)inner_length * ph_fft_pair_bytes(planner)) + plan->inner->shared_bytes;
     plan->thread_bytes = plan->inner->thread_bytes;
@@ -124,11 +118,11 @@ const ph_fft_line_plan *ph_fft_plan_line(const ph_fft_planner *planner, int64_t 
         .method = ph_fft_choose_method(planner, length, &inner_length),
         .length = length,
         .inverse = inverse,
-        .threaded = (size_t)length * ph_fft_pair_bytes(planner) >= LONG_LINE_BYTES,
+        .is_long = (size_t)length * ph_fft_pair_bytes(planner) >= LONG_LINE_BYTES,
     };
     if (plan->method != PH_METHOD_PASSES)
         plan_convolution(planner, plan, inner_length);
-    else if (!plan->threaded && suits_cross(planner, length))
+    else if (ph_fft_suits_cross(planner->kernels->lanes, length))
         plan_cross(planner, plan);
     else
         plan_matrix(planner, plan);

@@ -15,7 +15,7 @@ static ph_fft_stage plan_stage(const ph_fft_planner *planner, const ph_roots *ro
         for (int i = 0; i < radix; i++)
             ph_fft_set_pair(planner, own_roots, i, ph_root(roots, i * (roots->order / radix)));
     }
-    return (ph_fft_stage){radix, span, twiddles, own_roots};
+    return (ph_fft_stage){radix, span, span, twiddles, own_roots};
 }
 
 static uint32_t *new_slots(const ph_fft_planner *planner, int64_t length, int64_t spare)
@@ -60,6 +60,7 @@ const ph_fft_tile_plan *ph_fft_plan_passes(const ph_fft_planner *planner, int64_
     *plan = (ph_fft_tile_plan){.method = PH_METHOD_PASSES,
                                .length = length,
                                .rows = length + 1,
+                               .first_butterflies = factors.count ? length / factors.radices[0] : 0,
                                .stage_count = factors.count,
                                .stages = stages};
     plan->slots = plan_slots(planner, plan, inverse);

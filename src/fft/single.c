@@ -85,52 +85,47 @@ static void unstage_pairs(const sequence *to, const real *line, const real *wind
     }
 }
 
-#if LANES > 1
-/* The same as untangle(), on LANES / 2 pairs as they lie, so that few shuffles are needed. */
-PH_INLINE void untangle_pairs(vec *low, vec *high, vec tangle, vec gain)
+/* Bins 1 to half - 1, as untangle() does them, times `gain` if `scaled`. Bins 0 and `half` are
+ * read, and spoiled. `out` may be `in`. */
+PH_INLINE void untangle_line(real *out, const real *in, const ph_fft_tables *tables, bool scaled,
+                             real gain)
 {
+    const real *tangles = tables->tangles, *cross_tangles = tables->cross_tangles;
+    int64_t half = tables->line->length, at = 0; /* counts reals */
+#if LANES > 1
 #define MIRRORED(i) ((LANES - 1 - (i)) ^ 1)
 #define SWAPPED(i) ((i) ^ 1)
-#define REAL_PART(i) ((i) & ~1)
-#define IMAGINARY_PART(i) ((i) | 1)
 #define SIGN(i) ((i) % 2 ? -1 : 1)
-    const vec conjugate = {EACH_LANE(SIGN)};
-    vec mirror = VSHUFFLE(*high, *high, MIRRORED);
-    vec even = vfma(mirror, conjugate, *low) * gain, odd = vfnma(mirror, conjugate, *low);
-    vec crossed = VSHUFFLE(odd, odd, SWAPPED) * VSHUFFLE(tangle, tangle, IMAGINARY_PART);
-    odd = vfnma(crossed, conjugate, odd * VSHUFFLE(tangle, tangle, REAL_PART));
-    *low = vfma(odd, gain, even);
-    mirror = vfnma(odd, gain, even) * conjugate;
-    *high = VSHUFFLE(mirror, mirror, MIRRORED);
+    /* On pairs as they lie, which takes the fewest shuffles. Two blocks may share the middle bin.
+     */
+    const vec conjugate = {EACH_LANE(SIGN)}, factor = conjugate * gain;
+    for (int64_t mirror = 2 * half + 2 - LANES; at + LANES - 2 <= half;
+         at += LANES, mirror -= LANES) {
+        vec low = vload(in + at), high = vload(in + mirror);
+        high = VSHUFFLE(high, high, MIRRORED);
+        vec difference = vfnma(high, conjugate, low);
+        vec turned = vfma(VSHUFFLE(difference, difference, SWAPPED), vload(cross_tangles + at),
+                          difference * vload(tangles + at));
+        vec sum = vfma(high, conjugate, turned), rest = (low - turned) * factor;
+        vstore(out + at, scaled ? sum * gain : sum);
+        vstore(out + mirror, VSHUFFLE(rest, rest, MIRRORED));
+    }
 #undef MIRRORED
 #undef SWAPPED
-#undef REAL_PART
-#undef IMAGINARY_PART
 #undef SIGN
-}
 #endif
-
-/* Bins 1 to half - 1. `out` may be `in`. */
-static void untangle_line(real *out, const real *in, int64_t half, const real *tangles, real gain)
-{
-    int64_t k = 1;
-#if LANES > 1
-    /* The two blocks may share the middle bin, and no other. */
-    for (; 2 * k + LANES - 2 <= half; k += LANES / 2) {
-        int64_t mirror = 2 * (half - k + 1) - LANES;
-        vec low = vload(in + 2 * k), high = vload(in + mirror);
-        untangle_pairs(&low, &high, vload(tangles + 2 * k), vsplat(gain));
-        vstore(out + 2 * k, low);
-        vstore(out + mirror, high);
-    }
-#endif
-    for (; 2 * k <= half; k++) {
-        cvec low = csplat(in, k), high = csplat(in, half - k);
-        untangle(&low, &high, csplat(tangles, k), vsplat(gain));
-        out[2 * k] = low.re[0];
-        out[2 * k + 1] = low.im[0];
-        out[2 * (half - k)] = high.re[0];
-        out[2 * (half - k) + 1] = high.im[0];
+    (void)scaled;
+    for (; at <= half; at += 2) {
+        int64_t mirror = 2 * half - at;
+        real re = in[at] - in[mirror], im = in[at + 1] + in[mirror + 1];
+        real turned_re = re * tangles[at] + im * cross_tangles[at];
+        real turned_im = im * tangles[at] + re * cross_tangles[at + 1];
+        real results[] = {turned_re + in[mirror], turned_im - in[mirror + 1], in[at] - turned_re,
+                          turned_im - in[at + 1]};
+        out[at] = results[0] * gain;
+        out[at + 1] = results[1] * gain;
+        out[mirror] = results[2] * gain;
+        out[mirror + 1] = results[3] * gain;
     }
 }
 
@@ -144,9 +139,9 @@ static const real *read_packed_spectrum(const line_work *work)
         bins = line;
     }
     real dc = bins[0], nyquist = bins[2 * half];
+    untangle_line(line, bins, work->tables, true, 2 * scale);
     line[0] = (dc + nyquist) * scale;
     line[1] = (dc - nyquist) * scale;
-    untangle_line(line, bins, half, work->tables->tangles, scale);
     return line;
 }
 
@@ -163,7 +158,14 @@ static const real *read_odd_spectrum(const line_work *work)
     return line;
 }
 
-/* The line to transform. */
+/* Whether the input is the line to transform, as it lies. */
+static bool is_line(const line_work *work)
+{
+    const ph_fft_problem *problem = work->problem;
+    return !(problem->inverse ? problem->is_real : work->window != NULL) &&
+           is_dense(&work->in, problem->length, !work->tables->recipe.packed);
+}
+
 static const real *read_input(const line_work *work)
 {
     const ph_fft_problem *problem = work->problem;
@@ -171,8 +173,6 @@ static const real *read_input(const line_work *work)
     bool packed = work->tables->recipe.packed;
     if (problem->is_real && problem->inverse)
         return packed ? read_packed_spectrum(work) : read_odd_spectrum(work);
-    if (!window && is_dense(&work->in, problem->length, !packed))
-        return work->in.start;
     if (packed) {
         copy_reals(work->staging, 1, work->in.start, work->in.stride, work->in.count, window, 1);
         clear_reals(work->staging, work->in.count, problem->length);
@@ -221,14 +221,14 @@ static bool takes_line(const line_work *work)
                             : is_dense(&work->out, problem->length / 2 + 1, true);
 }
 
-static void untangle_result(const line_work *work, real *line)
+static void untangle_result(const line_work *work, real *bins, const real *line)
 {
     int64_t half = work->tables->line->length;
-    real even = line[0], odd = line[1], scale = (real)work->problem->scale;
-    untangle_line(line, line, half, work->tables->tangles, scale / 2);
-    line[0] = (even + odd) * scale;
-    line[2 * half] = (even - odd) * scale;
-    line[2 * half + 1] = 0;
+    real even = line[0], odd = line[1];
+    untangle_line(bins, line, work->tables, false, 1);
+    bins[0] = even + odd;
+    bins[2 * half] = even - odd;
+    bins[2 * half + 1] = 0;
 }
 
 static void write_output(const line_work *work, real *line)
@@ -237,14 +237,9 @@ static void write_output(const line_work *work, real *line)
     const sequence *to = &work->out;
     const real *window = problem->inverse ? work->window : NULL;
     bool packed = work->tables->recipe.packed;
-    real scale = packed ? 1 : (real)problem->scale;
-    if (packed && !problem->inverse)
-        untangle_result(work, line);
-    if (problem->is_real && !(packed && problem->inverse))
+    real scale = packed && problem->inverse ? 1 : (real)problem->scale;
+    if (problem->is_real && !packed)
         line[1] = 0;
-    if (line == to->start && !window && scale == 1)
-        return;
-
     if (packed && problem->inverse) {
         copy_reals(to->start, to->stride, line + problem->first, 1, to->count, window, 1);
         return;
@@ -268,28 +263,46 @@ static sequence sequence_of(const ph_fft_side *side, int64_t gap)
 }
 
 void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
-                    ph_fft_room room)
+                    void *scratch)
 {
     const ph_fft_problem *problem = &job->problem;
     line_work work = {problem,
                       job->tables,
                       call->window,
-                      (real *)room.shared,
+                      scratch,
                       sequence_of(&problem->in, call->in_gap),
                       sequence_of(&problem->out, call->out_gap)};
-    room.shared += ph_fft_staging_bytes(&job->tables->recipe);
-    bool direct = takes_line(&work);
+    ph_fft_room room = {.shared = (char *)scratch + ph_fft_staging_bytes(&job->tables->recipe),
+                        .thread_bytes = job->thread_bytes,
+                        .call = job->splits_lines ? call : NULL};
+    room.threads = room.shared + job->tables->line->shared_bytes;
+    bool packed = job->tables->recipe.packed, untangles = packed && !problem->inverse;
+    bool from_input = is_line(&work), to_output = takes_line(&work);
+    bool finished = to_output && !(problem->inverse && work.window) &&
+                    (problem->scale == 1 || (packed && problem->inverse)) &&
+                    packed == problem->is_real;
+    /* Rows of length / 2 + 1 bins are seldom aligned, so a short one is written only once. */
+    bool staged = untangles && problem->length * sizeof(real) <= 8192;
+    size_t in_step = (size_t)problem->in.batch_strides[problem->batch_rank - 1] * sizeof(real);
     for (int64_t unit = from, in, out; unit < to; unit++) {
         ph_fft_locate(problem, unit, &in, &out);
         work.in.start = (real *)call->in + in;
         work.out.start = (real *)call->out + out;
-        real *result = direct ? work.out.start : work.staging;
-        transform_any_line(job->tables->line, read_input(&work), result, &room);
-        write_output(&work, result);
+        if (job->fetches_ahead && job->units > 1) {
+            room.output = to_output ? (uintptr_t)work.out.start : 0;
+            room.next_input = (uintptr_t)work.in.start + in_step;
+        }
+        real *result = to_output ? work.out.start : work.staging,
+             *line = staged ? work.staging : result;
+        transform_any_line(job->tables->line, from_input ? work.in.start : read_input(&work), line,
+                           &room);
+        if (untangles)
+            untangle_result(&work, result, line);
+        if (!finished)
+            write_output(&work, result);
     }
 }
 
 const ph_fft_kernels PH_VARIANT(ph_fft_kernels_for) = {
-    LANES,          VECTOR_REGISTERS, {EACH_LANE(ZIPPED_PAIR)},
-    run_tile_units, run_line_units,   transform_any_line,
+    LANES, {EACH_LANE(ZIPPED_PAIR)}, run_tile_units, run_line_units, transform_any_line,
 };

@@ -1,16 +1,22 @@
 /* From a recipe to its tables, and their description. */
 #include "fft/planner.h"
 
-static const void *plan_tangles(const ph_fft_planner *planner, int64_t length, bool inverse)
+static void plan_tangles(const ph_fft_planner *planner, ph_fft_tables *tables)
 {
-    int64_t count = length / 4 + PH_FFT_MAX_LANES;
+    const ph_fft_recipe *recipe = &tables->recipe;
+    int64_t count = recipe->length / 4 + PH_FFT_MAX_LANES;
     void *tangles = ph_fft_new_pairs(planner, count);
-    ph_roots roots = ph_roots_create(planner->work, length);
+    void *cross_tangles = recipe->in_tiles ? NULL : ph_fft_new_pairs(planner, count);
+    ph_roots roots = ph_roots_create(planner->work, recipe->length);
     for (int64_t k = 0; k < count; k++) {
-        ph_complex root = ph_root(&roots, k < length ? k : 0);
-        ph_fft_set_pair(planner, tangles, k, (ph_complex){root.im, inverse ? root.re : -root.re});
+        ph_complex root = ph_root(&roots, k < recipe->length ? k : 0);
+        double re = (1 + root.im) / 2, im = (recipe->inverse ? root.re : -root.re) / 2;
+        ph_fft_set_pair(planner, tangles, k, (ph_complex){re, cross_tangles ? re : im});
+        if (cross_tangles)
+            ph_fft_set_pair(planner, cross_tangles, k, (ph_complex){-im, im});
     }
-    return tangles;
+    tables->tangles = tangles;
+    tables->cross_tangles = cross_tangles;
 }
 
 typedef struct construction {
@@ -24,7 +30,7 @@ static void construct(void *argument)
     ph_fft_tables *tables = ((construction *)argument)->tables;
     const ph_fft_recipe *recipe = &tables->recipe;
     if (recipe->packed)
-        tables->tangles = plan_tangles(planner, recipe->length, recipe->inverse);
+        plan_tangles(planner, tables);
     if (recipe->in_tiles)
         tables->tile = ph_fft_plan_tile(planner, ph_fft_complex_length(recipe), recipe->inverse);
     else

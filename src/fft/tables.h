@@ -13,15 +13,20 @@
 #define PH_FFT_RADICES(X)                                                                          \
     X(2, 2, 1)                                                                                     \
     X(3, 3, 1)                                                                                     \
-    X(4, 4, 1) X(5, 5, 1) X(6, 3, 2) X(7, 7, 1) X(8, 4, 2) X(9, 3, 3) X(10, 5, 2) X(11, 11, 1)     \
-        X(12, 3, 4) X(13, 13, 1) X(15, 5, 3) X(16, 4, 4) X(20, 5, 4)
+    X(4, 4, 1)                                                                                     \
+    X(5, 5, 1)                                                                                     \
+    X(6, 3, 2)                                                                                     \
+    X(7, 7, 1)                                                                                     \
+    X(8, 4, 2) X(9, 3, 3) X(10, 5, 2) X(11, 11, 1) X(12, 3, 4) X(13, 13, 1) X(15, 5, 3)            \
+        X(16, 4, 4) X(20, 5, 4)
 
 enum {
     PH_FFT_MAX_RADIX = 20,
     PH_FFT_MAX_FIXED_PRIME = 13,
     PH_FFT_MAX_PRIME = 127, /* for the quadratic butterfly */
     PH_FFT_MAX_STAGES = 32,
-    PH_FFT_MAX_LANES = 16
+    PH_FFT_MAX_LANES = 16,
+    PH_FFT_STRETCH_ROWS = 64
 };
 
 typedef enum ph_fft_method {
@@ -35,6 +40,7 @@ typedef enum ph_fft_method {
 /* Joins `radix` neighbouring transforms of `span` rows each. */
 typedef struct ph_fft_stage {
     int64_t radix, span;
+    int64_t width;        /* the rows of each to work on: `span`, but for a task's share */
     const void *twiddles; /* [span, radix - 1] */
     const void *roots;    /* [radix] for a quadratic butterfly, else NULL */
 } ph_fft_stage;
@@ -50,8 +56,9 @@ typedef struct ph_fft_convolution {
 typedef struct ph_fft_tile_plan {
     ph_fft_method method;
     int64_t length;
-    int64_t rows;          /* that the tile needs; more than `length` */
-    const uint32_t *slots; /* slots[length] is a spare row */
+    int64_t rows;              /* that the tile needs; more than `length` */
+    const uint32_t *slots;     /* slots[length] is a spare row */
+    int64_t first_butterflies; /* in the first stage */
     int stage_count;
     const ph_fft_stage *stages;
     const struct ph_fft_tile_plan *inner; /* of a convolution */
@@ -62,12 +69,13 @@ typedef struct ph_fft_line_plan {
     ph_fft_method method;
     int64_t length;
     bool inverse;
-    bool threaded; /* long enough to be cut into tasks */
+    bool is_long; /* out of the second-level cache, and cut into tasks */
     size_t shared_bytes, thread_bytes;
     const ph_fft_tile_plan *columns, *rows; /* CROSS has only columns */
-    /* CROSS: [blocks, LANES - 1] rows of a tile. MATRIX: the twiddle of a lane is the product of
-     * one from these [columns] rows, and one of the pairs [tiles, columns] in `tile_twiddles`. */
-    const void *lane_twiddles, *tile_twiddles;
+    /* Rows of a tile, and pairs that multiply them. CROSS has [blocks, LANES - 1] rows. If it is
+     * long, they are for one stretch of rows, with factors [stretches, LANES - 1]. MATRIX has
+     * [height] rows, with factors [tiles, height]. */
+    const void *lane_twiddles, *factors;
     int64_t block_rows;                   /* MATRIX: from one tile of the transpose to the next */
     const struct ph_fft_line_plan *inner; /* of a convolution */
     ph_fft_convolution convolution;
@@ -78,14 +86,17 @@ struct ph_fft_tables {
     const struct ph_fft_kernels *kernels;
     const ph_fft_tile_plan *tile; /* one of these two */
     const ph_fft_line_plan *line;
-    const void *tangles; /* if packed: -i times the roots, to a little past a quarter turn */
+    /* If packed: (1 - i w^k) / 2, to a little past a quarter turn. For lines they are spelt out for
+     * vectors of pairs, as (re, re) in `tangles` and (-im, im) in `cross_tangles`. */
+    const void *tangles, *cross_tangles;
 };
 
 /* Scratch memory and threads, for a line. */
 typedef struct ph_fft_room {
     char *shared, *threads;
     size_t thread_bytes;
-    const ph_fft_call *call; /* NULL to stay on this thread */
+    const ph_fft_call *call;      /* NULL to stay on this thread */
+    uintptr_t output, next_input; /* lines to fetch meanwhile; 0 for none */
 } ph_fft_room;
 
 static inline void ph_fft_spread(const ph_fft_call *call, size_t count, ph_task_fn *task,
@@ -98,14 +109,14 @@ static inline void ph_fft_spread(const ph_fft_call *call, size_t count, ph_task_
             task(context, i, 0);
 }
 
+/* Units `from` up to `to` of a job, with one thread's scratch, or with all if it splits lines. */
+typedef void ph_fft_units_fn(const ph_fft_job *job, const ph_fft_call *call, int64_t from,
+                             int64_t to, void *scratch);
+
 typedef struct ph_fft_kernels {
-    int lanes, registers;
+    int lanes;
     uint8_t zipped_pairs[PH_FFT_MAX_LANES]; /* ZIPPED_PAIR of each lane */
-    /* Units `from` up to `to` of a job. */
-    void (*run_tiles)(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
-                      void *scratch);
-    void (*run_lines)(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
-                      ph_fft_room room);
+    ph_fft_units_fn *run_tiles, *run_lines;
     /* `out` may be `in`. */
     void (*transform_line)(const ph_fft_line_plan *plan, const void *in, void *out,
                            const ph_fft_room *room);
@@ -133,6 +144,17 @@ static inline void ph_fft_locate(const ph_fft_problem *problem, int64_t index, i
         *in += position * problem->in.batch_strides[axis];
         *out += position * problem->out.batch_strides[axis];
     }
+}
+
+static inline bool ph_fft_suits_cross(int64_t lanes, int64_t length)
+{
+    if (length % lanes || length < lanes * lanes || length == lanes)
+        return false;
+    /* The first pass reads the line, which a quadratic butterfly cannot. */
+    for (int factor = 2; factor <= PH_FFT_MAX_FIXED_PRIME; factor++)
+        if (length / lanes % factor == 0)
+            return true;
+    return false;
 }
 
 /* The length of the complex transform that does the work. */

@@ -2,27 +2,27 @@
 #include "fft/kernels.h"
 
 /* Leaves the spectrum in the tile, and returns the convolution, with element j in row -j. */
-static const cvec *convolve(const ph_fft_tile_plan *plan, cvec *tile)
+static const cvec *convolve(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
 {
     const ph_fft_tile_plan *inner = plan->inner;
     cvec *second = tile + inner->length + 2;
-    run_passes(inner, tile);
+    run_passes(inner, tile, &(forecasts){0});
     for (int64_t k = 0; k < inner->length; k++)
         cset(second + inner->slots[k], cmul(cget(tile + k), csplat(plan->convolution.filter, k)));
-    run_passes(inner, second);
+    run_passes(inner, second, soon);
     return second;
 }
 
-static void rader(const ph_fft_tile_plan *plan, cvec *tile)
+static void rader(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
 {
     cvec first = cget(tile + plan->slots[0]);
-    const cvec *convolved = convolve(plan, tile);
+    const cvec *convolved = convolve(plan, tile, soon);
     cset(tile, cadd(cget(tile), first));
     for (int64_t j = 0; j < plan->length - 1; j++)
         cset(tile + plan->convolution.order[j], cadd(cget(convolved + j), first));
 }
 
-static void bluestein(const ph_fft_tile_plan *plan, cvec *tile)
+static void bluestein(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
 {
     const uint32_t *slots = plan->inner->slots;
     const void *chirp = plan->convolution.chirp;
@@ -31,18 +31,18 @@ static void bluestein(const ph_fft_tile_plan *plan, cvec *tile)
         cset(tile + slots[j], cmul(cget(tile + slots[j]), csplat(chirp, j)));
     for (int64_t j = length; j < inner_length; j++)
         cset(tile + slots[j], (cvec){vzero(), vzero()});
-    const cvec *convolved = convolve(plan, tile);
+    const cvec *convolved = convolve(plan, tile, soon);
     cset(tile, cget(convolved));
     for (int64_t k = 1; k < length; k++)
         cset(tile + k, cmul(cget(convolved + inner_length - k), csplat(chirp, k)));
 }
 
-void transform_tile(const ph_fft_tile_plan *plan, cvec *tile)
+void transform_tile(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
 {
     if (plan->method == PH_METHOD_PASSES)
-        run_passes(plan, tile);
+        run_passes(plan, tile, soon);
     else if (plan->method == PH_METHOD_RADER)
-        rader(plan, tile);
+        rader(plan, tile, soon);
     else
-        bluestein(plan, tile);
+        bluestein(plan, tile, soon);
 }

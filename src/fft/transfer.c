@@ -27,12 +27,18 @@ PH_INLINE int64_t load_transposed(vec *plane, const uint32_t *slots, bool packed
 
 PH_INLINE vec load_lanes(const lane_set *from, int64_t at)
 {
-    if (from->spacing == 1)
-        return from->count == LANES ? vload(from->starts[0] + at)
-                                    : vload_first(from->starts[0] + at, (size_t)from->count);
-#define ELEMENT(lane) from->starts[lane][at]
-    return (vec){EACH_LANE(ELEMENT)};
-#undef ELEMENT
+    return from->spacing == 1 ? vload_first(from->starts[0] + at, (size_t)from->count)
+                              : gather_lanes(from, at);
+}
+
+static int64_t load_vectors(vec *plane, const uint32_t *slots, bool packed, const real *from,
+                            int64_t stride, int64_t count, const real *window)
+{
+    for (int64_t i = 0; i < count; i++) {
+        vec value = vload(from + i * stride);
+        *place_of(plane, slots, packed, i) = window ? value * window[i] : value;
+    }
+    return count;
 }
 
 void load_reals(vec *plane, const uint32_t *slots, bool packed, const lane_set *from, int64_t count,
@@ -45,6 +51,8 @@ void load_reals(vec *plane, const uint32_t *slots, bool packed, const lane_set *
     else if (from->stride == 1)
         i = window ? load_transposed(plane, slots, false, *from, count, true, window)
                    : load_transposed(plane, slots, false, *from, count, false, NULL);
+    else if (from->spacing == 1 && from->count == LANES)
+        i = load_vectors(plane, slots, packed, from->starts[0], from->stride, count, window);
     for (; i < count; i++) {
         vec value = load_lanes(from, i * from->stride);
         *place_of(plane, slots, packed, i) = window ? value * window[i] : value;
@@ -57,14 +65,6 @@ static lane_set imaginary_parts(const lane_set *lanes)
     for (int i = 0; i < LANES; i++)
         parts.starts[i] += lanes->part;
     return parts;
-}
-
-static lane_set as_reals(const lane_set *lanes)
-{
-    lane_set reals = *lanes;
-    reals.stride = 1;
-    reals.spacing = 0;
-    return reals;
 }
 
 static void load_neighbours(cvec *tile, const uint32_t *slots, const lane_set *from, int64_t count)
@@ -85,8 +85,9 @@ static void load_neighbours(cvec *tile, const uint32_t *slots, const lane_set *f
 void load_complex(cvec *tile, const uint32_t *slots, const lane_set *from, int64_t count)
 {
     if (from->part == 1 && from->stride == 2) {
-        lane_set reals = as_reals(from);
-        load_reals(&tile->re, slots, true, &reals, 2 * count, NULL);
+        int64_t done = load_transposed(&tile->re, slots, true, *from, 2 * count, false, NULL);
+        for (int64_t j = done / 2; j < count; j++)
+            cset(tile + slots[j], (cvec){gather_lanes(from, 2 * j), gather_lanes(from, 2 * j + 1)});
     } else if (from->part == 1 && from->spacing == 2) {
         load_neighbours(tile, slots, from, count);
     } else {
@@ -104,22 +105,35 @@ PH_INLINE int64_t store_transposed(const vec *values, int64_t step, lane_set to,
         vec columns[COLUMNS];
         PH_UNROLL
         for (int c = 0; c < COLUMNS; c++)
-            columns[c] = values[(i + c) * step] * (windowed ? window[i + c] : scale);
+            columns[c] =
+                (windowed ? values[(i + c) * step] * window[i + c] : values[(i + c) * step]) *
+                scale;
         vstore_columns(to.starts, i, columns);
     }
     return i;
 }
 
+PH_INLINE void scatter_lanes(const lane_set *to, int64_t at, vec value)
+{
+    PH_UNROLL
+    for (int lane = LANES - 1; lane >= 0; lane--)
+        to->starts[lane][at] = value[lane];
+}
+
 PH_INLINE void store_lanes(const lane_set *to, int64_t at, vec value)
 {
-    if (to->spacing == 1) {
+    if (to->spacing == 1)
         vstore_first(to->starts[0] + at, value, (size_t)to->count);
-        return;
-    }
-    PH_UNROLL
-    for (int lane = 0; lane < LANES; lane++)
-        if (lane < to->count)
-            to->starts[lane][at] = value[lane];
+    else
+        scatter_lanes(to, at, value);
+}
+
+static int64_t store_vectors(const vec *values, int64_t step, real *to, int64_t stride,
+                             int64_t count, const real *window, real scale)
+{
+    for (int64_t i = 0; i < count; i++)
+        vstore(to + i * stride, (window ? values[i * step] * window[i] : values[i * step]) * scale);
+    return count;
 }
 
 void store_reals(const vec *values, int64_t step, const lane_set *to, int64_t count,
@@ -127,10 +141,12 @@ void store_reals(const vec *values, int64_t step, const lane_set *to, int64_t co
 {
     int64_t i = 0;
     if (to->stride == 1)
-        i = window ? store_transposed(values, step, *to, count, true, window, 1)
+        i = window ? store_transposed(values, step, *to, count, true, window, scale)
                    : store_transposed(values, step, *to, count, false, NULL, scale);
+    else if (to->spacing == 1 && to->count == LANES)
+        i = store_vectors(values, step, to->starts[0], to->stride, count, window, scale);
     for (; i < count; i++)
-        store_lanes(to, i * to->stride, values[i * step] * (window ? window[i] : scale));
+        store_lanes(to, i * to->stride, values[i * step] * (window ? window[i] : 1) * scale);
 }
 
 static void store_neighbours(const cvec *rows, const lane_set *to, int64_t count, real scale)
@@ -154,8 +170,9 @@ static void store_neighbours(const cvec *rows, const lane_set *to, int64_t count
 void store_complex(const cvec *rows, const lane_set *to, int64_t count, real scale)
 {
     if (to->part == 1 && to->stride == 2) {
-        lane_set reals = as_reals(to);
-        store_reals(&rows->re, 1, &reals, 2 * count, NULL, scale);
+        int64_t i = store_transposed(&rows->re, 1, *to, 2 * count, false, NULL, scale);
+        for (; i < 2 * count; i++)
+            scatter_lanes(to, i, ((const vec *)rows)[i] * scale);
     } else if (to->part == 1 && to->spacing == 2) {
         store_neighbours(rows, to, count, scale);
     } else {

@@ -24,8 +24,8 @@ static int64_t reals_between(const phasor_fft_plan *plan, const char *from, cons
     return plan->real_size == sizeof(double) ? bytes / 8 : bytes / 4;
 }
 
-static bool touches(const phasor_fft_plan *plan, const ph_array *array, const char *plane,
-                    const char *workspace)
+PH_INLINE bool touches(const phasor_fft_plan *plan, const ph_array *array, const char *plane,
+                       const char *workspace)
 {
     uintptr_t start = (uintptr_t)plane + (uintptr_t)array->low * plan->real_size;
     uintptr_t end = (uintptr_t)plane + (uintptr_t)(array->high + 1) * plan->real_size;
@@ -33,8 +33,8 @@ static bool touches(const phasor_fft_plan *plan, const ph_array *array, const ch
            (uintptr_t)workspace < end;
 }
 
-static phasor_status *check_side(const phasor_fft_plan *plan, const char *name,
-                                 const ph_array *array, planes at, const char *workspace)
+PH_INLINE phasor_status *check_side(const phasor_fft_plan *plan, const char *name,
+                                    const ph_array *array, planes at, const char *workspace)
 {
     bool split = array->layout == PHASOR_FFT_SPLIT;
     const char *fault = NULL;
@@ -53,8 +53,8 @@ static phasor_status *check_side(const phasor_fft_plan *plan, const char *name,
     return fault ? ph_error(PHASOR_INVALID_ARGUMENT, "the %s %s", name, fault) : NULL;
 }
 
-static bool meets_output(const phasor_fft_plan *plan, const ph_array *array, const char *plane,
-                         const char *output)
+PH_INLINE bool meets_output(const phasor_fft_plan *plan, const ph_array *array, const char *plane,
+                            const char *output)
 {
     return plane && output &&
            ph_arrays_overlap(array, &plan->output, reals_between(plan, plane, output));
@@ -97,24 +97,24 @@ static void spread(void *pool, size_t count, ph_task_fn *task, void *context)
     ph_pool_run(pool, count, task, context);
 }
 
-static int64_t gap_of(const phasor_fft_plan *plan, planes at)
+static int64_t gap_of(const phasor_fft_plan *plan, const planes *at)
 {
-    return at.imaginary ? reals_between(plan, at.real, at.imaginary) : 0;
+    return at->imaginary ? reals_between(plan, at->real, at->imaginary) : 0;
 }
 
-static void run_steps(const phasor_fft_plan *plan, planes in, planes out, char *workspace)
+static void run_steps(const phasor_fft_plan *plan, const planes *in, const planes *out,
+                      char *workspace)
 {
     char *buffer = workspace + -(uintptr_t)workspace % PH_ALIGNMENT;
-    char *other_buffer = buffer + plan->buffer_bytes[0];
-    const planes places[PH_PLACE_COUNT] = {
-        plan->input.count ? in : (planes){buffer, NULL}, out, {buffer, NULL}, {other_buffer, NULL}};
+    const planes first = {buffer, NULL}, second = {buffer + plan->buffer_bytes[0], NULL};
+    const planes *places[PH_PLACE_COUNT] = {plan->input.count ? in : &first, out, &first, &second};
     for (size_t i = 0; i < plan->steps.count; i++) {
         const ph_fft_step *step = &plan->steps.items[i];
-        ph_fft_call call = {.in = places[step->from].real,
-                            .out = (char *)places[step->to].real,
+        ph_fft_call call = {.in = places[step->from]->real,
+                            .out = (char *)places[step->to]->real,
                             .in_gap = gap_of(plan, places[step->from]),
                             .out_gap = gap_of(plan, places[step->to]),
-                            .scratch = other_buffer + plan->buffer_bytes[1],
+                            .scratch = buffer + plan->buffer_bytes[0] + plan->buffer_bytes[1],
                             .spread = plan->pool ? spread : NULL,
                             .runner = plan->pool};
         ph_fft_execute(step->job, &call);
@@ -123,9 +123,12 @@ static void run_steps(const phasor_fft_plan *plan, planes in, planes out, char *
     }
 }
 
-static phasor_status *execute(const phasor_fft_plan *plan, planes in, planes out, char *workspace,
-                              size_t workspace_size)
+phasor_status *phasor_fft_execute_split(const phasor_fft_plan *plan, const void *input,
+                                        const void *input_imaginary, void *output,
+                                        void *output_imaginary, void *workspace,
+                                        size_t workspace_size)
 {
+    const planes in = {input, input_imaginary}, out = {output, output_imaginary};
     if (!plan)
         return ph_error(PHASOR_INVALID_ARGUMENT, "plan is NULL");
     if (!plan->output.count)
@@ -137,21 +140,12 @@ static phasor_status *execute(const phasor_fft_plan *plan, planes in, planes out
     PH_TRY(check_side(plan, "input", &plan->input, in, workspace));
     PH_TRY(check_side(plan, "output", &plan->output, out, workspace));
     PH_TRY(check_overlap(plan, in, out));
-    run_steps(plan, in, out, workspace);
+    run_steps(plan, &in, &out, workspace);
     return NULL;
 }
 
 phasor_status *phasor_fft_execute(const phasor_fft_plan *plan, const void *input, void *output,
                                   void *workspace, size_t workspace_size)
 {
-    return execute(plan, (planes){input, NULL}, (planes){output, NULL}, workspace, workspace_size);
-}
-
-phasor_status *phasor_fft_execute_split(const phasor_fft_plan *plan, const void *input,
-                                        const void *input_imaginary, void *output,
-                                        void *output_imaginary, void *workspace,
-                                        size_t workspace_size)
-{
-    return execute(plan, (planes){input, input_imaginary}, (planes){output, output_imaginary},
-                   workspace, workspace_size);
+    return phasor_fft_execute_split(plan, input, NULL, output, NULL, workspace, workspace_size);
 }
