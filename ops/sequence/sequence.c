@@ -141,7 +141,7 @@ const ph_operator ph_sequence_operators[] = {
     {"SequenceConstruct", 11, 1, PH_MANY, 1, PH_ANY_TYPE, .lower = lower_construct},
     {"SequenceEmpty", 11, 0, 0, 1, PH_ANY_TYPE, .lower = lower_empty, .refusal = refuse_dtype},
     {"SequenceErase", 11, 1, 2, 1, PH_ANY_TYPE, .lower = lower_erase},
-    {"SequenceInsert", 11, 2, 3, 1, PH_ANY_TYPE, .lower = lower_insert},
+    {"SequenceInsert", 11, 2, 3, 1, PH_ANY_TYPE, PH_APPENDS, .lower = lower_insert},
     {"SequenceLength", 11, 1, 1, 1, PH_ANY_TYPE, .lower = lower_length},
     {"SplitToSequence", 11, 1, 2, 1, PH_ANY_TYPE, .lower = lower_split},
     {0},

@@ -19,7 +19,8 @@ enum {
     PH_WIDENS = 1 << 0,
     PH_RANDOM = 1 << 1,   /* its outputs are not a function of its inputs */
     PH_BRANCHES = 1 << 2, /* If and Loop, which the planner carries out itself */
-    PH_LOOPS = 1 << 3
+    PH_LOOPS = 1 << 3,
+    PH_APPENDS = 1 << 4 /* given two inputs, it adds the second to the end of the first */
 };
 
 enum { PH_MANY = -1 };

@@ -8,3 +8,4 @@ core_sources += src/lower/move.c
 core_sources += src/lower/node.c
 core_sources += src/lower/transform.c
 core_sources += src/lower/view.c
+core_sources += src/lower/correlate.c

@@ -198,6 +198,12 @@ const ph_view *ph_fft(ph_lowering *l, const ph_view *x, int axis, ph_fft_kind ki
                       double scale, const ph_view *window);
 const ph_view *ph_overlap_add(ph_lowering *l, const ph_view *frames, int64_t hop, int64_t first,
                               int64_t length);
+/* By overlap-save: x [..., C, L] and filters [..., M, C, K], whose leading axes broadcast, to
+ * y [..., M, count]. y[m, t] is the sum of x[c, t + k - before] * filters[m, c, k]. */
+const ph_view *ph_fft_correlate(ph_lowering *l, const ph_view *x, const ph_view *filters,
+                                int64_t before, int64_t count);
+/* The transform length that it uses. */
+int64_t ph_correlation_block(int64_t taps, int64_t count);
 
 /* Any primitive. This checks only that the outputs' shapes are valid. */
 typedef struct ph_emission {

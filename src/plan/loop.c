@@ -53,6 +53,21 @@ static phasor_status *push(ph_slot *stack, ph_heap *heap, const ph_tensor *item,
     return NULL;
 }
 
+static phasor_status *collect(ph_slot *sequence, ph_heap *heap, const ph_slot *item)
+{
+    phasor_type type = item->tensor.type, before = sequence->tensor.type;
+    if (!sequence->is_sequence || item->is_sequence ||
+        (before != type && before != PHASOR_UNDEFINED))
+        return ph_error(PHASOR_INVALID_ARGUMENT, "cannot append a %s of %s to a %s of %s",
+                        item->is_sequence ? "sequence" : "tensor", phasor_type_name(type),
+                        sequence->is_sequence ? "sequence" : "tensor", phasor_type_name(before));
+    PH_TRY(ph_slot_hold_sequence(sequence, heap, type, sequence->count + 1));
+    ph_slot *last = &ph_slot_items(sequence)[sequence->count - 1];
+    PH_TRY(ph_slot_hold_tensor(last, heap, type, &item->tensor.shape));
+    memcpy(last->memory.data, item->tensor.data, ph_tensor_bytes(&item->tensor));
+    return NULL;
+}
+
 static int64_t *counter_of(const ph_site *site, const ph_slot *slots)
 {
     return slots[site->first_slot + COUNTER].memory.data;
@@ -69,11 +84,17 @@ static phasor_status *start(const ph_site *site, ph_slot *slots, ph_heap *heap)
     return NULL;
 }
 
-static phasor_status *carry(const ph_site *site, ph_slot *slots, ph_heap *heap)
+static phasor_status *carry(const ph_script *script, const ph_site *site, ph_slot *slots,
+                            ph_heap *heap)
 {
     ph_slot *results = &slots[ph_result_slot(site, 0)];
-    for (int i = 0; i <= carried_count(site); i++)
-        swap(&slots[site->first_slot + CONDITION + i], &results[i]);
+    for (int i = 0; i <= carried_count(site); i++) {
+        ph_slot *carried = &slots[site->first_slot + CONDITION + i];
+        if (script->values[site->graph->outputs.items[i].id].collected == PH_NO_VALUE)
+            swap(carried, &results[i]);
+        else
+            PH_TRY(collect(carried, heap, &results[i]));
+    }
     int64_t done = (*counter_of(site, slots))++;
     for (int i = carried_count(site); i < site->node->output_count; i++) {
         if (site->node->outputs[i].id == PH_NO_VALUE)
@@ -99,7 +120,7 @@ phasor_status *ph_loop_advance(const ph_script *script, ph_slot *slots, ph_heap 
 {
     const ph_site *site = &script->sites.items[*at];
     bool starts = site->kind == PH_SITE_LOOP;
-    phasor_status *status = starts ? start(site, slots, heap) : carry(site, slots, heap);
+    phasor_status *status = starts ? start(site, slots, heap) : carry(script, site, slots, heap);
     if (status)
         return ph_error_prefix(status, "%s", ph_node_text(site->node).text);
     if (goes_on(site, slots)) {

@@ -17,6 +17,7 @@ static int32_t add_node(ph_script *script, ph_region *region, ph_site site)
             continue;
         ph_value_use *input = &script->values[node->inputs[i].id];
         input->last_site = here;
+        input->readers++;
         origin = input->origin > origin ? input->origin : origin;
     }
     for (int i = 0; i < node->output_count; i++)
@@ -32,6 +33,20 @@ static int32_t take_slots(ph_script *script, const ph_graph *graph, int more)
         script->values[graph->inputs.items[i].id].slot = script->slot_count++;
     script->slot_count += (int32_t)graph->outputs.count + more;
     return first;
+}
+
+static void find_collections(ph_script *script, const ph_graph *body, int32_t repeat)
+{
+    for (size_t i = 2; i < body->inputs.count; i++) {
+        int32_t before = body->inputs.items[i].id, after = body->outputs.items[i - 1].id;
+        const ph_node *node = script->program->values[after].producer;
+        if (!node || !(node->op->flags & PH_APPENDS) || node->input_count != 2 ||
+            node->inputs[0].id != before || node->inputs[1].id == PH_NO_VALUE ||
+            script->values[before].readers != 1 || script->values[after].readers != 1)
+            continue;
+        script->values[after].collected = node->inputs[1].id;
+        script->values[node->inputs[1].id].last_site = repeat;
+    }
 }
 
 static int32_t add_graph(ph_script *script, ph_region *region, ph_site end);
@@ -60,6 +75,7 @@ static void add_loop(ph_script *script, ph_region *region, const ph_node *node)
     site.kind = PH_SITE_REPEAT;
     int32_t repeat = add_graph(script, region, site);
     script->sites.items[site.target].target = repeat;
+    find_collections(script, body, repeat);
 }
 
 static int32_t add_graph(ph_script *script, ph_region *region, ph_site end)
@@ -75,8 +91,10 @@ static int32_t add_graph(ph_script *script, ph_region *region, ph_site end)
             add_node(script, region, (ph_site){.kind = PH_SITE_NODE, .node = node});
     }
     int32_t here = add_site(script, region, end);
-    for (size_t i = 0; i < graph->outputs.count; i++)
+    for (size_t i = 0; i < graph->outputs.count; i++) {
         script->values[graph->outputs.items[i].id].last_site = here;
+        script->values[graph->outputs.items[i].id].readers++;
+    }
     return here;
 }
 /* NOLINTEND(misc-no-recursion) */
@@ -88,7 +106,10 @@ void ph_script_build(ph_script *script, ph_region *region, const ph_program *pro
     for (int32_t id = 0; id < program->value_count; id++) {
         const ph_value_info *info = &program->values[id];
         ph_origin stored = info->overridable ? PH_FROM_DEFAULTS : PH_FROM_WEIGHTS;
-        script->values[id] = (ph_value_use){-1, -1, info->initializer ? stored : PH_FROM_INPUTS};
+        script->values[id] = (ph_value_use){.last_site = -1,
+                                            .slot = -1,
+                                            .collected = PH_NO_VALUE,
+                                            .origin = info->initializer ? stored : PH_FROM_INPUTS};
     }
     const ph_graph *graph = program->graph;
     add_graph(script, region,

@@ -29,6 +29,10 @@ typedef enum ph_origin { PH_FROM_WEIGHTS, PH_FROM_DEFAULTS, PH_FROM_INPUTS } ph_
 typedef struct ph_value_use {
     int32_t last_site; /* that reads it */
     int32_t slot;      /* -1 until some plan has to hand it on */
+    int32_t readers;
+    /* For a sequence that a loop's body only appends to: the item, which the body gives in its
+     * place. So the loop takes linear time, and one plan serves every length. */
+    int32_t collected;
     ph_origin origin;
 } ph_value_use;
 

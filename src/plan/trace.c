@@ -15,11 +15,13 @@ static bool is_from_weights(const ph_tracer *t, int32_t id)
     return t->script->values[id].origin <= (has_overrides ? PH_FROM_WEIGHTS : PH_FROM_DEFAULTS);
 }
 
-static bool waits_for_a_reader(const ph_tracer *t, const ph_node *node)
+static bool is_passed_over(const ph_tracer *t, const ph_node *node)
 {
-    for (int i = 0; i < node->output_count; i++)
-        if (node->outputs[i].id != PH_NO_VALUE)
-            return is_from_weights(t, node->outputs[i].id);
+    for (int i = 0; i < node->output_count; i++) {
+        int32_t id = node->outputs[i].id;
+        if (id != PH_NO_VALUE)
+            return is_from_weights(t, id) || t->script->values[id].collected != PH_NO_VALUE;
+    }
     return true;
 }
 
@@ -152,7 +154,8 @@ static void export_results(ph_tracer *t, const ph_site *site)
     ph_lowering *l = &t->draft.lowering;
     for (size_t i = 0; i < site->graph->outputs.count; i++) {
         const ph_port *port = &site->graph->outputs.items[i];
-        ph_value value = value_of(t, port->id);
+        int32_t item = t->script->values[port->id].collected;
+        ph_value value = value_of(t, item == PH_NO_VALUE ? port->id : item);
         l->node = site->node;
         if (site->kind == PH_SITE_REPEAT && i == 0)
             (void)loop_control(l, value, PH_BOOLS, "body's condition");
@@ -168,7 +171,7 @@ static int32_t pass(ph_tracer *t, int32_t at)
     const ph_site *site = &t->script->sites.items[at];
     switch (site->kind) {
     case PH_SITE_NODE:
-        if (!waits_for_a_reader(t, site->node)) {
+        if (!is_passed_over(t, site->node)) {
             fetch_inputs(t, site->node);
             lower(t, site->node);
         }

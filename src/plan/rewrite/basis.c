@@ -81,7 +81,7 @@ static double misfit(const search *s, const block *b, const double *wave, int64_
         double one = weight(b, bin, tap) * wave[(first + bin + 1) * tap % length];
         double other = weight(b, bin + 1, tap) * wave[(first + bin) * tap % length];
         sum += fabs(one - other);
-        scale += fabs(one) + fabs(other);
+        scale += fabs(weight(b, bin, tap)) + fabs(weight(b, bin + 1, tap));
     }
     return sum / scale;
 }

@@ -39,6 +39,7 @@ static const struct pass {
                {ph_find_overlap_add, PH_REWRITE_OVERLAP_ADD},
                {ph_find_baked_dft, PH_REWRITE_BAKED_DFT}}},
     {.rules = {{ph_find_baked_sine, PH_REWRITE_BAKED_DFT},
+               {ph_convolve_by_fft, PH_REWRITE_FFT_CONVOLUTION},
                {ph_fold_pad, PH_REWRITE_FOLD_PAD}}},
     {.rules = {{ph_crop, PH_REWRITE_CROP}}, .is_backward = true},
     {.rules = {{ph_fold_into_fft, PH_REWRITE_FFT_WINDOW},

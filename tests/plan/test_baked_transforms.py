@@ -1,0 +1,129 @@
+"""Fourier bases in weights run as FFTs, and near misses do not."""
+
+import numpy as np
+import pytest
+from planned import check, frames_of, noise, overlap_add, rewrites, transforms
+from scipy.signal import get_window
+
+
+def basis(length, taps=None, bins=None, window="hann"):
+    """Cosines and sines, each [bins, taps]."""
+    taps = taps or length
+    angles = 2 * np.pi * np.outer(bins or range(length // 2 + 1), range(taps)) / length
+    weights = get_window(window, taps)
+    return np.cos(angles) * weights, np.sin(angles) * weights
+
+
+ARRANGEMENTS = {
+    "cos, -sin": lambda c, s: np.concatenate([c, -s]),
+    "cos, sin": lambda c, s: np.concatenate([c, s]),
+    "sin, cos": lambda c, s: np.concatenate([s, c]),
+    "interleaved": lambda c, s: np.stack([c, -s], 1).reshape(-1, c.shape[1]),
+    "cos alone": lambda c, s: c,
+    "sin alone": lambda c, s: s,
+}
+BASES = {
+    "hann 256": {"length": 256},
+    "odd": {"length": 255, "window": "hamming"},
+    "prime": {"length": 257, "window": "boxcar"},
+    "short window": {"length": 512, "taps": 400, "window": "blackman"},
+    "some bins": {"length": 400, "bins": range(7, 150), "window": ("kaiser", 6)},
+    "two-sided": {"length": 200, "bins": range(200), "window": "flattop"},
+}
+every_basis = pytest.mark.parametrize("kind", BASES)
+every_arrangement = pytest.mark.parametrize("arrangement", ARRANGEMENTS)
+
+
+def weights(kind, arrangement, dtype=np.float32):
+    return ARRANGEMENTS[arrangement](*basis(**BASES[kind])).astype(dtype)
+
+
+@every_basis
+@every_arrangement
+def test_stft_as_conv(kind, arrangement):
+    w, x = weights(kind, arrangement), noise(2, 1, 3000)
+    bias = noise(len(w))
+    frames = frames_of(np.pad(x[:, 0], ((0, 0), (30, 50))), w.shape[1], 100)
+    steps = check(
+        "y = Conv <strides = [100], pads = [30, 50]> (x, w, b)",
+        {"x": x},
+        {"w": w[:, None], "b": bias},
+        (frames @ w.T + bias).transpose(0, 2, 1),
+    )
+    assert transforms(steps) == 1
+
+
+@every_basis
+@every_arrangement
+def test_istft_as_conv_transpose(kind, arrangement):
+    w = weights(kind, arrangement)
+    x = noise(2, len(w), 9)
+    want = overlap_add(x.transpose(0, 2, 1).astype(np.float64) @ w, 64)[:, None, 10:-20]
+    nodes = "y = ConvTranspose <strides = [64], pads = [10, 20]> (x, w)"
+    assert "baked-dft" in rewrites(check(nodes, {"x": x}, {"w": w[:, None]}, want))
+
+
+def test_istft_by_the_pseudo_inverse():
+    cosines, sines = basis(256, window="boxcar")
+    w = np.linalg.pinv(np.concatenate([cosines, -sines])).T * get_window("hann", 256)
+    x = noise(1, len(w), 9)
+    want = overlap_add(x.transpose(0, 2, 1) @ w, 64)[:, None]
+    nodes = "y = ConvTranspose <strides = [64]> (x, w)"
+    assert transforms(check(nodes, {"x": x}, {"w": w[:, None].astype(np.float32)}, want)) == 1
+
+
+@pytest.mark.parametrize("dtype, peak_tol", [(np.float32, 2e-6), (np.float64, 1e-12)])
+@pytest.mark.parametrize("inverse", [False, True])
+def test_products_on_either_side(dtype, peak_tol, inverse):
+    length = 128
+    phases = np.outer(range(length // 2 + 1), range(length)) % length
+    w = np.concatenate([f(2 * np.pi * phases / length) for f in (np.cos, np.sin)]).astype(dtype)
+    w = w.T if inverse else w
+    x = noise(3, w.shape[1], 5, dtype=dtype)
+    want = w.astype(np.float64) @ x
+    assert transforms(check("y = MatMul(w, x)", {"x": x}, {"w": w}, want, peak_tol)) == 1
+    rows = {"x": x.transpose(0, 2, 1)}
+    steps = check("y = MatMul(x, w)", rows, {"w": w.T}, want.transpose(0, 2, 1), peak_tol)
+    assert transforms(steps) == 1
+
+
+@pytest.mark.parametrize("sines_first", [False, True])
+def test_two_tensors_share_one_transform(sines_first):
+    cosines, sines = (part.astype(np.float32) for part in basis(256))
+    x = noise(1, 1, 1, 2000)
+    parts = [f"{y} = Conv <strides = [1, 80]> (x, {w})" for y, w in (("re", "c"), ("im", "s"))]
+    nodes = " ".join(parts[:: -1 if sines_first else 1])
+    frames = frames_of(x[0, 0, 0], 256, 80)
+    steps = check(
+        nodes + " a = Mul(re, re) b = Mul(im, im) p = Add(a, b) y = Sqrt(p)",
+        {"x": x},
+        {"c": cosines[:, None, None], "s": sines[:, None, None]},
+        np.hypot(frames @ cosines.T, frames @ sines.T).T[None, :, None],
+    )
+    assert len(steps) == 1
+    assert {"baked-dft", "fft-power"} <= rewrites(steps)
+
+
+@pytest.mark.parametrize("where", [(0, 0), (77, 200), (129, 13), (257, 255)])
+def test_one_wrong_weight_keeps_the_convolution(where):
+    w, x = weights("hann 256", "cos, -sin"), noise(1, 1, 1000)
+    w[where] += 2e-6
+    want = (frames_of(x[:, 0], 256, 128) @ w.T).transpose(0, 2, 1)
+    steps = check("y = Conv <strides = [128]> (x, w)", {"x": x}, {"w": w[:, None]}, want)
+    assert "baked-dft" not in rewrites(steps)
+
+
+@pytest.mark.parametrize(
+    "channels, outputs, groups, taps, stride",
+    [(1, 1, 1, 1001, 1), (4, 8, 4, 513, 1), (6, 4, 2, 400, 1), (8, 8, 1, 1200, 2)],
+)
+def test_long_filters(channels, outputs, groups, taps, stride):
+    x, w = noise(2, channels, 9000), noise(outputs, channels // groups, taps, seed=1)
+    frames = frames_of(np.pad(x, ((0, 0), (0, 0), (100, 7))), taps, stride)
+    want = np.einsum(
+        "ngctk,gmck->ngmt",
+        frames.reshape(2, groups, -1, *frames.shape[2:]),
+        w.reshape(groups, -1, *w.shape[1:]).astype(np.float64),
+    ).reshape(2, outputs, -1)
+    nodes = f"y = Conv <group = {groups}, strides = [{stride}], pads = [100, 7]> (x, w)"
+    assert "fft-convolution" in rewrites(check(nodes, {"x": x}, {"w": w}, want, 1e-5))

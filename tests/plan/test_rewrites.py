@@ -1,0 +1,164 @@
+"""Each rewrite fires where it should, and keeps the values."""
+
+import numpy as np
+import pytest
+from planned import check, frames_of, ints, model_of, noise, overlap_add, rewrites, transforms
+from support import phasor
+
+POWERS = {
+    "gathers": "re = Gather <axis = 3> (s, zero) im = Gather <axis = 3> (s, one) "
+    "a = Pow(re, two) b = Pow(im, two) p = Add(b, a)",
+    "sum of squares": "p = ReduceSumSquare <keepdims = 0> (s, last)",
+    "squares, then sum": "q = Mul(s, s) p = ReduceSum <keepdims = 0> (q, last)",
+}
+
+
+def triangles(bins, bands):
+    centres = np.linspace(0, bins - 1, bands + 2)
+    rows = [np.interp(range(bins), centres[i : i + 3], [0, 1, 0]) for i in range(bands)]
+    return np.stack(rows, 1).astype(np.float32)
+
+
+@pytest.mark.parametrize("power", POWERS)
+@pytest.mark.parametrize(
+    "length, mode", [(3000, "reflect"), (150_001, "reflect"), (150_000, "constant")]
+)
+def test_front_end_is_one_transform(power, length, mode):
+    x, window, bank = noise(2, length), np.hanning(200).astype(np.float32), triangles(101, 20)
+    frames = frames_of(np.pad(x, ((0, 0), (100, 100)), mode), 200, 80)
+    steps = check(
+        f'padded = Pad <mode = "{mode}"> (x, pads) s = STFT(padded, hop, window) {POWERS[power]} '
+        "t = Transpose <perm = [0, 2, 1]> (p) y = MatMul(bank, t)",
+        {"x": x},
+        {
+            "pads": ints(0, 100, 0, 100),
+            "hop": np.int64(80),
+            "window": window,
+            "bank": bank.T,
+            "zero": np.int64(0),
+            "one": np.int64(1),
+            "two": np.float32(2),
+            "last": ints(-1),
+        },
+        (np.abs(np.fft.rfft(frames * window)) ** 2 @ bank).transpose(0, 2, 1),
+    )
+    is_long = length > 100_000
+    assert {"fft-power", "fft-bank"} <= rewrites(steps)
+    assert ("pad-ends-only" in rewrites(steps)) == is_long
+    assert len(steps) == (5 if is_long else 2)
+
+
+def test_a_spectrum_that_is_still_needed_is_not_computed_twice():
+    x = noise(7, 64, 1)
+    spectrum = np.fft.rfft(x[..., 0].astype(np.float64))
+    masked = spectrum * np.abs(spectrum)
+    steps = check(
+        "s = DFT <onesided = 1> (x) m = ReduceL2(s, last) y = Mul(s, m)",
+        {"x": x},
+        {"last": ints(-1)},
+        np.stack([masked.real, masked.imag], -1),
+    )
+    assert transforms(steps) == 1
+
+
+def test_scales_windows_zeros_and_crops_go_into_the_transform():
+    x, window = noise(5, 50, 1), noise(50, 1, seed=1)
+    spectrum = np.fft.fft((x * window)[..., 0].astype(np.float64), 96)[:, 3:40] / 3
+    steps = check(
+        "w = Mul(x, window) p = Pad(w, pads) s = DFT(p) d = Div(s, three) y = Slice(d, a, b, axis)",
+        {"x": x},
+        {
+            "window": window,
+            "pads": ints(0, 0, 0, 0, 46, 0),
+            "three": np.float32(3),
+            "a": ints(3),
+            "b": ints(40),
+            "axis": ints(1),
+        },
+        np.stack([spectrum.real, spectrum.imag], -1),
+    )
+    assert len(steps) == 1
+    assert {"fold-pad", "crop", "fft-window"} <= rewrites(steps)
+
+
+@pytest.mark.parametrize("index_type", [np.int32, np.int64])
+@pytest.mark.parametrize("is_even", [True, False])
+def test_scatter_of_frames_is_overlap_add(index_type, is_even):
+    base, updates = noise(200, 3), noise(9 * 32, 3, seed=1)
+    indices = (5 + 16 * np.arange(9)[:, None] + np.arange(32)).ravel().astype(index_type)
+    indices[-1] -= not is_even
+    want = base.astype(np.float64)
+    np.add.at(want, indices, updates)
+    nodes = 'y = ScatterND <reduction = "add"> (base, i, u)'
+    steps = check(nodes, {"base": base, "u": updates}, {"i": indices[:, None]}, want)
+    assert ("overlap-add" in rewrites(steps)) == is_even
+
+
+def test_scatter_elements_of_frames_is_overlap_add():
+    frames = noise(2, 6, 40)
+    indices = np.broadcast_to((10 * np.arange(6)[:, None] + np.arange(40)).ravel(), (1, 240))
+    steps = check(
+        'i = Expand(row, shape) y = ScatterElements <axis = 1, reduction = "add"> (zeros, i, u)',
+        {"u": frames.reshape(2, -1)},
+        {"row": indices, "shape": ints(2, 240), "zeros": np.zeros((2, 90), np.float32)},
+        overlap_add(frames, 10),
+    )
+    assert "overlap-add" in rewrites(steps)
+
+
+def test_padding_normalisation_and_activation_go_into_a_convolution():
+    x, w = noise(1, 4, 30), noise(6, 4, 3, seed=1)
+    scale, bias, mean, variance = (np.abs(noise(6, seed=i)) + 0.5 for i in range(4))
+    y = np.einsum("nctk,mck->ntm", frames_of(np.pad(x, ((0, 0), (0, 0), (2, 1))), 3, 1), w)
+    y = (y - mean) / np.sqrt(variance + 1e-5) * scale + bias
+    steps = check(
+        "p = Pad(x, pads) c = Conv(p, w) n = BatchNormalization(c, s, b, m, v) y = Relu(n)",
+        {"x": x},
+        {"pads": ints(0, 0, 2, 0, 0, 1), "w": w, "s": scale, "b": bias, "m": mean, "v": variance},
+        np.maximum(y, 0).transpose(0, 2, 1),
+    )
+    assert len(steps) == 1
+
+
+def test_element_wise_chain_across_views_is_one_step():
+    x, z = noise(6, 8), noise(48, seed=1)
+    flat = np.tanh(x.astype(np.float64)).T.ravel()
+    steps = check(
+        "t = Tanh(x) u = Transpose(t) v = Reshape(u, flat) s = Sigmoid(v) m = Mul(v, s) "
+        "y = Add(m, z)",
+        {"x": x, "z": z},
+        {"flat": ints(-1)},
+        flat / (1 + np.exp(-flat)) + z,
+    )
+    assert len(steps) == 1
+
+
+def test_concat_is_written_in_place():
+    x = noise(3, 20)
+    want = np.concatenate([np.abs(x), -x], 1)
+    steps = check("a = Abs(x) b = Neg(x) y = Concat <axis = 1> (a, b)", {"x": x}, {}, want)
+    assert len(steps) == 2
+
+
+def test_an_update_in_place_spares_a_value_that_is_read_later():
+    x, row = noise(4, 8), noise(1, 8, seed=1)
+    updated = np.concatenate([-x[:2], row, -x[3:]])
+    nodes = "n = Neg(x) u = ScatterND(n, i, row) t = Transpose(n) y = MatMul(u, t)"
+    check(nodes, {"x": x, "row": row}, {"i": ints([2])}, updated.astype(np.float64) @ -x.T)
+
+
+def test_constant_dead_and_repeated_nodes_cost_no_steps():
+    x, w = noise(5), noise(5, seed=1)
+    steps = check(
+        "e = Exp(w) dead = Sin(x) a = Softmax(x) b = Softmax(x) s = Add(a, b) y = Mul(s, e)",
+        {"x": x},
+        {"w": w},
+        2 * np.exp(x) / np.exp(x).sum() * np.exp(w),
+    )
+    assert len(steps) == 2
+
+
+def test_no_optimize_fires_no_rewrite():
+    feeds = {"x": noise(4, 4)}
+    model = model_of("a = Abs(x) b = Neg(a) y = Concat <axis = 0> (a, b)", feeds, {})
+    assert not rewrites(phasor.Session(model, optimize=False).steps(feeds))
