@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
+#include "files.h"
 
 typedef struct command {
     const char *name;
@@ -12,8 +13,17 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
+    {"run", RUN, run_command, 1, SIZE_MAX,
+     "MODEL [FILE...] [-i NAME=FILE|NUMBER]... [-o [NAME=]FILE]...",
+     "Run a model once. Bare files go to its inputs, and bare -o files take its outputs, in "
+     "order."},
     {"test", TEST, test_command, 1, SIZE_MAX, "DIR...",
      "Run test cases, or folders of them, and compare with their expected outputs."},
+    {"bench", BENCH, bench_command, 1, SIZE_MAX,
+     "MODEL|CASE [inputs as for run] [--runs N] [--json]",
+     "Time a model, on random inputs where none are given."},
+    {"info", INFO, info_command, 1, SIZE_MAX, "MODEL [--json] [--plan [inputs as for bench]]",
+     "Show what a model takes, gives and holds, and all that keeps it from running."},
 };
 
 int exit_status(bool success)
@@ -60,10 +70,20 @@ static bool check_isa(const char *isa)
     return fail("--isa takes scalar, sse2, avx2, avx512 or neon, not '%s'", isa);
 }
 
+static bool check_assignments(const char *option, const word_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (!strchr(list->words[i], '='))
+            return fail("%s takes NAME=VALUE, not '%s'", option, list->words[i]);
+    return true;
+}
+
 static int start(arena *memory, const command *chosen, int count, char **words)
 {
     options given;
-    if (!parse_options(memory, chosen->id, count, words, &given) || !check_isa(given.isa))
+    if (!parse_options(memory, chosen->id, count, words, &given) || !check_isa(given.isa) ||
+        !check_assignments("-i", &given.inputs) || !check_assignments("--shape", &given.shapes) ||
+        !check_assignments("--state", &given.states) || !check_format_options(memory, &given))
         return usage_error();
     if (given.version)
         return print_version();

@@ -57,6 +57,26 @@ const phasor_port *find_output(const phasor_model *model, const char *name)
     return find_port(phasor_model_output, model, name);
 }
 
+const char *port_names(arena *memory, const phasor_model *model,
+                       const phasor_port *(*list)(const phasor_model *, size_t))
+{
+    enum { MOST_NAMES = 20 };
+    const char *names = "";
+    for (size_t i = 0; i < MOST_NAMES && list(model, i); i++)
+        names = arena_format(memory, "%s%s'%s'", names, i ? ", " : "", list(model, i)->name);
+    if (list(model, MOST_NAMES))
+        return arena_format(memory, "%s and more", names);
+    return *names ? names : "none";
+}
+
+size_t smallest_shape(const phasor_port *port, int64_t shape[MAX_RANK])
+{
+    size_t rank = 0;
+    for (; (int)rank < port->rank && rank < MAX_RANK; rank++)
+        shape[rank] = port->shape[rank] < 0 ? 1 : port->shape[rank];
+    return rank;
+}
+
 double model_rate(const phasor_model *model, const options *given)
 {
     const char *text = phasor_model_metadata(model, "sample_rate");

@@ -14,6 +14,12 @@ bool open_session(phasor_model *model, const options *given, phasor_session **se
 const phasor_port *find_input(const phasor_model *model, const char *name);
 const phasor_port *find_output(const phasor_model *model, const char *name);
 
+/* As "'x', 'state'", where `list` is phasor_model_input or phasor_model_output. */
+const char *port_names(arena *memory, const phasor_model *model,
+                       const phasor_port *(*list)(const phasor_model *, size_t));
+/* The port's shape with free dimensions taken as 1. Returns the rank. */
+size_t smallest_shape(const phasor_port *port, int64_t shape[MAX_RANK]);
+
 /* --rate, else the model's `sample_rate`, else 0. */
 double model_rate(const phasor_model *model, const options *given);
 

@@ -33,6 +33,7 @@ static const option_rule rules[] = {
     {"state", "OUT=IN", AT(states), LIST, STREAM, "feed an output back to an input", 0},
     {"rate", "HZ", AT(rate), POSITIVE, READS, "the model's sample rate; audio is resampled", 0},
     {"column", "NAME|N", AT(columns), LIST, READS, "pick a CSV column or audio channel, from 1", 0},
+    {"decimal", "point|comma", AT(decimal), TEXT, READS, "the decimal mark of a CSV file", 0},
     {"input-format", "F[:HZ[:CH]]", AT(input_format), TEXT, READS,
      "for pipes and raw PCM: csv, npy, s16le:16000:1...", 0},
     {"output-format", "F", AT(output_format), TEXT, RUN | STREAM,
@@ -56,6 +57,35 @@ static const option_rule rules[] = {
     {"help", NULL, AT(help), FLAG, ALL, "print this", 'h'},
     {"version", NULL, AT(version), FLAG, ALL, "print the version", 0},
 };
+
+void add_word(arena *memory, word_list *list, const char *word)
+{
+    /* The capacity is the count rounded up to a power of two. */
+    if (!(list->count & (list->count - 1))) {
+        const char **words = ARENA_NEW(memory, const char *, 2 * list->count + 1);
+        for (size_t i = 0; i < list->count; i++)
+            words[i] = list->words[i];
+        list->words = words;
+    }
+    list->words[list->count++] = word;
+}
+
+bool has_word(const word_list *list, const char *word)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (!strcmp(list->words[i], word))
+            return true;
+    return false;
+}
+
+void split_words(arena *memory, const char *text, word_list *list)
+{
+    do {
+        size_t length = strcspn(text, ",");
+        add_word(memory, list, arena_format(memory, "%.*s", (int)length, text));
+        text += length;
+    } while (*text++);
+}
 
 bool parse_count(const char *text, int64_t *count)
 {
@@ -88,10 +118,9 @@ static bool parse_bytes(const char *text, int64_t *bytes)
     return true;
 }
 
-static bool store(const option_rule *rule, const char *text, options *given)
+static bool store(arena *memory, const option_rule *rule, const char *text, options *given)
 {
     void *field = (char *)given + rule->offset;
-    word_list *list = field;
     const char *wanted = NULL;
     switch (rule->kind) {
     case FLAG:
@@ -101,7 +130,7 @@ static bool store(const option_rule *rule, const char *text, options *given)
         *(const char **)field = text;
         break;
     case LIST:
-        list->words[list->count++] = text;
+        add_word(memory, field, text);
         break;
     case WHOLE:
         wanted = parse_count(text, field) ? NULL : "a whole number";
@@ -129,14 +158,12 @@ static const option_rule *find_rule(int code)
 }
 
 /* Sets the defaults, and returns the rules as getopt wants them. */
-static struct option *prepare(arena *memory, size_t word_count, options *given)
+static struct option *prepare(arena *memory, options *given)
 {
     struct option *table = ARENA_NEW(memory, struct option, COUNT(rules) + 1);
-    *given = (options){.arguments.words = ARENA_NEW(memory, const char *, word_count)};
+    *given = (options){0};
     for (size_t i = 0; i < COUNT(rules); i++) {
         void *field = (char *)given + rules[i].offset;
-        if (rules[i].kind == LIST)
-            ((word_list *)field)->words = ARENA_NEW(memory, const char *, word_count);
         if (rules[i].kind == WHOLE || rules[i].kind == POSITIVE_WHOLE)
             *(int64_t *)field = -1;
         table[i] =
@@ -147,12 +174,11 @@ static struct option *prepare(arena *memory, size_t word_count, options *given)
 
 bool parse_options(arena *memory, command_id command, int count, char **words, options *given)
 {
-    const struct option *table = prepare(memory, (size_t)count, given);
-    word_list *arguments = &given->arguments;
+    const struct option *table = prepare(memory, given);
     for (int code; (code = getopt_long(count, words, "-:i:o:qh", table, NULL)) != -1;) {
         const option_rule *rule = find_rule(code);
         if (code == 1)
-            arguments->words[arguments->count++] = optarg;
+            add_word(memory, &given->arguments, optarg);
         else if (code == ':')
             return fail("%s needs a value", words[optind - 1]);
         else if (!rule && optopt && optopt < FIRST_LONG_OPTION)
@@ -162,10 +188,10 @@ bool parse_options(arena *memory, command_id command, int count, char **words, o
         else if (!(rule->commands & command))
             return fail("--%s is not an option of '%s'", rule->name, words[0]);
         else
-            TRY(store(rule, optarg, given));
+            TRY(store(memory, rule, optarg, given));
     }
     while (optind < count)
-        arguments->words[arguments->count++] = words[optind++];
+        add_word(memory, &given->arguments, words[optind++]);
     return true;
 }
 

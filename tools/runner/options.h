@@ -28,7 +28,7 @@ typedef struct options {
     bool no_optimize;
 
     word_list inputs, outputs, shapes, columns;
-    const char *input_format, *output_format;
+    const char *input_format, *output_format, *decimal;
     double rate;
 
     bool each, skip_existing;
@@ -45,6 +45,11 @@ typedef struct options {
 
 bool parse_options(arena *memory, command_id command, int count, char **words, options *given);
 void print_options(command_id command);
+
+void add_word(arena *memory, word_list *list, const char *word);
+bool has_word(const word_list *list, const char *word);
+/* Adds the parts of `text` between its commas. */
+void split_words(arena *memory, const char *text, word_list *list);
 
 /* Each wants all of `text`, and leaves no failure. */
 bool parse_count(const char *text, int64_t *count);

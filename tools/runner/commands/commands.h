@@ -12,9 +12,6 @@ int test_command(arena *memory, const options *given);
 int bench_command(arena *memory, const options *given);
 int info_command(arena *memory, const options *given);
 
-/* The part of `run` that --each selects. */
-int each_command(arena *memory, const options *given);
-
 /* Both report the failure, if there is one, and return the exit status. */
 int exit_status(bool success);
 int usage_error(void);

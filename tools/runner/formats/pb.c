@@ -162,10 +162,20 @@ static bool write_tensor(arena *memory, const result *output, FILE *file)
     return write_bytes(file, prefix, length) && write_elements(output, file);
 }
 
-bool write_pb(const result *output, FILE *file)
+static bool write_file(const output_file *output, const result *results, size_t count)
 {
+    (void)count;
     arena memory = {0};
-    bool done = (output->is_sequence ? write_sequence : write_tensor)(&memory, output, file);
+    bool done =
+        (results->is_sequence ? write_sequence : write_tensor)(&memory, results, output->file);
     arena_free(&memory);
     return done;
 }
+
+static bool read_file(arena *memory, const input_file *input, value_list *content)
+{
+    *content = (value_list){ARENA_NEW(memory, value, 1), 1};
+    return read_pb(memory, input->file, input->wants_sequence, content->values);
+}
+
+const format pb_format = {"pb", .read = read_file, .write = write_file, .holds_sequences = true};

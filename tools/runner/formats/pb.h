@@ -2,10 +2,9 @@
 #ifndef RUNNER_PB_H
 #define RUNNER_PB_H
 
-#include "formats/result.h"
+#include "formats/formats.h"
 
 /* The bytes do not tell which of the two messages they hold, so the caller does. */
 bool read_pb(arena *memory, FILE *file, bool is_sequence, value *content);
-bool write_pb(const result *output, FILE *file);
 
 #endif

@@ -49,6 +49,15 @@ char *arena_format(arena *memory, const char *format, ...)
     return text;
 }
 
+char *valid_utf8(arena *memory, const char *text)
+{
+    char *copy = arena_format(memory, "%s", text);
+    for (char *at = copy; *at; at += utf8_length(at))
+        if (!utf8_length(at))
+            *at = '?';
+    return copy;
+}
+
 void arena_free(arena *memory)
 {
     while (memory->newest) {

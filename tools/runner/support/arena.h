@@ -12,6 +12,8 @@ typedef struct arena {
 void *arena_alloc(arena *memory, size_t count, size_t size);
 #define ARENA_NEW(memory, type, count) ((type *)arena_alloc(memory, count, sizeof(type)))
 char *arena_format(arena *memory, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A copy in which bytes that are not UTF-8 are "?". */
+char *valid_utf8(arena *memory, const char *text);
 
 /* For sizes that a file decides: resizes an allocation of this arena, or makes one from NULL. New
  * bytes are not zeroed. Returns NULL, with a failure, if there is no memory. */

@@ -145,6 +145,45 @@ bool convert_tensor(arena *memory, phasor_tensor *tensor, phasor_type type)
     return true;
 }
 
+bool transpose(arena *memory, phasor_type type, size_t rows, size_t columns, const void **data)
+{
+    size_t size = phasor_type_size(type);
+    const char *from = *data;
+    char *to = arena_resize(memory, NULL, rows * columns, size);
+    TRY(to);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t column = 0; column < columns; column++, from += size)
+            memcpy(to + (column * rows + row) * size, from, size);
+    *data = to;
+    return true;
+}
+
+void widen_range(range *seen, const phasor_tensor *tensor)
+{
+    for (size_t i = 0, count = phasor_tensor_count(tensor); i < count; i++) {
+        long double element = get_element(tensor->type, tensor->data, i);
+        if (isnan(element)) {
+            seen->not_numbers++;
+            continue;
+        }
+        seen->low = seen->numbers && seen->low < element ? seen->low : element;
+        seen->high = seen->numbers && seen->high > element ? seen->high : element;
+        seen->numbers++;
+    }
+}
+
+void print_summary(const char *name, const phasor_tensor *tensor, const range *seen)
+{
+    char values[96] = "", not_numbers[48] = "";
+    int digits = is_float_type(tensor->type) ? 6 : 20;
+    if (seen->numbers)
+        (void)snprintf(values, sizeof values, "  min %.*Lg  max %.*Lg", digits, seen->low, digits,
+                       seen->high);
+    if (seen->not_numbers)
+        (void)snprintf(not_numbers, sizeof not_numbers, "  %zu NaN", seen->not_numbers);
+    print_line(stdout, "%s  %s%s%s", name, tensor_text(tensor).chars, values, not_numbers);
+}
+
 short_text number_text(phasor_type type, long double number)
 {
     short_text text;

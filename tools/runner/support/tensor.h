@@ -29,6 +29,19 @@ long double get_element(phasor_type type, const void *data, size_t index);
 bool set_element(phasor_type type, void *data, size_t index, long double number);
 bool convert_tensor(arena *memory, phasor_tensor *tensor, phasor_type type);
 
+/* Replaces `*data`, a matrix, by its transpose. */
+bool transpose(arena *memory, phasor_type type, size_t rows, size_t columns, const void **data);
+
+/* Zeroed has seen nothing. */
+typedef struct range {
+    long double low, high;
+    size_t numbers, not_numbers;
+} range;
+
+void widen_range(range *seen, const phasor_tensor *tensor);
+/* Prints a line with the name, the type and shape, and the range. */
+void print_summary(const char *name, const phasor_tensor *tensor, const range *seen);
+
 typedef struct short_text {
     char chars[256];
 } short_text;

@@ -1,0 +1,210 @@
+#include "config.h"
+
+#include "conversions.h"
+
+#include <math.h>
+#include <string.h>
+#ifdef HAVE_SOXR
+#include <soxr.h>
+#endif
+
+enum { BLOCK_VALUES = 1 << 14 };
+
+/* A source that reads another, a block at a time. */
+typedef struct stage {
+    source base;
+    source *inner;
+    double *block;
+    size_t block_frames;
+} stage;
+
+void close_signal(source *signal)
+{
+    if (signal && signal->close)
+        signal->close(signal);
+}
+
+static void close_stage(source *self)
+{
+    close_signal(((stage *)self)->inner);
+}
+
+static void wrap(arena *memory, stage *outer, source **signal)
+{
+    outer->inner = *signal;
+    outer->base = **signal;
+    outer->base.close = close_stage;
+    outer->block_frames = BLOCK_VALUES / outer->base.channels + 1;
+    outer->block = ARENA_NEW(memory, double, outer->block_frames * outer->base.channels);
+    *signal = &outer->base;
+}
+
+static bool read_block(stage *self, size_t wanted, size_t *count)
+{
+    return self->inner->read(self->inner, self->block,
+                             wanted < self->block_frames ? wanted : self->block_frames, count);
+}
+
+static bool read_mixed(source *self, double *frames, size_t capacity, size_t *count)
+{
+    stage *mixer = (stage *)self;
+    size_t channels = mixer->inner->channels;
+    TRY(read_block(mixer, capacity, count));
+    for (size_t i = 0; i < *count; i++) {
+        double sum = 0;
+        for (size_t c = 0; c < channels; c++)
+            sum += mixer->block[i * channels + c];
+        frames[i] = sum / (double)channels;
+    }
+    return true;
+}
+
+void mix_down(arena *memory, const char *label, source **signal)
+{
+    note("%s: mixed %zu channels down to one (--column picks one)", label, (*signal)->channels);
+    wrap(memory, ARENA_NEW(memory, stage, 1), signal);
+    (*signal)->read = read_mixed;
+    (*signal)->channels = 1;
+}
+
+typedef struct picker {
+    stage base;
+    size_t *picks;
+} picker;
+
+static bool read_picked(source *self, double *frames, size_t capacity, size_t *count)
+{
+    picker *from = (picker *)self;
+    TRY(read_block(&from->base, capacity, count));
+    for (size_t i = 0; i < *count; i++)
+        for (size_t c = 0; c < self->channels; c++)
+            *frames++ = from->base.block[i * from->base.inner->channels + from->picks[c]];
+    return true;
+}
+
+static bool pick_channels(arena *memory, const input_file *input, source **signal)
+{
+    word_list wanted = {0};
+    for (size_t i = 0; i < input->columns.count; i++)
+        split_words(memory, input->columns.words[i], &wanted);
+    picker *from = ARENA_NEW(memory, picker, 1);
+    from->picks = ARENA_NEW(memory, size_t, wanted.count);
+    for (size_t i = 0; i < wanted.count; i++) {
+        int64_t number;
+        if (!parse_count(wanted.words[i], &number) || number < 1 ||
+            (size_t)number > (*signal)->channels)
+            return fail("--column %s: the channels are 1 to %zu", wanted.words[i],
+                        (*signal)->channels);
+        from->picks[i] = (size_t)number - 1;
+        note("%s: took channel %zu of %zu", input->label, (size_t)number, (*signal)->channels);
+    }
+    wrap(memory, &from->base, signal);
+    (*signal)->read = read_picked;
+    (*signal)->channels = wanted.count;
+    return true;
+}
+
+bool open_signal(arena *memory, const format *found, const input_file *input, source **signal)
+{
+    value_list content;
+    if (found->open_source)
+        TRY(found->open_source(memory, input, signal));
+    else if (!found->read(memory, input, &content))
+        return false;
+    else if (content.count == 1)
+        *signal = tensor_source(memory, content.values->tensors);
+    else
+        return fail("it holds %zu arrays, and a stream takes one", content.count);
+    if ((*signal)->rate == 0)
+        (*signal)->rate = input->rate;
+    /* The CSV reader picks for itself, as columns that are left out need not hold numbers. */
+    return !input->columns.count || found == &csv_format || pick_channels(memory, input, signal);
+}
+
+double sample_scale(const source *signal, phasor_type type)
+{
+    return signal->is_audio && type == PHASOR_INT16 ? 32768 : 1;
+}
+
+#ifdef HAVE_SOXR
+
+typedef struct resampler {
+    stage base;
+    soxr_t soxr;
+    size_t used, filled; /* frames of the block */
+    bool has_ended;
+} resampler;
+
+static bool read_resampled(source *self, double *frames, size_t capacity, size_t *count)
+{
+    resampler *from = (resampler *)self;
+    /* No more than the output needs, since a live source makes us wait for what we ask. */
+    size_t wanted = (size_t)ceil((double)capacity * from->base.inner->rate / self->rate);
+    do {
+        if (from->used == from->filled && !from->has_ended) {
+            TRY(read_block(&from->base, wanted, &from->filled));
+            from->used = 0;
+            from->has_ended = !from->filled;
+        }
+        const double *next = from->base.block + from->used * self->channels;
+        size_t taken = 0;
+        soxr_error_t error =
+            soxr_process(from->soxr, from->has_ended ? NULL : next, from->filled - from->used,
+                         &taken, frames, capacity, count);
+        if (error)
+            return fail("cannot resample: %s", error);
+        from->used += taken;
+    } while (!*count && !from->has_ended);
+    return true;
+}
+
+static void close_resampler(source *self)
+{
+    soxr_delete(((resampler *)self)->soxr);
+    close_stage(self);
+}
+
+static bool add_resampler(arena *memory, double rate, source **signal)
+{
+    const double ratio = rate / (*signal)->rate, largest_ratio = 4096;
+    if (ratio > largest_ratio || ratio < 1 / largest_ratio)
+        return fail("cannot resample from %g Hz to %g Hz: the rates are too far apart",
+                    (*signal)->rate, rate);
+    resampler *from = ARENA_NEW(memory, resampler, 1);
+    soxr_io_spec_t doubles = soxr_io_spec(SOXR_FLOAT64_I, SOXR_FLOAT64_I);
+    soxr_error_t error;
+    from->soxr = soxr_create((*signal)->rate, rate, (unsigned)(*signal)->channels, &error, &doubles,
+                             NULL, NULL);
+    if (error)
+        return fail("cannot resample: %s", error);
+    wrap(memory, &from->base, signal);
+    (*signal)->read = read_resampled;
+    (*signal)->close = close_resampler;
+    (*signal)->length = llround((double)(*signal)->length * ratio);
+    return true;
+}
+
+#else
+
+static bool add_resampler(arena *memory, double rate, source **signal)
+{
+    (void)memory;
+    return fail(
+        "resampling from %g Hz to %g Hz needs libsoxr, and onnx-runner was built without it",
+        (*signal)->rate, rate);
+}
+
+#endif
+
+bool resample(arena *memory, const char *label, double rate, source **signal)
+{
+    double from = (*signal)->rate;
+    if (rate == 0)
+        return true;
+    if (from != 0 && from != rate) {
+        TRY(add_resampler(memory, rate, signal));
+        note("%s: resampled from %g Hz to %g Hz", label, from, rate);
+    }
+    (*signal)->rate = rate;
+    return true;
+}

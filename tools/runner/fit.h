@@ -1,0 +1,12 @@
+/* Giving a signal, which has only frames and channels, the shape of a model's input. */
+#ifndef RUNNER_FIT_H
+#define RUNNER_FIT_H
+
+#include "formats/formats.h"
+
+/* Reads all of the signal, mixed down if the input takes one channel and resampled to `rate`.
+ * `*signal` is replaced as in conversions.h. */
+bool fit_signal(arena *memory, const char *label, const phasor_port *port, double rate,
+                source **signal, phasor_tensor *tensor);
+
+#endif

@@ -1,0 +1,98 @@
+/* The file formats, a source file each, behind one table.
+ *
+ * Arrays (.npy, .npz, .pb) are read and written whole. Signals (audio, CSV) go row by row, so that
+ * they can be live. Every reader takes a FILE, which may be a buffer from fmemopen. */
+#ifndef RUNNER_FORMATS_H
+#define RUNNER_FORMATS_H
+
+#include "formats/result.h"
+#include "options.h"
+
+typedef struct input_file {
+    const char *label; /* for messages */
+    FILE *file;
+    bool is_pipe;
+    bool riff_was_read;   /* the pipe's first 12 bytes, which said that it is a WAV file */
+    const char *encoding; /* of raw PCM */
+    double rate;          /* as the user stated it, or 0 */
+    int64_t channels;     /* of raw PCM */
+    word_list columns;
+    char decimal_mark; /* 0 to find out */
+    bool wants_sequence;
+} input_file;
+
+typedef struct value_list {
+    value *values;
+    size_t count;
+} value_list;
+
+/* Frames, each with a value for every channel. */
+typedef struct source source;
+struct source {
+    /* A count of 0 is the end. */
+    bool (*read)(source *self, double *frames, size_t capacity, size_t *count);
+    void (*close)(source *self); /* may be NULL */
+    size_t channels;
+    double rate;    /* 0 if unknown */
+    int64_t length; /* in frames, as the file claims; 0 if unknown */
+    bool is_audio;
+};
+
+typedef struct output_file {
+    const char *label;
+    FILE *file;
+    bool is_pipe;
+    const char *kind;     /* the format's name or extension, such as "tsv" */
+    const char *encoding; /* of samples, or NULL */
+} output_file;
+
+typedef struct row_layout {
+    const char *name;
+    phasor_type type;
+    size_t columns;
+    double rate; /* rows per second; 0 if unknown */
+    bool is_stream;
+} row_layout;
+
+typedef struct sink sink;
+struct sink {
+    bool (*write)(sink *self, const void *rows, size_t count);
+    /* Called once, also after a failure. May be NULL. */
+    bool (*close)(sink *self, bool complete);
+};
+
+typedef struct format {
+    const char *names; /* its extensions, separated by spaces */
+    bool (*read)(arena *memory, const input_file *input, value_list *content);
+    bool (*open_source)(arena *memory, const input_file *input, source **opened);
+    bool (*write)(const output_file *output, const result *results, size_t count);
+    bool (*open_sink)(arena *memory, const output_file *output, const row_layout *layout,
+                      sink **opened);
+    bool holds_many, holds_sequences, is_audio;
+    const char *missing; /* the library that this build lacks for it */
+} format;
+
+extern const format audio_format, csv_format, json_format, npy_format, npz_format, pb_format,
+    png_format;
+
+/* By name or extension, in either case. NULL if there is none. */
+const format *find_format(const char *name);
+bool check_available(const format *chosen);
+/* What follows the last dot of a path's last part, or "". */
+const char *extension_of(const char *path);
+
+/* A way to store a sample, named as FFmpeg names it. */
+typedef struct encoding {
+    const char *name;
+    int bits;
+    bool is_float, is_unsigned, is_big_endian;
+} encoding;
+
+const encoding *find_encoding(const char *name);
+
+/* Frames along the first axis that is not 1, for a stream. The source reads from the tensor. */
+source *tensor_source(arena *memory, const phasor_tensor *tensor);
+/* Sets `channels` and `length` as tensor_source does. */
+void split_frames(size_t rank, const int64_t *shape, source *frames);
+
+#endif

@@ -1,0 +1,205 @@
+#include "targets.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model.h"
+
+const char *split_request(arena *memory, const char *request, const char **name)
+{
+    const char *sign = strchr(request, '='), *slash = strrchr(request, '/');
+    /* A path may hold "=" too, as in ./a=b.npy or in a folder that exists. */
+    bool is_path = !sign || !strncmp(request, "./", 2) || !strncmp(request, "../", 3) ||
+                   (slash && slash > request &&
+                    !access(arena_format(memory, "%.*s/", (int)(slash - request), request), F_OK));
+    *name = is_path ? NULL : arena_format(memory, "%.*s", (int)(sign - request), request);
+    return is_path ? request : sign + 1;
+}
+
+bool load_model_for_targets(arena *memory, const options *given, phasor_model **model,
+                            word_list *own_outputs)
+{
+    phasor_options settings = load_options(given);
+    TRY(load_model(given->arguments.words[0], &settings, model));
+    for (size_t i = 0; i < phasor_model_output_count(*model); i++)
+        add_word(memory, own_outputs,
+                 arena_format(memory, "%s", phasor_model_output(*model, i)->name));
+    word_list inner = {0};
+    for (size_t i = 0; i < given->outputs.count; i++) {
+        const char *name;
+        split_request(memory, given->outputs.words[i], &name);
+        if (name && !find_output(*model, name) && !has_word(&inner, name))
+            add_word(memory, &inner, name);
+    }
+    if (!inner.count)
+        return true;
+    add_word(memory, &inner, NULL);
+    phasor_model_free(*model);
+    *model = NULL;
+    settings.extra_outputs = inner.words;
+    settings.warn = NULL;
+    return load_model(given->arguments.words[0], &settings, model);
+}
+
+static bool choose_format(const options *given, const char *pipe_kind, target *to)
+{
+    const char *stated = given->output_format, *kind = extension_of(to->path);
+    bool is_stdout = !strcmp(to->path, "-");
+    if (!find_format(kind) && (stated || is_stdout || !strncmp(to->path, "/dev/", 5)))
+        kind = stated ? stated : pipe_kind;
+    to->format = find_format(kind);
+    to->output = (output_file){.label = is_stdout ? "standard output" : to->path, .kind = kind};
+    to->output.encoding = stated && find_encoding(stated) ? stated : NULL;
+    if (find_encoding(kind))
+        to->output.encoding = kind;
+    if (!to->format)
+        return fail("the extension gives the format: use .npy, .npz, .pb, .csv, .tsv, .json, .png, "
+                    ".wav or .flac");
+    return check_available(to->format);
+}
+
+static target *find_target(const target_list *list, const char *path)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (!strcmp(list->targets[i].path, path))
+            return &list->targets[i];
+    return NULL;
+}
+
+static bool add_output(arena *memory, target *to, const char *name)
+{
+    if (to->names.count && !to->format->holds_many)
+        return fail("it is named twice, and only .npz and .json files hold several outputs");
+    if (!has_word(&to->names, name))
+        add_word(memory, &to->names, name);
+    return true;
+}
+
+bool plan_targets(arena *memory, const options *given, const word_list *requests,
+                  const word_list *outputs, const char *pipe_kind, target_list *list)
+{
+    *list = (target_list){ARENA_NEW(memory, target, requests->count), 0};
+    target *last_bare = NULL;
+    size_t next = 0;
+    for (size_t i = 0; i < requests->count; i++) {
+        const char *name, *path = split_request(memory, requests->words[i], &name);
+        target *to = find_target(list, path);
+        if (!to) {
+            to = &list->targets[list->count++];
+            to->path = path;
+            if (!choose_format(given, pipe_kind, to))
+                return fail_in("%s", path);
+        }
+        if (!name && next == outputs->count)
+            return fail("%s: one file too many, as the model gives %zu output%s", path, next,
+                        next == 1 ? "" : "s");
+        last_bare = name ? last_bare : to;
+        if (!add_output(memory, to, name ? name : outputs->words[next++]))
+            return fail_in("%s", path);
+    }
+    while (last_bare && last_bare->format->holds_many && next < outputs->count)
+        TRY(add_output(memory, last_bare, outputs->words[next++]));
+    return true;
+}
+
+static bool find_regular_file(const char *path, int descriptor, struct stat *status)
+{
+    return !(strcmp(path, "-") ? stat(path, status) : fstat(descriptor, status)) &&
+           S_ISREG(status->st_mode);
+}
+
+bool check_not_inputs(const target_list *list, const word_list *inputs)
+{
+    for (const target *to = list->targets; to < list->targets + list->count; to++) {
+        struct stat output, input;
+        if (!find_regular_file(to->path, STDOUT_FILENO, &output))
+            continue;
+        for (size_t i = 0; i < inputs->count; i++)
+            if (find_regular_file(inputs->words[i], STDIN_FILENO, &input) &&
+                input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+                return fail("%s: it would overwrite the input %s", to->output.label,
+                            inputs->words[i]);
+    }
+    return true;
+}
+
+bool open_targets(arena *memory, target_list *list)
+{
+    for (target *to = list->targets; to < list->targets + list->count; to++) {
+        if (!safe_file_open(memory, to->path, &to->file))
+            return fail_in("%s", to->output.label);
+        to->output.file = to->file.file;
+        to->output.is_pipe = to->file.is_pipe;
+        if (to->file.is_pipe && isatty(fileno(to->file.file)) && to->format != &csv_format &&
+            to->format != &json_format)
+            return fail("%s is a terminal, and %s is not text", to->output.label, to->output.kind);
+    }
+    return true;
+}
+
+/* With axes of 1 left out, rows are the last axis. Audio has its channels on the shorter of two. */
+static bool find_rows(const phasor_tensor *tensor, bool is_audio, row_layout *layout, size_t *rows,
+                      bool *is_transposed)
+{
+    size_t axes = 0, last = 1, count = phasor_tensor_count(tensor);
+    for (size_t axis = 0; axis < tensor->rank; axis++) {
+        axes += tensor->shape[axis] != 1;
+        last = tensor->shape[axis] != 1 ? (size_t)tensor->shape[axis] : last;
+    }
+    if (is_audio && axes > 2)
+        return fail("'%s' is %s, which is not samples and channels", layout->name,
+                    tensor_text(tensor).chars);
+    layout->columns = axes > 1 && last ? last : 1;
+    *rows = count / layout->columns;
+    *is_transposed = is_audio && count && *rows < layout->columns;
+    if (*is_transposed) {
+        layout->columns = *rows;
+        *rows = last;
+    }
+    return true;
+}
+
+static bool write_rows(arena *memory, const target *to, const result *output, double rate)
+{
+    row_layout layout = {.name = output->name, .type = output->tensor.type, .rate = rate};
+    const void *data = output->tensor.data;
+    size_t rows;
+    bool is_transposed;
+    TRY(find_rows(&output->tensor, to->format->is_audio, &layout, &rows, &is_transposed));
+    if (is_transposed)
+        TRY(transpose(memory, layout.type, layout.columns, rows, &data));
+    sink *opened;
+    TRY(to->format->open_sink(memory, &to->output, &layout, &opened));
+    bool done = opened->write(opened, data, rows);
+    return (!opened->close || opened->close(opened, done)) && done;
+}
+
+bool write_target(arena *memory, const target *to, const result *results, double rate)
+{
+    bool done;
+    if (results->is_sequence && !to->format->holds_sequences)
+        done = fail("'%s' is a sequence, which only .pb, .npz and .json files hold", results->name);
+    else if (to->format->write)
+        done = to->format->write(&to->output, results, to->names.count);
+    else
+        done = write_rows(memory, to, results, rate);
+    return done || fail_in("%s", to->output.label);
+}
+
+bool publish_targets(target_list *list)
+{
+    for (target *to = list->targets; to < list->targets + list->count; to++)
+        if (!safe_file_finish(&to->file))
+            return fail_in("%s", to->output.label);
+    for (target *to = list->targets; to < list->targets + list->count; to++)
+        if (!safe_file_publish(&to->file))
+            return fail_in("%s", to->output.label);
+    return true;
+}
+
+void close_targets(target_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        safe_file_close(&list->targets[i].file);
+}

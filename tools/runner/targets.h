@@ -1,0 +1,41 @@
+/* The files that -o asks for, and which outputs go to each. */
+#ifndef RUNNER_TARGETS_H
+#define RUNNER_TARGETS_H
+
+#include "formats/formats.h"
+#include "support/safe_file.h"
+
+typedef struct target {
+    const char *path;
+    const format *format;
+    word_list names; /* of its outputs */
+    output_file output;
+    safe_file file;
+} target;
+
+typedef struct target_list {
+    target *targets;
+    size_t count;
+} target_list;
+
+/* Loads the model with the inner tensors that -o names as further outputs. `own_outputs` gets the
+ * names of the others. */
+bool load_model_for_targets(arena *memory, const options *given, phasor_model **model,
+                            word_list *own_outputs);
+
+/* Bare files take `outputs` in order, and a last one that can hold many takes the rest.
+ * `pipe_kind` is the format of "-" when --output-format gives none. */
+bool plan_targets(arena *memory, const options *given, const word_list *requests,
+                  const word_list *outputs, const char *pipe_kind, target_list *list);
+/* Splits [NAME=]FILE. The name is NULL for a bare file. */
+const char *split_request(arena *memory, const char *request, const char **name);
+
+/* Refuses a target that is one of the files in `inputs`. */
+bool check_not_inputs(const target_list *list, const word_list *inputs);
+bool open_targets(arena *memory, target_list *list);
+bool write_target(arena *memory, const target *to, const result *results, double rate);
+/* Puts all the files in place, once all are safely written. */
+bool publish_targets(target_list *list);
+void close_targets(target_list *list);
+
+#endif
