@@ -22,6 +22,9 @@ AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"],
       [AC_MSG_ERROR([protoc-c is missing: install the package protobuf-c-compiler])])
 PHASOR_INSTRUCTION_SETS
+dnl Only its header is needed now. The library is loaded when a model first has a use for it.
+PHASOR_OPTIONAL([OPENBLAS], [openblas], [openblas], [libopenblas-dev], [OpenBLAS for large products])
+AM_COND_IF([HAVE_OPENBLAS], [AC_SEARCH_LIBS([dlopen], [dl])])
 
 dnl onnx-runner
 AC_ARG_ENABLE([runner], [AS_HELP_STRING([--disable-runner], [leave out the onnx-runner program])])

@@ -74,6 +74,20 @@ PH_INLINE void aim_factors(strip *s, const block *work, int64_t column, int64_t 
     }
 }
 
+PH_INLINE void aim_ahead(strip *s, const block *work, int64_t column)
+{
+    const ph_product *product = &work->plan->product;
+    ph_strides strides = product->strides[PH_B];
+    int64_t next = column + 2 * PANEL_WIDTH <= product->n ? column + PANEL_WIDTH : 0;
+    if (work->plan->b_access == PH_B_PREPACKED)
+        strides = (ph_strides){PANEL_WIDTH, product->k};
+    s->ahead = work->b + next * strides.column + work->depth.first * strides.row;
+    s->ahead_step = strides.row;
+    s->ahead_rows = work->plan->b_access == PH_B_PREPACKED || strides.column == 1
+                        ? ph_ceil_div(s->depth * PH_TILE_ROWS, work->rows)
+                        : 0;
+}
+
 /* The addend's part of a strip, copied to `stage` unless tiles can read it where it is. */
 PH_INLINE void aim_addend(strip *s, const block *work, int64_t column, int64_t width, real *stage)
 {
@@ -110,10 +124,12 @@ static void run_block(const block *work, ph_span columns)
     strip s;
     s.a_strides = work->a_strides;
     s.activation = work->activation;
-    s.addend = NULL;
+    s.addend = s.ahead = NULL;
     for (int64_t column = columns.first, width = 0; column < columns.end; column += width) {
         width = strip_width(work, columns.end - column);
         aim_factors(&s, work, column, width);
+        if (work->plan->fetches_ahead)
+            aim_ahead(&s, work, column);
         if (work->addend)
             aim_addend(&s, work, column, width, stage);
         real *y = work->y + column * y_strides.column;

@@ -7,3 +7,4 @@ simd_sources += src/providers/cpu/gemm/blocks.c
 simd_sources += src/providers/cpu/gemm/pack.c
 simd_sources += src/providers/cpu/gemm/tiles.c src/providers/cpu/gemm/tiles.h
 simd_sources += src/providers/cpu/gemm/byte_tiles.c
+core_sources += src/providers/cpu/gemm/openblas.c src/providers/cpu/gemm/openblas.h

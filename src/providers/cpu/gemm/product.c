@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* In multiply-adds. Work below the first is not worth waking a thread for. */
-static const double smallest_split = 4e6, smallest_task = 1e6, largest_task = 32e6;
+static const double smallest_split = 4e6, smallest_task = 1e6, largest_task = 128e6;
 /* With a block of depth, this many rows of a stay in the second-level cache. */
 enum { MAX_TASK_ROWS = 240 };
 
@@ -119,10 +119,10 @@ void ph_product_split(ph_product *product, int64_t tile_rows, int64_t tile_colum
     /* Loading b and storing y cost about as much as a few more rows and a little more depth. */
     double depth = (double)product->k + 8, height = (double)product->m + 3;
     double matrix = height * (double)product->n * depth, total = matrix * (double)product->matrices;
-    double budget = total < smallest_split       ? total
-                    : total / 16 < smallest_task ? smallest_task
-                    : total / 16 > largest_task  ? largest_task
-                                                 : total / 16;
+    double budget = total < smallest_split      ? total
+                    : total / 8 < smallest_task ? smallest_task
+                    : total / 8 > largest_task  ? largest_task
+                                                : total / 8;
     double rows = budget / depth / (double)ph_min(product->n, 4 * tile_columns);
     product->task_rows =
         even_piece(product->m, rows < MAX_TASK_ROWS ? rows : MAX_TASK_ROWS, tile_rows);

@@ -4,7 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FIRST_CACHE_BYTES = 32 * 1024 };
+#include "providers/cpu/gemm/openblas.h"
+
+/* The least that processors of today have. */
+enum { FIRST_CACHE_BYTES = 32 * 1024, SECOND_CACHE_BYTES = 256 * 1024 };
 
 typedef struct setting {
     ph_planning *planning;
@@ -217,6 +220,10 @@ static void plan_tiles(setting *s)
     } else {
         plan->copies_a = product->n > 4 * (int64_t)s->kernels->panel_width && thrashes(s, a.column);
     }
+    double footprint =
+        (double)product->n * (double)(product->k + product->m) * (double)s->element_size;
+    plan->fetches_ahead = footprint > SECOND_CACHE_BYTES && product->m >= 2 * PH_TILE_ROWS &&
+                          product->k >= 32 && !plan->a_bands && !plan->b_bands;
 }
 
 static void plan_scratch(const setting *s)
@@ -258,6 +265,11 @@ ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_step *step)
     else
         plan_tiles(&s);
     ph_product_split(product, PH_TILE_ROWS, 4 * (int64_t)kernels->panel_width);
+    ph_kernel library;
+    if (plan->b_access == PH_B_COPIED && !plan->a && !plan->a_bands &&
+        plan->activation.kind == PH_ACTIVATION_NONE &&
+        ph_prepare_openblas_product(planning, product, type, &library))
+        return library;
     plan_scratch(&s);
     plan->is_one_block = product->tasks == 1 && product->matrices == 1 && !plan->a_bands &&
                          !plan->copies_a && product->m <= PH_BLOCK_ROWS &&

@@ -74,10 +74,28 @@ PH_INLINE void finish(vec *sums, int rows, int vectors, const strip *s, int64_t 
         vstore(y + i / vectors * pitch + i % vectors * LANES, sums[i]);
 }
 
+PH_INLINE void fetch_ahead(const strip *s, int64_t row)
+{
+    enum { LINE = PH_ALIGNMENT / sizeof(real), SECOND_CACHE = 2 };
+    int64_t first = row / PH_TILE_ROWS * s->ahead_rows;
+    for (int64_t k = first, end = ph_min(first + s->ahead_rows, s->depth); k < end; k++) {
+        PH_UNROLL
+        for (int i = PANEL_WIDTH - 1; i >= 0; i -= LINE)
+            __builtin_prefetch(s->ahead + k * s->ahead_step + i, 0, SECOND_CACHE);
+    }
+    for (int64_t r = row; r < row + PH_TILE_ROWS; r++) {
+        PH_UNROLL
+        for (int i = PANEL_WIDTH - 1; i >= 0; i -= LINE)
+            __builtin_prefetch(s->y + r * s->y_row + i);
+    }
+}
+
 PH_INLINE void run_tiles(int rows, int vectors, const strip *s, int64_t row, int64_t end)
 {
     do {
         vec sums[MAX_SUMS];
+        if (rows == PH_TILE_ROWS && vectors == PANEL_VECTORS && s->ahead)
+            fetch_ahead(s, row);
         multiply(sums, rows, vectors, s, s->a + row * s->a_strides.row);
         finish(sums, rows, vectors, s, row, 0);
         row += rows;

@@ -21,6 +21,10 @@ typedef struct strip {
     ph_strides addend_strides; /* the column stride is 0 or 1 */
     int64_t y_row;
     const ph_activation *activation; /* may be NULL */
+    /* In a large product: the next strip's rows of b, of which each tile fetches a few. Else NULL.
+     */
+    const real *ahead;
+    int64_t ahead_step, ahead_rows;
 } strip;
 
 /* Computes rows from `row` up to `end`, which are a whole number of its tiles. */
