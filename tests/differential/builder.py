@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 from onnx import defs, helper
-from oracle import BFLOAT16, EXACT, FLOATS, NUMPY, REALS, RUNTIME, Node, Undecided
+from oracle import BFLOAT16, EXACT, FLOATS, NUMPY, REALS, ROUNDS, RUNTIME, Node, Undecided
 
 SIGNED = tuple(map(np.dtype, ["int64", "int32", "int16", "int8"]))
 UNSIGNED = tuple(map(np.dtype, ["uint64", "uint32", "uint16", "uint8"]))
@@ -68,6 +68,8 @@ class Builder(random.Random):
         self.length = self.choice([11, 13, 17, 19, 23, 37, 67])  # the extent that runs vary
         self.has_specials = self.chance(0.1)
         self.has_empties = self.chance(0.12)
+        self.meddles = self.chance(0.4)
+        self.max_elements = MAX_ELEMENTS
         self.nodes, self.pool = [], []
         self.examples, self.constants = {}, {}
         self.sources = {}  # for each input, a function of the varying extent that draws it
@@ -155,6 +157,7 @@ class Builder(random.Random):
     def pick(self, types=ALL_TYPES, ranks=range(6), where=lambda _: True):
         """A value so far, most often the last; or a new input."""
         fit = [x for x in self.pool if x.dtype in types and x.ndim in ranks and where(x)]
+        fit = [x for x in fit if x.size <= MAX_ELEMENTS]
         if fit and self.chance(0.92):
             return fit[-1] if self.chance(0.65) else self.choice(fit)
         dtype = self.usual_type if self.usual_type in types else self.choice(types)
@@ -192,7 +195,7 @@ class Builder(random.Random):
         schema = defs.get_schema(op, self.opset)
         need(not schema.deprecated)
         captures = tuple(x.name for x in named.pop("captures", ()))
-        inputs = list(inputs)
+        inputs = list(map(self._meddled, inputs))
         attributes = {k: v for k, v in named.items() if k in schema.attributes and v is not None}
         for position, formal in enumerate(schema.inputs):
             if (value := named.get(formal.name)) is not None:
@@ -206,10 +209,33 @@ class Builder(random.Random):
             oracles = (NUMPY,)
         node = Node(proto, self.opset, error, oracles or (NUMPY, RUNTIME), defined, captures)
         results = node.evaluate(self.examples).values()
-        need(all(y.size <= MAX_ELEMENTS and y.ndim <= 6 for y in results))
+        need(all(y.size <= self.max_elements and y.ndim <= 6 for y in results))
         self.nodes.append(node)
         self.pool += [self.name(y) for y in results]
         return self.pool[-1] if outputs == 1 else self.pool[-outputs:]
+
+    def _meddled(self, x):
+        """At times another value of x's shape, so that a recipe nearly matches a rewrite."""
+        is_computed = x.name not in self.constants and x.dtype in REALS and x.ndim > 0
+        if not (self.meddles and is_computed and self.chance(0.15)):
+            return x
+        axis, kind = self.randrange(x.ndim), self.randrange(5)
+        if kind == 0 and self.opset >= 10:
+            bounds = ([-1], [-(2**63)], [axis], [-1])
+            return self.aside("Slice", x, *(self.constant(b, np.int64) for b in bounds))
+        if kind == 1:
+            order = self.sample(range(x.ndim), x.ndim)
+            turned = self.aside("Neg", self.aside("Transpose", x, perm=order))
+            return self.aside("Transpose", turned, perm=np.argsort(order).tolist())
+        if kind == 2 and x.shape[axis] != self.length:
+            factors = self.noise([x.shape[axis]] + [1] * (x.ndim - 1 - axis), x.dtype)
+            return self.aside("Mul", x, self.constant(factors), error=ROUNDS)
+        if kind == 3:
+            cuts = [(1, 2**63 - 1), (0, 1)]
+            parts = [self.aside("Slice", x, starts=[a], ends=[b], axes=[axis]) for a, b in cuts]
+            return self.aside("Concat", *parts, axis=axis)
+        factor = self.constant(self.choice([1, -1, 2, 0.3]), x.dtype)
+        return self.aside(self.choice(["Mul", "Div"]), x, factor, error=ROUNDS)
 
     def aside(self, op, *inputs, **named):
         """As `add`, for a step of a recipe that others seldom build on."""

@@ -19,7 +19,7 @@ from builder import (
 
 FUNCTIONS = """Floor Ceil Round Sqrt Exp Log Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh
     Reciprocal IsNaN Sqrt Exp Log"""
-SQUASHERS = "Tanh Sigmoid Erf Softplus Softsign Mish Tanh Sigmoid"
+SQUASHERS = "Tanh Sigmoid Softplus Softsign Mish Tanh Sigmoid"
 REDUCTIONS = "Sum Mean SumSquare Prod L1 L2 LogSum LogSumExp Min Max Sum Mean Max"
 
 
@@ -38,6 +38,11 @@ def tame_integers(*arrays):
 @recipe(6)
 def function(g):
     g.add(g.choice(FUNCTIONS.split()), g.pick(FLOATS), error=ROUNDS)
+
+
+@recipe(0.3)
+def error_function(g):
+    g.add("Erf", g.pick(FLOATS), error=ROUNDS, oracles=scipy.special.erf)
 
 
 @recipe(2)

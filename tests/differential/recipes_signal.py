@@ -92,6 +92,19 @@ def short_time_transform(g):
     use_spectrum(g, g.add("STFT", x, frame_step=hop, **options, **TRANSFORM))
 
 
+@recipe(0.1)
+def long_recording(g):
+    """Long enough that only its ends are worth padding."""
+    need(g.opset >= 17)
+    size, samples = frame_size(g), g.randint(270_000, 300_000)
+    g.max_elements = 2 * samples
+    x = g.source(lambda length: g.noise([1, samples + length, 1], np.float32))
+    pads = [0, g.randrange(2 * size), 0, 0, g.randrange(2 * size), 0]
+    x = g.aside("Pad", x, pads=pads, mode=g.choice(["reflect", "constant", "edge"]))
+    options = {"window": g.weights([size], x.dtype), "frame_step": g.randint(700, 1500)}
+    use_spectrum(g, g.add("STFT", x, frame_length=size, **options, **TRANSFORM))
+
+
 def gathered_frames(g, x, size):
     hop = g.choice([size // 4, size // 2, size])
     indices = np.arange(0, x.shape[1] - size + 1, hop)[:, None] + np.arange(size)
@@ -128,12 +141,20 @@ def any_transform(g):
     g.add("DFT", x, dft_length=length, axis=axis, inverse=inverse, onesided=onesided, **TRANSFORM)
 
 
+def rearrangements(g, parts):
+    """Of [cosines or sines, bins, size]."""
+    gains = g.numpy.uniform(0.5, 2, (*parts.shape[:2], 1))
+    return [parts[::-1], parts.swapaxes(0, 1), parts[:, g.randint(0, 1) :], parts * gains]
+
+
 def basis(g, size):
     """[2 * bins, size]: windowed cosines and then sines, at times with one wrong element."""
     bins = g.choice([size // 2 + 1, size // 2 + 1, size // 2, size])
     angles = 2 * np.pi * np.arange(bins)[:, None] * np.arange(size) / size
     window = g.choice([np.ones(size), np.hanning(size + 1)[:-1], g.numpy.uniform(0.5, 1, size)])
     rows = np.concatenate([np.cos(angles), g.choice([-1, -1, 1]) * np.sin(angles)])
+    if g.chance(0.3):
+        rows = g.choice(rearrangements(g, rows.reshape(2, bins, size))).reshape(-1, size)
     rows *= window * g.choice([1, 1, 1 / size])
     if g.chance(0.2):
         rows.flat[g.randrange(rows.size)] += 0.05

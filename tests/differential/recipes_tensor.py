@@ -227,6 +227,18 @@ def scatter_nd(g):
     g.add("ScatterND", x, g.operand(indices, np.int64), updates, **options)
 
 
+@recipe(2)
+def cache_update(g):
+    """Moves a part of a tensor within it, or puts something computed from that part there."""
+    x = g.pick(REALS, range(1, 5), lambda x: 0 < x.size < 10_000 and g.opset >= 11)
+    rows = g.randint(1, len(x.example))
+    source, target = (g.randint(0, len(x.example) - rows) for _ in range(2))
+    known = [y for y in g.pool if y.dtype == x.dtype and y.shape == (rows, *x.shape[1:])]
+    part = g.aside("Slice", x, starts=[source], ends=[source + rows], axes=[0])
+    part = g.choice([part, g.aside("Neg", part), *known])
+    g.add("ScatterND", x, g.constant(np.arange(rows)[:, None] + target, np.int64), part)
+
+
 @recipe(1)
 def blocks(g):
     block = g.randint(1, 3)

@@ -17,14 +17,26 @@ from support import phasor
 for family in ("math", "tensor", "nn", "signal", "control"):
     importlib.import_module("recipes_" + family)
 
+# Recipes whose steps the planner merges with their neighbours.
+MOVERS = ["transpose", "slicing", "reshape", "arithmetic"]
+THEMES = [
+    ["concat", "split", "scatter_nd", "cache_update", "pad", "repeat", "gather"],
+    ["concat", "cache_update", "function", "reduction", "cast", "softmax"],
+    ["concat", "convolution", "transposed_convolution", "pad", "rectifier"],
+    ["concat", "matrix_product", "gemm", "rectifier", "reduction"],
+    ["short_time_transform", "framed_transform", "any_transform", "pad", "concat"],
+    ["transform_by_basis", "synthesis", "long_filter"],
+]
+
 
 def grow(seed):
     g = Builder(seed)
     wanted = g.choice([1, 3, 5, 8, 8, 12, 20])
     functions, weights = zip(*RECIPES, strict=True)
     # A graph of few kinds of nodes has them meet in more ways.
-    if g.chance(0.5):
-        weights = [weight * g.choice([0.05, 0.05, 1]) for weight in weights]
+    if g.chance(0.6):
+        theme = MOVERS + g.choice(THEMES) + [f.__name__ for f in g.sample(functions, 3)]
+        weights = [w * (1 if f.__name__ in theme else 0.02) for f, w in RECIPES]
     while len(g.nodes) < wanted:
         with contextlib.suppress(Undecided):
             g.choices(functions, weights)[0](g)
@@ -130,6 +142,14 @@ def expectations_for(g):
     return [first, *(Expectation(g, g.nodes, feeds) for feeds in others), first]
 
 
+def rewrites_in(model, feeds):
+    with contextlib.suppress(phasor.Error):
+        session = phasor.Session(model)
+        steps = session.steps({name: feeds[name] for name in session.input_names})
+        return {name.strip() for step in steps for name in step["rewrites"].split(",") if name}
+    return ()
+
+
 def try_seed(seed, tally=None):
     """A report of what went wrong, or None. `tally` counts what was exercised."""
     tally = collections.Counter() if tally is None else tally
@@ -139,6 +159,7 @@ def try_seed(seed, tally=None):
         model, expectations = package.model(g.nodes, outputs), expectations_for(g)
         tally.update(node.proto.op_type for node in needed(g.nodes, outputs))
         tally.update("undecided run" if e.want is None else "decided run" for e in expectations)
+        tally.update(rewrites_in(model, package.fixed_inputs | g.examples))
         threads = g.choice([1, 1, 1, 3])
         for optimize in (False, True):
             for isa in phasor.isas():
