@@ -42,7 +42,8 @@ static const ph_view *mix_channels(ph_lowering *l, const ph_view *x, const ph_vi
         joined(l, joined(l, re, im, -1), joined(l, ph_unary(l, PH_MAP_NEG, im), re, -1), -2);
     const ph_view *columns = joined(l, ph_move_axis(l, ph_pick(l, x, -1, 0), -1, -3),
                                     ph_move_axis(l, ph_pick(l, x, -1, 1), -1, -3), -2);
-    const ph_view *y = ph_frames(l, ph_matmul(l, matrix, columns, NULL), -2, 2, outputs, outputs, 1);
+    const ph_view *y =
+        ph_frames(l, ph_matmul(l, matrix, columns, NULL), -2, 2, outputs, outputs, 1);
     return ph_move_axis(l, ph_move_axis(l, y, -4, -1), -4, -1);
 }
 
@@ -52,7 +53,8 @@ const ph_view *ph_fft_correlate(ph_lowering *l, const ph_view *x, const ph_view 
     int64_t taps = ph_dim(filters, -1), block = ph_correlation_block(taps, count);
     int64_t hop = block - taps + 1, blocks = ph_ceil_div(count, hop);
     int64_t after = ph_max((blocks - 1) * hop + block - before - ph_dim(x, -1), 0);
-    x = ph_frames(l, ph_pad_axis(l, x, -1, before, after, PH_PAD_CONSTANT), -1, blocks, hop, block, 1);
+    x = ph_frames(l, ph_pad_axis(l, x, -1, before, after, PH_PAD_CONSTANT), -1, blocks, hop, block,
+                  1);
     const ph_view *y = (ph_dim(filters, -2) == 1 ? filter_one_channel : mix_channels)(
         l, spectrum_of(l, x, block, 1), spectrum_of(l, filters, block, 1 / (double)block));
     y = ph_fft(l, y, -2, PH_FFT_COMPLEX_TO_REAL, block, 1, NULL);

@@ -2,6 +2,7 @@
 
 import numpy as np
 from onnx import helper, numpy_helper, parser
+
 from support import phasor
 
 

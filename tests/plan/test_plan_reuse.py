@@ -2,6 +2,7 @@
 
 import numpy as np
 from planned import ints, model_of, noise
+
 from support import phasor
 
 COLLECT_RUNNING_SUMS = """

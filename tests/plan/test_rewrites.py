@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from planned import check, frames_of, ints, model_of, noise, overlap_add, rewrites, transforms
+
 from support import phasor
 
 POWERS = {
