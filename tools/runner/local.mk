@@ -46,7 +46,7 @@ runner_libs = proto/libschema.la $(PROTOBUF_C_LIBS) $(JANSSON_LIBS) $(SNDFILE_LI
 	$(SOXR_LIBS) $(LIBZIP_LIBS) $(LIBPNG_LIBS) $(CAIRO_LIBS)
 
 if BUILD_RUNNER
-EXTRA_PROGRAMS += onnx-runner
+bin_PROGRAMS += onnx-runner
 endif
 
 # Of the library's headers, only the public ones are in reach.

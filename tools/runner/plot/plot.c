@@ -66,7 +66,7 @@ static bool reduce(const result *output, const arrangement *order, plot *made, d
             made->highs[cell] = fmax(made->highs[cell], number);
             made->low = fmin(made->low, number);
             made->high = fmax(made->high, number);
-            *mean += number / ++count - *mean / count;
+            *mean += (number - *mean) / ++count;
         }
     }
     return true;
