@@ -227,6 +227,7 @@ static void untangle_result(const line_work *work, real *bins, const real *line)
     real even = line[0], odd = line[1];
     untangle_line(bins, line, work->tables, false, 1);
     bins[0] = even + odd;
+    bins[1] = 0;
     bins[2 * half] = even - odd;
     bins[2 * half + 1] = 0;
 }
