@@ -25,6 +25,11 @@ PHASOR_INSTRUCTION_SETS
 dnl Only its header is needed now. The library is loaded when a model first has a use for it.
 PHASOR_OPTIONAL([OPENBLAS], [openblas], [openblas], [libopenblas-dev], [OpenBLAS for large products])
 AM_COND_IF([HAVE_OPENBLAS], [AC_SEARCH_LIBS([dlopen], [dl])])
+dnl Likewise. A device address, which is a buffer's number and an offset, takes a 64-bit pointer.
+AC_CHECK_SIZEOF([void *])
+AS_IF([test "$ac_cv_sizeof_void_p" -lt 8], [with_opencl=no])
+PHASOR_OPTIONAL([OPENCL], [opencl], [OpenCL], [ocl-icd-opencl-dev], [the OpenCL provider])
+AM_COND_IF([HAVE_OPENCL], [AC_SEARCH_LIBS([dlopen], [dl])])
 
 dnl onnx-runner
 AC_ARG_ENABLE([runner], [AS_HELP_STRING([--disable-runner], [leave out the onnx-runner program])])

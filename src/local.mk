@@ -7,6 +7,7 @@ include src/link/local.mk
 include src/lower/local.mk
 include src/onnx/local.mk
 include src/providers/cpu/local.mk
+include src/providers/opencl/local.mk
 include src/plan/local.mk
 include src/session/local.mk
 include src/simd/local.mk
@@ -25,7 +26,7 @@ compile_once = --tag=disable-static
 # Everything, with its internal symbols in reach of the tests.
 noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_SOURCES = $(core_sources)
-src_libcore_la_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(OPENBLAS_CFLAGS)
+src_libcore_la_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(OPENBLAS_CFLAGS) $(OPENCL_CFLAGS)
 src_libcore_la_LIBADD = proto/libschema.la $(simd_libraries)
 src_libcore_la_LIBTOOLFLAGS = $(compile_once)
 

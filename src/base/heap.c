@@ -70,15 +70,29 @@ static void refund(ph_heap *heap, const ph_heap *end, size_t size)
         atomic_fetch_sub(&heap->used, size);
 }
 
-void *ph_alloc(ph_heap *heap, size_t size)
+bool ph_heap_charge(ph_heap *heap, size_t size)
 {
-    size = ph_size_add(size, OVERHEAD);
     ph_heap *refusing = heap;
     while (refusing && charge(refusing, size))
         refusing = refusing->parent;
-    char *start = refusing ? NULL : heap->hooks.allocate(heap->hooks.context, size);
-    if (!start) {
+    if (refusing)
         refund(heap, refusing, size);
+    return !refusing;
+}
+
+void ph_heap_refund(ph_heap *heap, size_t size)
+{
+    refund(heap, NULL, size);
+}
+
+void *ph_alloc(ph_heap *heap, size_t size)
+{
+    size = ph_size_add(size, OVERHEAD);
+    if (!ph_heap_charge(heap, size))
+        return NULL;
+    char *start = heap->hooks.allocate(heap->hooks.context, size);
+    if (!start) {
+        ph_heap_refund(heap, size);
         return NULL;
     }
     char *memory = start + sizeof(header);
@@ -99,7 +113,7 @@ void ph_free(ph_heap *heap, void *memory)
     if (!memory)
         return;
     header found = ((header *)memory)[-1];
-    refund(heap, NULL, found.size);
+    ph_heap_refund(heap, found.size);
     ASAN_UNPOISON_MEMORY_REGION(found.start, found.size);
     heap->hooks.release(heap->hooks.context, found.start, found.size);
 }

@@ -23,6 +23,10 @@ void *ph_alloc_zeroed(ph_heap *heap, size_t size);
 /* Takes NULL. The memory may hold the heap itself. */
 void ph_free(ph_heap *heap, void *memory);
 
+/* Counts memory that is held elsewhere, on a device, against the limit. False if it would pass. */
+bool ph_heap_charge(ph_heap *heap, size_t size);
+void ph_heap_refund(ph_heap *heap, size_t size);
+
 /* The status for an allocation of `size` that failed. */
 phasor_status *ph_out_of_memory(const ph_heap *heap, size_t size);
 

@@ -9,6 +9,12 @@ typedef struct ph_region_chunk {
     alignas(PH_ALIGNMENT) char bytes[];
 } chunk;
 
+typedef struct ph_region_cleanup {
+    struct ph_region_cleanup *previous;
+    void (*clean)(void *);
+    void *argument;
+} cleanup;
+
 /* Chunks stay below the size at which malloc maps fresh pages, which would fault on every plan. */
 enum { SMALLEST_CHUNK = 1024, LARGEST_CHUNK = 60 * 1024 };
 
@@ -49,6 +55,8 @@ static void *take(ph_region *region, size_t size, size_t alignment)
 
 void ph_region_release(ph_region *region)
 {
+    for (const cleanup *due = region->cleanups; due; due = due->previous)
+        due->clean(due->argument);
     /* The region may live in one of its own chunks. */
     ph_heap *heap = region->heap;
     chunk *current = region->chunks;
@@ -58,6 +66,12 @@ void ph_region_release(ph_region *region)
         ph_free(heap, current);
         current = previous;
     }
+}
+
+void ph_region_defer(ph_region *region, void (*clean)(void *), void *argument)
+{
+    region->cleanups =
+        ph_region_copy(region, &(cleanup){region->cleanups, clean, argument}, sizeof(cleanup));
 }
 
 void *ph_region_alloc(ph_region *region, size_t size)

@@ -13,9 +13,12 @@ typedef struct ph_region {
     char *next;
     size_t left;
     size_t grown; /* bytes in all chunks */
+    struct ph_region_cleanup *cleanups;
 } ph_region;
 
 void ph_region_release(ph_region *region);
+/* Has the release call `clean` first, latest first. Call this before taking what it gives back. */
+void ph_region_defer(ph_region *region, void (*clean)(void *), void *argument);
 
 /* Zeroed, and aligned for any scalar. */
 void *ph_region_alloc(ph_region *region, size_t size);

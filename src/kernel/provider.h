@@ -22,6 +22,7 @@ typedef struct ph_planning {
     ph_holdings *holdings;      /* what the plan keeps alive in the store */
     ph_holdings *work_holdings; /* what is needed only while planning */
     const ph_stop *stop;        /* may be NULL */
+    struct ph_device *device;   /* takes the steps that it can from `provider`; may be NULL */
 } ph_planning;
 
 /* `operands` point at element [0, 0...] of each input, then of each output. */

@@ -15,6 +15,7 @@ typedef struct ph_run {
     ph_pool *pool;
     const ph_stop *stop; /* may be NULL */
     uint64_t seed, *draws;
+    struct ph_queue *queue; /* the session's side of the device, if there is one */
 } ph_run;
 
 /* PHASOR_CANCELLED if the run has to stop, else NULL. */

@@ -35,7 +35,8 @@ typedef enum phasor_code {
     PHASOR_IO_ERROR = 4,
     PHASOR_OUT_OF_MEMORY = 5,
     PHASOR_LIMIT_EXCEEDED = 6,
-    PHASOR_CANCELLED = 7
+    PHASOR_CANCELLED = 7,
+    PHASOR_DEVICE_ERROR = 8 /* there is no such device, or its driver failed */
 } phasor_code;
 
 /* All three take NULL. The message is one line, and lives as long as the status. */
@@ -109,6 +110,9 @@ typedef struct phasor_options {
     const phasor_allocator *allocator;
     void (*warn)(void *context, const char *message); /* called for each warning while loading */
     void *warn_context;
+    const char *provider;  /* "cpu", "opencl" or "opencl:N"; NULL for the CPU */
+    void *opencl_queue;    /* the host's own cl_command_queue; see <phasor/opencl.h> */
+    const char *cache_dir; /* for compiled device programs; NULL for the user's, "" for none */
 } phasor_options;
 
 #ifdef __cplusplus

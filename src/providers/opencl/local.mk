@@ -1,0 +1,17 @@
+# Sources that are compiled only with OpenCL.
+opencl_sources = src/providers/opencl/launch.h src/providers/opencl/families.def
+# Each NAME.cl becomes a string literal in the build tree: #include "src/.../NAME.inc".
+opencl_programs = src/providers/opencl/prelude.cl
+
+if HAVE_OPENCL
+core_sources += $(opencl_sources)
+endif
+
+opencl_literals = $(opencl_programs:.cl=.inc)
+EXTRA_DIST += $(opencl_programs)
+BUILT_SOURCES += $(opencl_literals)
+CLEANFILES += $(opencl_literals)
+$(src_libcore_la_OBJECTS): | $(opencl_literals)
+
+.cl.inc:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n"/' $< >$@
