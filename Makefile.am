@@ -18,6 +18,7 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE
 
+include models/local.mk
 include ops/local.mk
 include proto/local.mk
 include src/local.mk

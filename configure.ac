@@ -41,6 +41,12 @@ PHASOR_OPTIONAL([LIBZIP], [libzip], [libzip >= 1.0], [libzip-dev], [.npz files])
 PHASOR_OPTIONAL([LIBPNG], [libpng], [libpng >= 1.6], [libpng-dev], [pictures])
 PHASOR_OPTIONAL([CAIRO], [cairo], [cairo], [libcairo2-dev], [labels in pictures])
 
+dnl The models, which a program of ours writes
+AC_ARG_VAR([EMULATOR], [when cross-compiling, the command that runs the host's programs])
+AS_IF([test "$cross_compiling" != yes || test -n "$EMULATOR"], [phasor_models=yes],
+      [phasor_models="no (a cross build needs EMULATOR to write them)"])
+AM_CONDITIONAL([WRITE_MODELS], [test "$phasor_models" = yes])
+
 dnl The tests
 PHASOR_OPTIONAL([CMOCKA], [cmocka], [cmocka >= 1.1], [libcmocka-dev], [the unit tests])
 
@@ -54,5 +60,6 @@ AC_MSG_RESULT([
 Phasor $PACKAGE_VERSION
   prefix: $prefix
   compiler: $CC $CFLAGS
+  ready models: $phasor_models
   instruction sets: $phasor_isas$phasor_summary
 ])

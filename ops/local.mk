@@ -2,6 +2,7 @@ core_sources += ops/ops.c ops/ops.h ops/tables.def
 include ops/control/local.mk
 include ops/sequence/local.mk
 include ops/signal/local.mk
+include ops/phasor/local.mk
 include ops/math/local.mk
 include ops/random/local.mk
 include ops/tensor/local.mk

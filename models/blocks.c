@@ -1,0 +1,100 @@
+#include "blocks.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void check(phasor_status *status)
+{
+    if (!status)
+        return;
+    fprintf(stderr, "write-model: %s\n", phasor_status_message(status));
+    exit(EXIT_FAILURE);
+}
+
+/* ---- Constants ---- */
+
+phasor_value *real(phasor_builder *b, double value)
+{
+    return phasor_add_scalar(b, PHASOR_FLOAT32, value);
+}
+
+phasor_value *integer(phasor_builder *b, int64_t value)
+{
+    return phasor_add_scalar(b, PHASOR_INT64, (double)value);
+}
+
+phasor_value *table(phasor_builder *b, int64_t rows, int64_t columns,
+                    double (*entry)(int64_t row, int64_t column))
+{
+    const int64_t shape[] = {rows, columns};
+    phasor_tensor tensor = {PHASOR_FLOAT32, rows ? 2 : 1, rows ? shape : shape + 1, NULL};
+    int64_t count = (int64_t)phasor_tensor_count(&tensor);
+    /* The builder reports a tensor with no data. */
+    float *entries = calloc((size_t)count, sizeof *entries);
+    for (int64_t i = 0; entries && i < count; i++)
+        entries[i] = (float)entry(i / columns, i % columns);
+    tensor.data = entries;
+    phasor_value *constant = phasor_add_constant(b, &tensor);
+    free(entries);
+    return constant;
+}
+
+/* Runs MelFilterBank here and now, since other runtimes lack it. */
+phasor_value *mel_bank(phasor_builder *b, int rate, int n_fft, int n_mels)
+{
+    phasor_builder *scratch = phasor_builder_create("bank", OPSET);
+    phasor_add_output(scratch, "bank", PHASOR_FLOAT32, NULL,
+                      PHASOR_NODE(scratch, "MelFilterBank", integer(scratch, rate),
+                                  integer(scratch, n_fft), integer(scratch, n_mels)));
+    phasor_model *model;
+    phasor_session *session;
+    phasor_tensor bank;
+    check(phasor_builder_load(scratch, NULL, &model));
+    check(phasor_session_create(model, &session));
+    check(phasor_session_run(session));
+    check(phasor_session_get_output(session, "bank", &bank));
+    phasor_value *constant = phasor_add_constant(b, &bank);
+    phasor_session_free(session);
+    phasor_model_free(model);
+    phasor_builder_free(scratch);
+    return constant;
+}
+
+/* ---- Nodes ---- */
+
+phasor_value *audio_input(phasor_builder *b)
+{
+    return phasor_add_input(b, "audio", PHASOR_FLOAT32, "[batch,samples]");
+}
+
+phasor_value *reduce(phasor_builder *b, const char *op, phasor_value *x, const int64_t *axes,
+                     size_t count)
+{
+    return phasor_set_ints(OP(op, x), "axes", axes, count);
+}
+
+phasor_value *slice(phasor_builder *b, phasor_value *x, int64_t axis, int64_t start, int64_t end)
+{
+    return OP("Slice", x, INTS(start), INTS(end), INTS(axis));
+}
+
+phasor_value *power_of(phasor_builder *b, phasor_value *spectrum)
+{
+    return phasor_set_int(OP("ReduceSum", OP("Mul", spectrum, spectrum), INTS(-1)), "keepdims", 0);
+}
+
+phasor_value *scaled_log10(phasor_builder *b, phasor_value *x, double least, double factor)
+{
+    return OP("Mul", OP("Log", OP("Max", x, real(b, least))), real(b, factor / log(10)));
+}
+
+phasor_value *power_spectrogram(phasor_builder *b, phasor_value *audio, int n_fft, int hop,
+                                const char *pad_mode)
+{
+    phasor_value *padded =
+        phasor_set_string(OP("Pad", audio, INTS(0, n_fft / 2, 0, n_fft / 2)), "mode", pad_mode);
+    phasor_value *spectrum = OP("STFT", OP("Unsqueeze", padded, INTS(2)), integer(b, hop),
+                                OP("HannWindow", integer(b, n_fft)), integer(b, n_fft));
+    return phasor_set_ints(OP("Transpose", power_of(b, spectrum)), "perm", PHASOR_INTS(0, 2, 1));
+}

@@ -1,0 +1,39 @@
+/* Pieces that the models share, of standard operators only. Signals are float [batch, samples]. */
+#ifndef MODELS_BLOCKS_H
+#define MODELS_BLOCKS_H
+
+#include <phasor/builder.h>
+
+/* The first with DFT and STFT, so that the most runtimes take the files. */
+enum { OPSET = 17 };
+
+/* These two use the builder `b` that is in scope. */
+#define OP(op, ...) PHASOR_NODE(b, op, __VA_ARGS__)
+#define INTS(...) phasor_add_ints(b, PHASOR_INTS(__VA_ARGS__))
+
+/* Ends the program with the status's message, if there is one. */
+void check(phasor_status *status);
+
+phasor_value *real(phasor_builder *b, double value);
+phasor_value *integer(phasor_builder *b, int64_t value);
+/* A float constant [rows, columns] of entry(row, column); of rank 1 if `rows` is 0. */
+phasor_value *table(phasor_builder *b, int64_t rows, int64_t columns,
+                    double (*entry)(int64_t row, int64_t column));
+/* librosa's bank [n_mels, bins], as a constant. */
+phasor_value *mel_bank(phasor_builder *b, int rate, int n_fft, int n_mels);
+
+phasor_value *audio_input(phasor_builder *b);
+/* A reduction that keeps its axes. Not ReduceSum, which takes them as an input. */
+phasor_value *reduce(phasor_builder *b, const char *op, phasor_value *x, const int64_t *axes,
+                     size_t count);
+/* x[start:end] along an axis. */
+phasor_value *slice(phasor_builder *b, phasor_value *x, int64_t axis, int64_t start, int64_t end);
+/* re * re + im * im, without the last dimension. */
+phasor_value *power_of(phasor_builder *b, phasor_value *spectrum);
+/* factor * log10(max(x, least)) */
+phasor_value *scaled_log10(phasor_builder *b, phasor_value *x, double least, double factor);
+/* The power [batch, bins, frames] of centred frames under a periodic Hann window. */
+phasor_value *power_spectrogram(phasor_builder *b, phasor_value *audio, int n_fft, int hop,
+                                const char *pad_mode);
+
+#endif

@@ -1,0 +1,18 @@
+model_files = models/log-mel.onnx models/sample.wav
+
+noinst_PROGRAMS += models/write-model
+models_write_model_SOURCES = models/write_model.c models/models.h models/blocks.c models/blocks.h
+models_write_model_SOURCES += models/features.c models/sample.c
+models_write_model_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir)/src/include
+# Not the shared library, whose wrapper script an emulator cannot run.
+models_write_model_LDADD = src/libcore.la $(PROTOBUF_C_LIBS)
+
+if WRITE_MODELS
+modelsdir = $(pkgdatadir)/models
+models_DATA = $(model_files)
+endif
+
+$(model_files): models/write-model$(EXEEXT)
+	$(AM_V_GEN)$(EMULATOR) models/write-model$(EXEEXT) $@
+
+CLEANFILES += $(model_files)
