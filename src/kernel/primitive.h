@@ -241,13 +241,15 @@ typedef struct ph_window {
     int64_t strides[PH_MAX_SPATIAL], dilations[PH_MAX_SPATIAL], pads[PH_MAX_SPATIAL];
 } ph_window;
 
-/* ---- PH_CONV: x [N, C, ...], w [M, C / groups, ...], [bias [M]] -> y [N, M, ...], real ----
- * ---- PH_CONV_TRANSPOSE: the adjoint, with w [C, M / groups, ...]; its pads may be negative ----
- */
+/* ---- PH_CONV: x [N, C, ...], w [M, C / groups, ...], [bias [M]], [addend] -> y [N, M, ...] ----
+ * y = activation(convolution(before(x), w) + bias + addend). All are real, the addend has y's
+ * shape, and `before` leaves 0 as it is.
+ * ---- PH_CONV_TRANSPOSE: the adjoint, with w [C, M / groups, ...] and no addend ----
+ * Its pads may be negative. */
 typedef struct ph_conv_params {
     ph_window window;
     int64_t groups;
-    ph_activation activation;
+    ph_activation activation, before;
 } ph_conv_params;
 
 /* ---- PH_POOL: x [N, C, ...] -> y [N, C, ...], real ---- */
