@@ -11,6 +11,7 @@ include src/providers/opencl/local.mk
 include src/plan/local.mk
 include src/session/local.mk
 include src/simd/local.mk
+core_sources += src/providers/bands.h src/providers/bands.c
 
 pkginclude_HEADERS = src/include/phasor/phasor.h
 pkginclude_HEADERS += src/include/phasor/builder.h

@@ -1,5 +1,6 @@
 /* PH_FFT: describes the step to the engine, and keeps its tables in the model's store. */
 #include "fft/engine.h"
+#include "providers/bands.h"
 #include "providers/cpu/cpu.h"
 
 enum { SIGNAL, WINDOW, BANK };
@@ -40,30 +41,10 @@ typedef struct bank_source {
     const ph_view *view;
 } bank_source;
 
-/* Keeps each column from its first weight that is not zero to its last. */
 static const void *build_bank(ph_region *memory, void *argument)
 {
     const bank_source *source = argument;
-    phasor_type type = source->view->type;
-    int64_t bins = ph_dim(source->view, 0), count = ph_dim(source->view, 1), total = 0;
-    const void *matrix = ph_constant_elements(source->planning, source->view);
-    ph_fft_band *bands = PH_NEW_ARRAY(memory, ph_fft_band, (size_t)count);
-    for (int64_t b = 0; b < count; b++) {
-        int64_t first = 0, end = bins;
-        while (first < end && ph_load_double(type, matrix, first * count + b) == 0)
-            first++;
-        while (first < end && ph_load_double(type, matrix, (end - 1) * count + b) == 0)
-            end--;
-        bands[b] = (ph_fft_band){first, end - first};
-        total += end - first;
-    }
-    void *weights = ph_region_alloc_data(memory, (size_t)total * phasor_type_size(type));
-    for (int64_t b = 0, at = 0; b < count; b++)
-        for (int64_t j = bands[b].first; j < bands[b].first + bands[b].count; j++)
-            ph_store_double(type, weights, at++, ph_load_double(type, matrix, j * count + b));
-    ph_fft_bank *bank = PH_NEW(memory, ph_fft_bank);
-    *bank = (ph_fft_bank){bins, bands, weights};
-    return bank;
+    return ph_find_bands(source->planning, memory, source->view);
 }
 
 typedef struct named_tables {
