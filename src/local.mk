@@ -17,6 +17,7 @@ pkginclude_HEADERS = src/include/phasor/phasor.h
 pkginclude_HEADERS += src/include/phasor/builder.h
 pkginclude_HEADERS += src/include/phasor/inspect.h
 pkginclude_HEADERS += src/include/phasor/fft.h
+pkginclude_HEADERS += src/include/phasor/opencl.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = phasor.pc

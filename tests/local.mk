@@ -13,6 +13,7 @@ include tests/conformance/local.mk
 include tests/differential/local.mk
 include tests/fft/local.mk
 include tests/kernels/local.mk
+include tests/opencl/local.mk
 include tests/ops/local.mk
 include tests/plan/local.mk
 include tests/signal/local.mk
@@ -28,4 +29,4 @@ tests_libsupport_la_LIBTOOLFLAGS = $(compile_once)
 
 # Only unit tests leave their libraries to this default.
 LDADD = tests/libsupport.la src/libcore.la $(PROTOBUF_C_LIBS) $(CMOCKA_LIBS)
-AM_CPPFLAGS += $(CMOCKA_CFLAGS)
+AM_CPPFLAGS += $(CMOCKA_CFLAGS) $(OPENCL_CFLAGS)

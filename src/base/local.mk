@@ -1,5 +1,6 @@
 core_sources += src/base/clock.h
 core_sources += src/base/cpu.c src/base/cpu.h
+core_sources += src/base/file.c src/base/file.h
 core_sources += src/base/half.c src/base/half.h
 core_sources += src/base/hash.c src/base/hash.h
 core_sources += src/base/heap.c src/base/heap.h

@@ -1,4 +1,5 @@
 core_sources += src/kernel/constant.c
+core_sources += src/kernel/device.h
 core_sources += src/kernel/operator.c src/kernel/operator.h
 core_sources += src/kernel/primitive.h
 core_sources += src/kernel/provider.c src/kernel/provider.h

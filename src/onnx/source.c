@@ -8,14 +8,6 @@
 
 enum { WINDOW_BYTES = 16 * 1024 };
 
-phasor_status *ph_io_error(const char *action, const char *path)
-{
-    char reason[128] = "unknown error";
-    (void)strerror_r(errno, reason, sizeof reason);
-    return path ? ph_error(PHASOR_IO_ERROR, "cannot %s '%s': %s", action, path, reason)
-                : ph_error(PHASOR_IO_ERROR, "cannot %s the file: %s", action, reason);
-}
-
 ph_source ph_source_of_bytes(ph_region *region, const void *bytes, size_t size)
 {
     return (ph_source){.region = region, .size = size, .window = bytes, .window_size = size};

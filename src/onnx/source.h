@@ -2,6 +2,7 @@
 #ifndef PH_ONNX_SOURCE_H
 #define PH_ONNX_SOURCE_H
 
+#include "base/file.h"
 #include "base/region.h"
 
 /* Protocol buffers end here. Larger models keep their weights in external files. */
@@ -33,8 +34,5 @@ static inline uint8_t ph_source_byte(ph_source *source, size_t offset)
         ph_source_move_window(source, offset);
     return source->window[offset - source->window_start];
 }
-
-/* PHASOR_IO_ERROR, as "cannot <action> '<path>': <errno's text>". The path may be NULL. */
-phasor_status *ph_io_error(const char *action, const char *path);
 
 #endif

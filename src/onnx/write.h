@@ -1,4 +1,4 @@
-/* A document to ONNX bytes, and bytes to a file. */
+/* A document to ONNX bytes. */
 #ifndef PH_ONNX_WRITE_H
 #define PH_ONNX_WRITE_H
 
@@ -6,8 +6,5 @@
 
 /* For a document that is not linked and has no functions. The bytes live in `region`. */
 const void *ph_onnx_write(ph_region *region, const ph_document *document, size_t *size);
-
-/* Writes beside `path` and then renames, so that a failure leaves the file as it was. */
-phasor_status *ph_replace_file(const char *path, const void *bytes, size_t size);
 
 #endif

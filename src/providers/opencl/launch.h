@@ -35,7 +35,7 @@ typedef struct ph_cl_limits {
 const ph_cl_limits *ph_cl_limits_of(const ph_planning *planning);
 
 /* ---- Source ----
- * OpenCL C 1.2. It follows prelude.cl, which defines BUFFER and OPEN. */
+ * OpenCL C 1.2. It follows prelude.cl, which defines the macros named below. */
 
 /* Initialise with {planning->work}. */
 typedef struct ph_cl_source {
@@ -88,11 +88,20 @@ size_t ph_cl_reserve_scratch(ph_cl_job *job, size_t bytes);
 void ph_cl_launch(ph_cl_job *job, const ph_cl_function *function, int64_t groups,
                   int64_t group_size);
 
-/* Each of these three fills a BUFFER(name). An operand is its element [0, 0...], aligned only for
+/* Tells roughly how many operations each work-item of the latest launch does, and lets a long
+ * launch be split into parts. So the kernel must use GROUP_ID for get_group_id(0), and not
+ * get_num_groups. */
+void ph_cl_weigh(ph_cl_job *job, double item_operations);
+
+/* Each of these four fills a BUFFER(name). An operand is its element [0, 0...], aligned only for
  * its type, and is counted as in ph_step. An input that is left out must not be read. */
 void ph_cl_pass_operand(ph_cl_job *job, int operand);
 void ph_cl_pass_scratch(ph_cl_job *job, size_t offset);
 void ph_cl_pass_table(ph_cl_job *job, const ph_cl_table *table);
+void ph_cl_pass_nothing(ph_cl_job *job);
+
+/* Fills a FAULT. If the kernel calls REPORT(first, second), the run fails as `explain` says. */
+void ph_cl_pass_fault(ph_cl_job *job, phasor_status *(*explain)(int64_t first, int64_t second));
 
 void ph_cl_pass_int(ph_cl_job *job, int64_t value);
 void ph_cl_pass_long(ph_cl_job *job, int64_t value);

@@ -1,5 +1,13 @@
 # Sources that are compiled only with OpenCL.
 opencl_sources = src/providers/opencl/launch.h src/providers/opencl/families.def
+opencl_sources += src/providers/opencl/cache.c src/providers/opencl/cache.h
+opencl_sources += src/providers/opencl/census.c src/providers/opencl/census.h
+opencl_sources += src/providers/opencl/device.c src/providers/opencl/device.h
+opencl_sources += src/providers/opencl/driver.c src/providers/opencl/driver.h
+opencl_sources += src/providers/opencl/job.c src/providers/opencl/source.c
+opencl_sources += src/providers/opencl/memory.c src/providers/opencl/memory.h
+opencl_sources += src/providers/opencl/program.c src/providers/opencl/program.h
+opencl_sources += src/providers/opencl/queue.c src/providers/opencl/queue.h
 # Each NAME.cl becomes a string literal in the build tree: #include "src/.../NAME.inc".
 opencl_programs = src/providers/opencl/prelude.cl
 

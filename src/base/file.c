@@ -1,13 +1,21 @@
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "onnx/source.h"
-#include "onnx/write.h"
+phasor_status *ph_io_error(const char *action, const char *path)
+{
+    char reason[128] = "unknown error";
+    (void)strerror_r(errno, reason, sizeof reason);
+    return path ? ph_error(PHASOR_IO_ERROR, "cannot %s '%s': %s", action, path, reason)
+                : ph_error(PHASOR_IO_ERROR, "cannot %s the file: %s", action, reason);
+}
 
 /* Unlike mkstemp, this gives the permissions of any new file. */
 static int create_beside(const char *path, char temporary[PATH_MAX])

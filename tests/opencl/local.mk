@@ -1,0 +1,3 @@
+if HAVE_OPENCL
+support_sources += tests/opencl/rig.c tests/opencl/rig.h
+endif
