@@ -25,7 +25,8 @@ ph_kernel ph_prepare(ph_planning *planning, const ph_step *step)
 
 const void *ph_shared(ph_planning *planning, ph_hash key, ph_build_fn *build, void *argument)
 {
-    return ph_store_hold(planning->store, planning->holdings, planning->plan, key, build, argument);
+    return ph_store_hold(planning->store, planning->stop, planning->holdings, planning->plan, key,
+                         build, argument);
 }
 
 ph_planning ph_passing(const ph_planning *planning)

@@ -30,38 +30,58 @@ static entry **link_to(ph_store *store, ph_hash key)
     return link;
 }
 
-const void *ph_store_hold(ph_store *store, ph_holdings *holdings, ph_region *region, ph_hash key,
-                          ph_build_fn *build, void *argument)
+phasor_status *ph_store_lock(ph_store *store, const ph_stop *stop)
+{
+    while (!ph_lock_try(&store->lock))
+        PH_TRY(ph_check_stop(stop));
+    return NULL;
+}
+
+static phasor_status *add_entry(ph_store *store, ph_hash key, construction *work)
+{
+    phasor_status *status = ph_catch(work->memory.trap, construct, work);
+    if (status) {
+        ph_region_release(&work->memory);
+        return status;
+    }
+    work->made->key = key;
+    work->made->memory = work->memory;
+    ph_publish();
+    *link_to(store, key) = work->made;
+    return NULL;
+}
+
+const void *ph_store_hold(ph_store *store, const ph_stop *stop, ph_holdings *holdings,
+                          ph_region *region, ph_hash key, ph_build_fn *build, void *argument)
 {
     /* The place comes first, so that nothing can fail between making an entry and holding it. */
     size_t place = holdings->count;
     PH_APPEND(region, *holdings, NULL);
-    entry *found = *link_to(store, key);
-    if (!found) {
-        construction work = {{.heap = store->heap, .trap = region->trap}, build, argument, NULL};
-        phasor_status *status = ph_catch(region->trap, construct, &work);
-        if (status) {
-            ph_region_release(&work.memory);
-            ph_throw(region->trap, status);
-        }
-        found = work.made;
-        found->key = key;
-        found->memory = work.memory;
-        *link_to(store, key) = found;
-    }
-    found->holders++;
-    holdings->items[place] = found;
-    return found->value;
+    ph_throw_if(region->trap, ph_store_lock(store, stop));
+    construction work = {
+        {.heap = store->heap, .trap = region->trap}, build, argument, *link_to(store, key)};
+    phasor_status *status = work.made ? NULL : add_entry(store, key, &work);
+    if (!status)
+        work.made->holders++;
+    ph_lock_give(&store->lock);
+    ph_throw_if(region->trap, status);
+    holdings->items[place] = work.made;
+    return work.made->value;
 }
 
 void ph_store_release(ph_store *store, ph_holdings *holdings)
 {
+    if (holdings->count == 0)
+        return;
+    ph_lock_take(&store->lock);
     for (size_t i = 0; i < holdings->count; i++) {
         entry *held = holdings->items[i];
         if (held && --held->holders == 0) {
             *link_to(store, held->key) = held->next;
+            ph_publish();
             ph_region_release(&held->memory);
         }
     }
+    ph_lock_give(&store->lock);
     holdings->count = 0;
 }

@@ -1,7 +1,5 @@
 #include "plan/planner.h"
 
-#include <string.h>
-
 #include "plan/compile.h"
 #include "plan/trace.h"
 
@@ -9,7 +7,8 @@
 enum { SHELF_SIZE = 16 };
 
 typedef struct ph_shelf {
-    ph_segment *segments[SHELF_SIZE]; /* the most recently used first */
+    ph_segment *segments[SHELF_SIZE]; /* NULL past the last */
+    uint64_t last_used[SHELF_SIZE];
 } shelf;
 
 void ph_planner_init(ph_planner *planner, ph_region *region, const ph_program *program)
@@ -17,7 +16,6 @@ void ph_planner_init(ph_planner *planner, ph_region *region, const ph_program *p
     ph_script_build(&planner->script, region, program);
     planner->store.heap = planner->heap;
     planner->shelves = ph_region_alloc(region, planner->script.sites.count * sizeof(void *));
-    pthread_mutex_init(&planner->lock, NULL);
 }
 
 void ph_planner_release(ph_planner *planner)
@@ -30,7 +28,6 @@ void ph_planner_release(ph_planner *planner)
             ph_segment_release(kept->segments[i], &planner->store);
         ph_free(planner->heap, kept);
     }
-    pthread_mutex_destroy(&planner->lock);
 }
 
 static phasor_status *bind_imports(const ph_segment *segment, const ph_request *request)
@@ -100,59 +97,75 @@ static phasor_status *plan_segment(ph_planner *planner, const ph_request *reques
     return status;
 }
 
-static void move_to_front(shelf *kept, int from, ph_segment *segment)
-{
-    memmove(&kept->segments[1], &kept->segments[0], (size_t)from * sizeof(void *));
-    kept->segments[0] = segment;
-}
-
 static phasor_status *reserve_slots(const ph_planner *planner, const ph_request *request)
 {
     return ph_reserve_slots(request->slots, request->heap, (size_t)planner->script.slot_count);
 }
 
-/* Leaves the segment at the front of the shelf. */
-static phasor_status *find_or_plan(ph_planner *planner, const ph_request *request, shelf *kept)
+/* With the lock held. Leaves *found as it is if none fits. */
+static phasor_status *find(ph_planner *planner, const ph_request *request, ph_segment **found)
 {
+    shelf *kept = planner->shelves[request->site];
     PH_TRY(reserve_slots(planner, request));
-    for (int i = 0; i < SHELF_SIZE && kept->segments[i]; i++) {
+    for (int i = 0; kept && i < SHELF_SIZE && kept->segments[i]; i++) {
         bool fits;
         PH_TRY(ph_try_segment(kept->segments[i], request, &fits));
         if (fits) {
-            move_to_front(kept, i, kept->segments[i]);
-            return NULL;
+            kept->last_used[i] = ++planner->clock;
+            *found = kept->segments[i];
+            (*found)->holders++;
+            break;
         }
     }
-    ph_segment *made;
-    PH_TRY(plan_segment(planner, request, &made));
-    /* Only now, so that the weights which both use stay in the store. */
-    if (kept->segments[SHELF_SIZE - 1])
-        ph_segment_release(kept->segments[SHELF_SIZE - 1], &planner->store);
-    move_to_front(kept, SHELF_SIZE - 1, made);
-    PH_TRY(reserve_slots(planner, request));
-    return bind_imports(made, request);
+    return NULL;
+}
+
+/* With the lock held. The shelf takes over *segment, and leaves there the one that made way. */
+static phasor_status *shelve(ph_planner *planner, const ph_request *request, ph_segment **segment)
+{
+    PH_TRY(bind_imports(*segment, request));
+    shelf *kept = planner->shelves[request->site];
+    if (!kept && !(kept = ph_alloc_zeroed(planner->heap, sizeof *kept)))
+        return ph_out_of_memory(planner->heap, sizeof *kept);
+    int stalest = 0;
+    for (int i = 1; i < SHELF_SIZE; i++)
+        stalest = kept->last_used[i] < kept->last_used[stalest] ? i : stalest;
+    ph_segment *evicted = kept->segments[stalest];
+    ph_publish();
+    planner->shelves[request->site] = kept;
+    kept->segments[stalest] = *segment;
+    kept->last_used[stalest] = ++planner->clock;
+    *segment = evicted;
+    return NULL;
 }
 
 phasor_status *ph_planner_acquire(ph_planner *planner, const ph_request *request,
                                   ph_segment **segment)
 {
-    pthread_mutex_lock(&planner->lock);
-    shelf **kept = &planner->shelves[request->site];
-    if (!*kept)
-        *kept = ph_alloc_zeroed(planner->heap, sizeof(shelf));
-    phasor_status *status = *kept ? find_or_plan(planner, request, *kept)
-                                  : ph_out_of_memory(planner->heap, sizeof(shelf));
-    if (*kept && !status) {
-        *segment = (*kept)->segments[0];
-        (*segment)->holders++;
+    *segment = NULL;
+    ph_lock_take(&planner->lock);
+    phasor_status *status = find(planner, request, segment);
+    ph_lock_give(&planner->lock);
+    if (status || *segment)
+        return status;
+
+    ph_segment *made;
+    PH_TRY(plan_segment(planner, request, &made));
+    ph_segment *spare = made;
+    ph_lock_take(&planner->lock);
+    status = find(planner, request, segment); /* another session may have been quicker */
+    if (!status && !*segment && !(status = shelve(planner, request, &spare))) {
+        made->holders++;
+        *segment = made;
     }
-    pthread_mutex_unlock(&planner->lock);
+    ph_lock_give(&planner->lock);
+    /* Only now, so that the weights which both use stay in the store. */
+    if (spare)
+        ph_planner_let_go(planner, spare);
     return status;
 }
 
 void ph_planner_let_go(ph_planner *planner, ph_segment *segment)
 {
-    pthread_mutex_lock(&planner->lock);
     ph_segment_release(segment, &planner->store);
-    pthread_mutex_unlock(&planner->lock);
 }

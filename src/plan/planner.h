@@ -2,8 +2,6 @@
 #ifndef PH_PLAN_PLANNER_H
 #define PH_PLAN_PLANNER_H
 
-#include <pthread.h>
-
 #include "plan/script.h"
 #include "plan/segment.h"
 
@@ -15,13 +13,14 @@ typedef struct ph_planner {
     ph_pool *pool;
     ph_heap *heap;
 
-    ph_script script; /* its sites never change */
-    /* Taken only when a session lacks a segment. It guards all below, the script's slots, and the
-     * segments' counts of holders. */
-    pthread_mutex_t lock;
+    ph_script script;
     ph_store store;
+    /* Guards the shelves, and is taken only when a session lacks a segment. Planning goes on
+     * outside it, so sessions that meet new shapes do not wait for each other. */
+    ph_lock lock;
     struct ph_shelf **shelves; /* by site */
-    uint64_t segments_made;
+    uint64_t clock;
+    _Atomic uint64_t segments_made;
 } ph_planner;
 
 /* Throws to the region's trap, and then needs no release. */

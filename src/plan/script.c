@@ -118,7 +118,9 @@ void ph_script_build(ph_script *script, ph_region *region, const ph_program *pro
 
 int32_t ph_script_slot(ph_script *script, int32_t value)
 {
-    if (script->values[value].slot < 0)
-        script->values[value].slot = script->slot_count++;
-    return script->values[value].slot;
+    _Atomic int32_t *slot = &script->values[value].slot;
+    int32_t none = -1;
+    if (*slot == none) /* the loser of a race wastes a slot */
+        atomic_compare_exchange_strong(slot, &none, script->slot_count++);
+    return *slot;
 }

@@ -27,8 +27,8 @@ typedef struct ph_site {
 typedef enum ph_origin { PH_FROM_WEIGHTS, PH_FROM_DEFAULTS, PH_FROM_INPUTS } ph_origin;
 
 typedef struct ph_value_use {
-    int32_t last_site; /* that reads it */
-    int32_t slot;      /* -1 until some plan has to hand it on */
+    int32_t last_site;    /* that reads it */
+    _Atomic int32_t slot; /* -1 until some plan has to hand it on */
     int32_t readers;
     /* For a sequence that a loop's body only appends to: the item, which the body gives in its
      * place. So the loop takes linear time, and one plan serves every length. */
@@ -40,11 +40,11 @@ typedef struct ph_script {
     const ph_program *program;
     PH_LIST(ph_site) sites;
     ph_value_use *values;
-    int32_t slot_count; /* the main graph's inputs and outputs come first */
+    _Atomic int32_t slot_count; /* the main graph's inputs and outputs come first */
 } ph_script;
 
 void ph_script_build(ph_script *script, ph_region *region, const ph_program *program);
-/* Assigns one on first use. */
+/* Assigns one on first use. Nothing else in a script changes, and any thread may call this. */
 int32_t ph_script_slot(ph_script *script, int32_t value);
 
 static inline int32_t ph_result_slot(const ph_site *site, size_t output)

@@ -68,7 +68,7 @@ typedef struct ph_segment {
     size_t operands_offset, arena_offset, scratch_offset, memory_bytes;
 
     uint64_t serial;
-    size_t holders;
+    atomic_size_t holders;
     ph_holdings holdings;
     ph_region memory; /* holds this struct too */
 } ph_segment;
