@@ -16,6 +16,7 @@ include tests/kernels/local.mk
 include tests/opencl/local.mk
 include tests/ops/local.mk
 include tests/plan/local.mk
+include tests/session/local.mk
 include tests/signal/local.mk
 
 if HAVE_CMOCKA
