@@ -12,12 +12,14 @@ include src/plan/local.mk
 include src/session/local.mk
 include src/simd/local.mk
 core_sources += src/providers/bands.h src/providers/bands.c
+include src/stream/local.mk
 
 pkginclude_HEADERS = src/include/phasor/phasor.h
 pkginclude_HEADERS += src/include/phasor/builder.h
 pkginclude_HEADERS += src/include/phasor/inspect.h
 pkginclude_HEADERS += src/include/phasor/fft.h
 pkginclude_HEADERS += src/include/phasor/opencl.h
+pkginclude_HEADERS += src/include/phasor/stream.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = phasor.pc

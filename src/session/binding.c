@@ -37,7 +37,7 @@ static phasor_status *find_port(const phasor_session *session, side which, const
                     which == INPUT ? "input" : "output", name, *names.text ? names.text : "none");
 }
 
-static ph_text declared_shape(const phasor_port *port)
+ph_text ph_port_shape_text(const phasor_port *port)
 {
     ph_text text = {"["};
     for (int axis = 0; axis < port->rank; axis++) {
@@ -50,7 +50,7 @@ static ph_text declared_shape(const phasor_port *port)
     return text;
 }
 
-static bool has_declared_shape(const phasor_port *port, const ph_shape *shape)
+bool ph_port_takes_shape(const phasor_port *port, const ph_shape *shape)
 {
     for (int axis = 0; port->rank == shape->rank && axis < shape->rank; axis++)
         if (port->shape[axis] >= 0 && port->shape[axis] != shape->dims[axis])
@@ -77,9 +77,9 @@ static phasor_status *check_tensor(const phasor_port *port, phasor_type type,
         return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' has the impossible shape %s", name,
                         ph_shape_text(&tensor->shape).text);
     /* A sequence's items may differ from the one shape that it can declare. */
-    if (!port->is_sequence && !has_declared_shape(port, &tensor->shape))
+    if (!port->is_sequence && !ph_port_takes_shape(port, &tensor->shape))
         return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' has shape %s, but the model takes %s",
-                        name, ph_shape_text(&tensor->shape).text, declared_shape(port).text);
+                        name, ph_shape_text(&tensor->shape).text, ph_port_shape_text(port).text);
     if (ph_tensor_bytes(tensor) &&
         (!given->data || (uintptr_t)given->data % phasor_type_size(given->type)))
         return ph_error(PHASOR_INVALID_ARGUMENT, "the data of input '%s' is %s", name,

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "graph/fingerprint.h"
 #include "onnx/read.h"
 #include "ops/ops.h"
 #include "providers/cpu/cpu.h"
@@ -112,6 +113,8 @@ static void load(void *argument)
     ph_region *region = &model->region;
     ph_throw_if(region->trap, ph_isa_choose(options->isa, &model->planner.isa));
     model->document = work->read(region, options, work->source);
+    model->fingerprint = ph_fingerprint(model->document);
+    model->own_output_count = model->document->graph.outputs.count;
     ph_link(region, model->document, ph_operators(), options->extra_outputs, &model->program);
     describe(model);
     for (size_t i = 0; options->warn && i < model->info.warning_count; i++)

@@ -15,6 +15,8 @@ struct phasor_model {
     ph_planner planner;
     ph_port_list required_inputs, optional_inputs;
     phasor_model_info info;
+    uint64_t fingerprint;
+    size_t own_output_count; /* the options' extra outputs follow them */
     uint64_t seed; /* 0 for a fresh one in each session */
 };
 
@@ -28,5 +30,9 @@ phasor_status *ph_model_create(ph_document_fn *read, const void *source,
 
 /* The status that lists why a model cannot run, or NULL. */
 phasor_status *ph_model_refusal(const phasor_model *model);
+
+/* As "[batch,80,?]". */
+ph_text ph_port_shape_text(const phasor_port *port);
+bool ph_port_takes_shape(const phasor_port *port, const ph_shape *shape);
 
 #endif
