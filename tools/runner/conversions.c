@@ -121,9 +121,59 @@ bool open_signal(arena *memory, const format *found, const input_file *input, so
     return !input->columns.count || found == &csv_format || pick_channels(memory, input, signal);
 }
 
-double sample_scale(const source *signal, phasor_type type)
+bool check_sample_type(const source *signal, const phasor_port *port)
 {
-    return signal->is_audio && type == PHASOR_INT16 ? 32768 : 1;
+    return !signal->is_audio || !port->type || is_float_type(port->type) ||
+           port->type == PHASOR_INT16 ||
+           fail("input '%s' is %s, and audio needs a float type or int16", port->name,
+                phasor_type_name(port->type));
+}
+
+bool store_samples(phasor_type type, const source *signal, const double *samples, size_t count,
+                   void *data)
+{
+    double scale = signal->is_audio && type == PHASOR_INT16 ? 32768 : 1;
+    if (type == PHASOR_FLOAT32) {
+        for (size_t i = 0; i < count; i++)
+            ((float *)data)[i] = (float)samples[i];
+        return true;
+    }
+    for (size_t i = 0; i < count; i++)
+        TRY(set_element(type, data, i,
+                        scale == 1 ? samples[i]
+                                   : fmax(fmin(rint(samples[i] * scale), scale - 1), -scale)));
+    return true;
+}
+
+bool read_whole_signal(arena *memory, source *signal, phasor_type type, buffer *bytes)
+{
+    size_t capacity = BLOCK_VALUES / signal->channels + 1, size = phasor_type_size(type), count;
+    double *block = ARENA_NEW(memory, double, capacity * signal->channels);
+    do {
+        TRY(signal->read(signal, block, capacity, &count));
+        size_t values = count * signal->channels;
+        TRY(buffer_reserve(bytes, memory, values * size) &&
+            store_samples(type, signal, block, values, bytes->data + bytes->size));
+        bytes->size += values * size;
+    } while (count);
+    return true;
+}
+
+bool swap_axes(arena *memory, const char *label, source **signal)
+{
+    int64_t *shape = ARENA_NEW(memory, int64_t, 2);
+    shape[0] = (int64_t)(*signal)->channels;
+    shape[1] = (*signal)->length;
+    note("%s: its %zu rows are taken as channels", label, (size_t)shape[1]);
+    buffer bytes = {0};
+    TRY(read_whole_signal(memory, *signal, PHASOR_FLOAT64, &bytes));
+    phasor_tensor tensor = {PHASOR_FLOAT64, 2, shape, bytes.data};
+    TRY(transpose(memory, tensor.type, (size_t)shape[1], (size_t)shape[0], &tensor.data));
+    double rate = (*signal)->rate;
+    close_signal(*signal);
+    *signal = tensor_source(memory, &tensor);
+    (*signal)->rate = rate;
+    return true;
 }
 
 #ifdef HAVE_SOXR

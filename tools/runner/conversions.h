@@ -13,7 +13,13 @@ void mix_down(arena *memory, const char *label, source **signal);
 /* A signal whose own rate is unknown is taken to have this one. 0 leaves it as it is. */
 bool resample(arena *memory, const char *label, double rate, source **signal);
 
-/* The factor that brings samples to a model's input type: an int16 input takes audio as PCM. */
-double sample_scale(const source *signal, phasor_type type);
+/* For an array of [channels, frames]. Holds all of it in memory. */
+bool swap_axes(arena *memory, const char *label, source **signal);
+
+bool check_sample_type(const source *signal, const phasor_port *port);
+/* Converts `count` values. An int16 input takes audio as PCM. */
+bool store_samples(phasor_type type, const source *signal, const double *samples, size_t count,
+                   void *data);
+bool read_whole_signal(arena *memory, source *signal, phasor_type type, buffer *bytes);
 
 #endif

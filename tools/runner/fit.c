@@ -1,12 +1,11 @@
 #include "fit.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "conversions.h"
 
-enum { NO_AXIS = -1, BLOCK_VALUES = 1 << 14 };
+enum { NO_AXIS = -1 };
 
 typedef struct axes {
     int rank, time, channel;
@@ -76,6 +75,22 @@ static int64_t remaining_extent(const axes *found)
     return product;
 }
 
+bool takes_one_channel(const phasor_port *port, const source *signal)
+{
+    axes found = find_axes(port, signal);
+    return found.channel == NO_AXIS && remaining_extent(&found) == 1;
+}
+
+bool has_channels_first(const phasor_port *port, const source *array)
+{
+    axes found = find_axes(port, &(source){.channels = (size_t)array->length});
+    if (array->length < 2 || found.channel == NO_AXIS)
+        return false;
+    int64_t rest = remaining_extent(&found), columns = (int64_t)array->channels;
+    bool names_columns = rest > 1 || (found.time != NO_AXIS && found.shape[found.time] == columns);
+    return columns > array->length && (found.shape[found.channel] > 0 ? rest == 1 : !names_columns);
+}
+
 static bool settle_shape(axes *found, const phasor_port *port, const source *signal, int64_t frames)
 {
     int64_t length = found->time == NO_AXIS ? 1 : found->shape[found->time];
@@ -101,52 +116,18 @@ static bool settle_shape(axes *found, const phasor_port *port, const source *sig
     return true;
 }
 
-static bool store_samples(phasor_type type, const source *signal, const double *samples,
-                          size_t count, void *data)
-{
-    double scale = sample_scale(signal, type);
-    if (type == PHASOR_FLOAT32) {
-        for (size_t i = 0; i < count; i++)
-            ((float *)data)[i] = (float)samples[i];
-        return true;
-    }
-    for (size_t i = 0; i < count; i++)
-        TRY(set_element(type, data, i,
-                        scale == 1 ? samples[i]
-                                   : fmax(fmin(rint(samples[i] * scale), scale - 1), -scale)));
-    return true;
-}
-
-static bool read_all(arena *memory, source *signal, phasor_type type, buffer *bytes)
-{
-    size_t capacity = BLOCK_VALUES / signal->channels + 1, size = phasor_type_size(type), count;
-    double *block = ARENA_NEW(memory, double, capacity * signal->channels);
-    do {
-        TRY(signal->read(signal, block, capacity, &count));
-        size_t values = count * signal->channels;
-        TRY(buffer_reserve(bytes, memory, values * size) &&
-            store_samples(type, signal, block, values, bytes->data + bytes->size));
-        bytes->size += values * size;
-    } while (count);
-    return true;
-}
-
 bool fit_signal(arena *memory, const char *label, const phasor_port *port, double rate,
                 source **signal, phasor_tensor *tensor)
 {
-    axes found = find_axes(port, *signal);
-    if ((*signal)->is_audio && (*signal)->channels > 1 && found.channel == NO_AXIS &&
-        remaining_extent(&found) == 1)
+    if ((*signal)->is_audio && (*signal)->channels > 1 && takes_one_channel(port, *signal))
         mix_down(memory, label, signal);
-    TRY(resample(memory, label, rate, signal));
+    TRY(resample(memory, label, rate, signal) && check_sample_type(*signal, port));
+    axes found = find_axes(port, *signal);
 
     phasor_type type = port->type ? port->type : PHASOR_FLOAT32;
-    if ((*signal)->is_audio && !is_float_type(type) && type != PHASOR_INT16)
-        return fail("input '%s' is %s, and audio needs a float type or int16", port->name,
-                    phasor_type_name(type));
     size_t channels = (*signal)->channels;
     buffer bytes = {0};
-    TRY(read_all(memory, *signal, type, &bytes));
+    TRY(read_whole_signal(memory, *signal, type, &bytes));
     size_t frames = bytes.size / phasor_type_size(type) / channels;
     if (!frames)
         return fail("the file holds no samples");

@@ -9,4 +9,8 @@
 bool fit_signal(arena *memory, const char *label, const phasor_port *port, double rate,
                 source **signal, phasor_tensor *tensor);
 
+bool takes_one_channel(const phasor_port *port, const source *signal);
+/* Whether an array that was split into frames along its first axis is [channels, frames]. */
+bool has_channels_first(const phasor_port *port, const source *array);
+
 #endif

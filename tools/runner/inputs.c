@@ -198,6 +198,29 @@ bool add_given_inputs(input_set *inputs)
     return true;
 }
 
+bool is_rate_name(const char *name)
+{
+    static const char *const names[] = {"sr", "fs", "rate", "sample_rate", "sampling_rate"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (!strcmp(name, names[i]))
+            return true;
+    return false;
+}
+
+void warn_of_rate_input(const input_set *inputs)
+{
+    for (size_t i = 0; inputs->rate > 0 && i < inputs->count; i++) {
+        const value *input = &inputs->values[i];
+        if (!is_rate_name(input->name) || input->is_sequence ||
+            phasor_tensor_count(input->tensors) != 1)
+            continue;
+        double stated = (double)get_element(input->tensors->type, input->tensors->data, 0);
+        if (stated != inputs->rate)
+            warn("input '%s' is %g, but the signal is at %g Hz; --rate %g resamples it",
+                 input->name, stated, inputs->rate, stated);
+    }
+}
+
 bool bind_inputs(const input_set *inputs, phasor_session *session)
 {
     const phasor_port *missing = first_missing(inputs);
@@ -206,5 +229,6 @@ bool bind_inputs(const input_set *inputs, phasor_session *session)
                     port_text(missing).chars, missing->name);
     for (size_t i = 0; i < inputs->count; i++)
         TRY(bind_value(session, &inputs->values[i]));
+    warn_of_rate_input(inputs);
     return true;
 }

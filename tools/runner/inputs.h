@@ -23,6 +23,9 @@ bool add_bare_input(input_set *inputs, const char *path);
 
 /* The -i values, and the files that follow the model on the command line. */
 bool add_given_inputs(input_set *inputs);
+/* Warns if a number such as `-i sr=16000` is not the rate of the signal. */
+void warn_of_rate_input(const input_set *inputs);
+bool is_rate_name(const char *name);
 /* Fails if an input has no value. */
 bool bind_inputs(const input_set *inputs, phasor_session *session);
 

@@ -17,6 +17,9 @@ static const command commands[] = {
      "MODEL [FILE...] [-i NAME=FILE|NUMBER]... [-o [NAME=]FILE]...",
      "Run a model once. Bare files go to its inputs, and bare -o files take its outputs, in "
      "order."},
+    {"stream", STREAM, stream_command, 2, 2,
+     "MODEL INPUT [--chunk N] [--context N] [--stft N:HOP:WINDOW] [--delay N] [-o [NAME=]FILE]...",
+     "Run a model over a signal of any length, chunk by chunk, with its state fed back."},
     {"test", TEST, test_command, 1, SIZE_MAX, "DIR...",
      "Run test cases, or folders of them, and compare with their expected outputs."},
     {"bench", BENCH, bench_command, 1, SIZE_MAX,

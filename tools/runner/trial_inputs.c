@@ -42,7 +42,7 @@ static size_t guess_shape(const phasor_port *port, int64_t rate, int64_t *shape)
 static int64_t plausible_integer(const input_set *inputs, const char *name, int64_t rate)
 {
     const value *first = find_value(inputs, phasor_model_input(inputs->model, 0)->name);
-    if (!strcmp(name, "sr") || strstr(name, "rate"))
+    if (is_rate_name(name) || strstr(name, "rate"))
         return rate;
     if (strstr(name, "len") && first && !first->is_sequence && first->tensors->rank)
         return first->tensors->shape[first->tensors->rank - 1];

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <phasor/inspect.h>
+#include <phasor/stream.h>
 
 #include "cases.h"
 #include "commands/commands.h"
@@ -25,6 +26,27 @@ static void print_texts(const char *title, const char *const *texts, size_t coun
         print_line(stdout, "  %s", texts[i]);
 }
 
+/* Gives none if they are ambiguous, and then false. */
+static bool find_links(arena *memory, const phasor_model *model, phasor_stream_link **links,
+                       size_t *count)
+{
+    *links = ARENA_NEW(memory, phasor_stream_link, phasor_model_input_count(model));
+    return succeeded(phasor_stream_find_links(model, *links, count));
+}
+
+static void print_links(arena *memory, const phasor_model *model)
+{
+    phasor_stream_link *links;
+    size_t count;
+    bool is_clear = find_links(memory, model, &links, &count);
+    if (count || !is_clear)
+        printf("\nlikely state\n");
+    if (!is_clear)
+        print_line(stdout, "  %s", failure());
+    for (size_t i = 0; i < count; i++)
+        print_line(stdout, "  %s -> %s", links[i].output, links[i].input);
+}
+
 static void print_model(arena *memory, const char *path, const phasor_model *model)
 {
     const phasor_model_info *info = phasor_model_inspect(model);
@@ -34,6 +56,7 @@ static void print_model(arena *memory, const char *path, const phasor_model *mod
     print_ports("inputs", phasor_model_input, model);
     print_ports("inputs with defaults", phasor_model_optional_input, model);
     print_ports("outputs", phasor_model_output, model);
+    print_links(memory, model);
     if (info->metadata_count)
         printf("\nmetadata\n");
     for (size_t i = 0; i < info->metadata_count; i++)
@@ -97,7 +120,18 @@ static json_t *metadata_json(const phasor_model_info *info)
     return entries;
 }
 
-static json_t *model_json(const phasor_model *model)
+static json_t *links_json(arena *memory, const phasor_model *model)
+{
+    phasor_stream_link *links;
+    size_t count;
+    json_t *pairs = find_links(memory, model, &links, &count) ? json_array() : json_null();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(pairs, json_pack("{so so}", "output", json_text(links[i].output),
+                                               "input", json_text(links[i].input)));
+    return pairs;
+}
+
+static json_t *model_json(arena *memory, const phasor_model *model)
 {
     const phasor_model_info *info = phasor_model_inspect(model);
     json_t *root =
@@ -107,6 +141,7 @@ static json_t *model_json(const phasor_model *model)
     json_object_set_new(root, "inputs", ports_json(phasor_model_input, model));
     json_object_set_new(root, "optional_inputs", ports_json(phasor_model_optional_input, model));
     json_object_set_new(root, "outputs", ports_json(phasor_model_output, model));
+    json_object_set_new(root, "state", links_json(memory, model));
     json_object_set_new(root, "metadata", metadata_json(info));
     json_object_set_new(root, "operators", operators_json(model));
     json_object_set_new(root, "warnings", json_text_list(info->warnings, info->warning_count));
@@ -119,7 +154,7 @@ static bool describe(arena *memory, const options *given, const char *path,
                      const phasor_model *model, const phasor_session *planned)
 {
     if (given->json) {
-        json_t *root = model_json(model);
+        json_t *root = model_json(memory, model);
         if (planned)
             json_object_set_new(root, "steps", steps_json(planned, 0));
         return print_json(root);

@@ -1,0 +1,137 @@
+#include "stream_outputs.h"
+
+typedef struct stream_output {
+    const phasor_stream_output_info *info;
+    const target *to; /* or NULL */
+    sink *sink;
+    FILE *spool;
+    double rate; /* of rows */
+    int64_t shape[MAX_RANK];
+    range seen;
+} stream_output;
+
+static size_t row_values(const stream_output *output)
+{
+    return output->info->row_size / phasor_type_size(output->info->type);
+}
+
+static phasor_tensor whole_tensor(const stream_output *output)
+{
+    return (phasor_tensor){output->info->type, output->info->rank + 1, output->shape, NULL};
+}
+
+static bool open_destination(arena *memory, stream_output *output)
+{
+    const format *kind = output->to->format;
+    const phasor_stream_output_info *info = output->info;
+    if (!kind->open_sink)
+        return open_scratch_file(&output->spool);
+    if (kind->is_audio && !info->is_joined)
+        return fail("'%s' gives %s for each call, which is not a signal", info->name,
+                    shape_text(info->rank, info->shape).chars);
+    if (!row_values(output))
+        return fail("'%s' is empty", info->name);
+    row_layout layout = {info->name, info->type, row_values(output), output->rate,
+                         .is_stream = true};
+    return kind->open_sink(memory, &output->to->output, &layout, &output->sink);
+}
+
+bool open_stream_outputs(arena *memory, phasor_stream *stream, const target_list *targets,
+                         double rate, stream_outputs *outputs)
+{
+    size_t count = 0;
+    while (phasor_stream_output(stream, count))
+        count++;
+    stream_output *output = ARENA_NEW(memory, stream_output, count);
+    *outputs = (stream_outputs){memory, stream, output, .count = count};
+    for (size_t i = 0; i < count; i++) {
+        const phasor_stream_output_info *info = output[i].info = phasor_stream_output(stream, i);
+        output[i].rate =
+            rate * (double)info->rows_per_call / (double)phasor_stream_inspect(stream)->step;
+        for (size_t axis = 0; axis < info->rank; axis++)
+            output[i].shape[axis + 1] = info->shape[axis];
+    }
+    for (const target *to = targets->targets; to < targets->targets + targets->count; to++) {
+        for (size_t k = 0; k < to->names.count; k++, output++) {
+            output->to = to;
+            if (!open_destination(memory, output))
+                return fail_in("%s", to->output.label);
+        }
+    }
+    return true;
+}
+
+static bool write_rows(stream_output *output, const void *rows, size_t count)
+{
+    output->shape[0] += (int64_t)count;
+    if (output->spool)
+        return write_bytes(output->spool, rows, count * output->info->row_size) ||
+               fail_in("cannot write its temporary file");
+    if (output->sink)
+        return output->sink->write(output->sink, rows, count) &&
+               (!output->to->output.is_pipe || check_writes(output->to->output.file));
+    int64_t values = (int64_t)(count * row_values(output));
+    widen_range(&output->seen, &(phasor_tensor){output->info->type, 1, &values, rows});
+    return true;
+}
+
+bool drain_stream(stream_outputs *outputs)
+{
+    for (size_t i = 0; i < outputs->count; i++) {
+        stream_output *output = &outputs->items[i];
+        size_t count = phasor_stream_ready(outputs->stream, i);
+        if (!count)
+            continue;
+        TRY(buffer_reserve(&outputs->rows, outputs->memory, count * output->info->row_size));
+        phasor_stream_pull(outputs->stream, i, outputs->rows.data, count);
+        if (!write_rows(output, outputs->rows.data, count))
+            return fail_in("%s", output->to->output.label);
+    }
+    return true;
+}
+
+static bool close_sink(stream_output *output, bool complete)
+{
+    sink *opened = output->sink;
+    output->sink = NULL;
+    return !opened || !opened->close || opened->close(opened, complete);
+}
+
+/* `outputs` are those of the target. */
+static bool finish_target(arena *memory, const target *to, stream_output *outputs)
+{
+    if (outputs->sink)
+        return close_sink(outputs, true) || fail_in("%s", to->output.label);
+    result *results = ARENA_NEW(memory, result, to->names.count);
+    for (size_t i = 0; i < to->names.count; i++) {
+        const stream_output *output = &outputs[i];
+        if (!check_writes(output->spool))
+            return fail_in("%s: cannot write its temporary file", to->output.label);
+        results[i] = (result){output->info->name, whole_tensor(output), output->spool,
+                              .time_axis = 0, .seconds = output->rate > 0 ? 1 / output->rate : 0};
+    }
+    return write_target(memory, to, results, 0);
+}
+
+bool finish_stream_outputs(stream_outputs *outputs)
+{
+    for (size_t i = 0; i < outputs->count;) {
+        stream_output *output = &outputs->items[i];
+        phasor_tensor whole = whole_tensor(output);
+        if (output->to)
+            TRY(finish_target(outputs->memory, output->to, output));
+        else
+            print_summary(output->info->name, &whole, &output->seen);
+        i += output->to ? output->to->names.count : 1;
+    }
+    return true;
+}
+
+void close_stream_outputs(stream_outputs *outputs)
+{
+    for (size_t i = 0; i < outputs->count; i++) {
+        (void)close_sink(&outputs->items[i], false);
+        if (outputs->items[i].spool)
+            (void)fclose(outputs->items[i].spool);
+    }
+}
