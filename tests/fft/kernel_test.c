@@ -13,8 +13,9 @@ static void fft_matches_its_definition(void **state)
             kernel_rig rig;
             rig_open(&rig, isa, 1);
             rig.random = 1 + i + 10000 * (uint64_t)isa;
-            fft_case c = random_fft_case(&rig, random_below(&rig, 3) ? PHASOR_FLOAT32 : PHASOR_FLOAT64,
-                                     lengths[i % PH_COUNT(lengths)]);
+            fft_case c =
+                random_fft_case(&rig, random_below(&rig, 3) ? PHASOR_FLOAT32 : PHASOR_FLOAT64,
+                                lengths[i % PH_COUNT(lengths)]);
             run_fft_case(&rig, &c);
             rig_close(&rig);
         }

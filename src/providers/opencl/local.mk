@@ -10,6 +10,7 @@ opencl_sources += src/providers/opencl/program.c src/providers/opencl/program.h
 opencl_sources += src/providers/opencl/queue.c src/providers/opencl/queue.h
 # Each NAME.cl becomes a string literal in the build tree: #include "src/.../NAME.inc".
 opencl_programs = src/providers/opencl/prelude.cl
+include src/providers/opencl/fft/local.mk
 
 if HAVE_OPENCL
 core_sources += $(opencl_sources)

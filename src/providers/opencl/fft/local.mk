@@ -1,0 +1,10 @@
+opencl_sources += src/providers/opencl/fft/fft.c src/providers/opencl/fft/recipe.h
+opencl_sources += src/providers/opencl/fft/problem.h src/providers/opencl/fft/problem.c
+opencl_sources += src/providers/opencl/fft/route.h src/providers/opencl/fft/route.c
+opencl_sources += src/providers/opencl/fft/shape.h src/providers/opencl/fft/shape.c
+opencl_sources += src/providers/opencl/fft/source.h src/providers/opencl/fft/source.c
+opencl_sources += src/providers/opencl/fft/tables.h src/providers/opencl/fft/tables.c
+opencl_sources += src/providers/opencl/fft/banks.c src/providers/opencl/fft/butterfly.c
+opencl_programs += src/providers/opencl/fft/common.cl src/providers/opencl/fft/access.cl
+opencl_programs += src/providers/opencl/fft/pass.cl src/providers/opencl/fft/stage.cl
+opencl_programs += src/providers/opencl/fft/bank.cl
