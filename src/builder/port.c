@@ -81,6 +81,38 @@ phasor_value *phasor_add_input(phasor_builder *builder, const char *name, phasor
     return add_input(builder, make_port(builder, "input", name, type, shape));
 }
 
+static bool fits(const phasor_port *port, const ph_shape *shape)
+{
+    if (port->is_sequence || (port->rank >= 0 && port->rank != shape->rank))
+        return false;
+    for (int i = 0; i < port->rank; i++)
+        if (port->shape[i] >= 0 && port->shape[i] != shape->dims[i])
+            return false;
+    return true;
+}
+
+/* To ONNX, a default is an initializer with the input's name. */
+static phasor_value *add_optional_input(phasor_builder *builder, const char *name,
+                                        const char *shape, const phasor_tensor *otherwise)
+{
+    PH_EXPECT(builder, !builder->parent, "only an input of the main graph can have a default");
+    ph_tensor tensor = ph_copy_tensor(builder, otherwise);
+    ph_port port = make_port(builder, "input", name, tensor.type, shape);
+    PH_EXPECT(builder, fits(&port.declared, &tensor.shape),
+              "input '%s' has the shape \"%s\", but its default has the shape %s", name, shape,
+              ph_shape_text(&tensor.shape).text);
+    PH_APPEND(&builder->shop->region, builder->graph.initializers,
+              (ph_initializer){{port.declared.name, PH_NO_VALUE}, tensor});
+    return add_input(builder, port);
+}
+
+phasor_value *phasor_add_optional_input(phasor_builder *builder, const char *name,
+                                        const char *shape, const phasor_tensor *otherwise)
+{
+    PH_BUILDING(builder, NULL);
+    return add_optional_input(builder, name, shape, otherwise);
+}
+
 static void add_output(phasor_builder *builder, ph_port port, phasor_value *value)
 {
     PH_EXPECT(builder, value, "output '%s' has no value", port.declared.name);

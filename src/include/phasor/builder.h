@@ -31,6 +31,10 @@ PHASOR_API void phasor_builder_metadata(phasor_builder *builder, const char *key
 
 PHASOR_API phasor_value *phasor_add_input(phasor_builder *builder, const char *name,
                                           phasor_type type, const char *shape);
+/* An input of the main graph that a session need not bind. It has its default's type. */
+PHASOR_API phasor_value *phasor_add_optional_input(phasor_builder *builder, const char *name,
+                                                   const char *shape,
+                                                   const phasor_tensor *otherwise);
 PHASOR_API void phasor_add_output(phasor_builder *builder, const char *name, phasor_type type,
                                   const char *shape, phasor_value *value);
 
@@ -70,6 +74,49 @@ PHASOR_API phasor_value *phasor_set_graph(phasor_value *node, const char *name,
 /* A graph for an If, Loop, Scan or SequenceMap of `builder`. It may use the values of the graphs
  * around it. Finish it, then add the node. */
 PHASOR_API phasor_builder *phasor_add_subgraph(phasor_builder *builder);
+
+/* ---- Signal blocks ----
+ * Each adds one node of ai.phasor, whose other attributes the calls above can set. A complex value
+ * has a last dimension of 2. A string of NULL, or no axes, leaves the operator's default. */
+
+/* `function` is "fftn", "ifftn", "rfftn" or "irfftn". All but "rfftn" take a complex x. */
+PHASOR_API phasor_value *phasor_add_fftn(phasor_builder *builder, const char *function,
+                                         phasor_value *x, const int64_t *axes, size_t count);
+/* `function` is "fftshift" or "ifftshift". For a complex x, set the attribute "complex". */
+PHASOR_API phasor_value *phasor_add_fft_shift(phasor_builder *builder, const char *function,
+                                              phasor_value *x, const int64_t *axes, size_t count);
+/* `function` is "fftfreq" or "rfftfreq". */
+PHASOR_API phasor_value *phasor_add_fft_freq(phasor_builder *builder, const char *function,
+                                             phasor_type type, int64_t n, double spacing);
+/* [..., samples] to [..., bins, frames]. `window` is "boxcar", "hann", "hamming" or "blackman", and
+ * `output` is "complex", "magnitude" or "power". */
+PHASOR_API phasor_value *phasor_add_spectrogram(phasor_builder *builder, phasor_value *signal,
+                                                int64_t n_fft, int64_t hop_length,
+                                                const char *window, const char *output);
+/* The way back. `length` is a value of one integer, or NULL. */
+PHASOR_API phasor_value *phasor_add_istft(phasor_builder *builder, phasor_value *spectrogram,
+                                          int64_t n_fft, int64_t hop_length, const char *window,
+                                          phasor_value *length);
+/* `mode` is "full", "same" or "valid". */
+PHASOR_API phasor_value *phasor_add_fft_convolve(phasor_builder *builder, phasor_value *in1,
+                                                 phasor_value *in2, const char *mode);
+/* (re * re + im * im) / n, where an n of 0 is the number of bins. */
+PHASOR_API phasor_value *phasor_add_psd(phasor_builder *builder, phasor_value *spectrum, int64_t n);
+/* Output 1 of these two holds the frequencies. */
+PHASOR_API phasor_value *phasor_add_welch(phasor_builder *builder, phasor_value *signal,
+                                          double rate, int64_t nperseg);
+PHASOR_API phasor_value *phasor_add_periodogram(phasor_builder *builder, phasor_value *signal,
+                                                double rate);
+/* [n_mels, bins], for MatMul with a spectrogram. An fmax of 0 is half the rate. */
+PHASOR_API phasor_value *phasor_add_mel_filter_bank(phasor_builder *builder, phasor_type type,
+                                                    double rate, int64_t n_fft, int64_t n_mels,
+                                                    double fmin, double fmax);
+
+/* These two add standard operators only. The parts have no last dimension of their own. */
+PHASOR_API void phasor_add_split_complex(phasor_builder *builder, phasor_value *z,
+                                         phasor_value **real, phasor_value **imaginary);
+PHASOR_API phasor_value *phasor_add_join_complex(phasor_builder *builder, phasor_value *real,
+                                                 phasor_value *imaginary);
 
 #ifndef __cplusplus
 /* An array and its length, as two arguments: phasor_add_ints(b, PHASOR_INTS(1, -1)). */
