@@ -79,6 +79,51 @@ phasor_value *slice(phasor_builder *b, phasor_value *x, int64_t axis, int64_t st
     return OP("Slice", x, INTS(start), INTS(end), INTS(axis));
 }
 
+phasor_value *extent(phasor_builder *b, phasor_value *x, int64_t axis)
+{
+    return OP("Gather", OP("Shape", x), integer(b, axis));
+}
+
+phasor_value *listed(phasor_builder *b, phasor_value *scalar)
+{
+    return OP("Unsqueeze", scalar, INTS(0));
+}
+
+phasor_value *pad_ends(phasor_builder *b, phasor_value *x, phasor_value *before,
+                       phasor_value *after, const char *mode)
+{
+    phasor_value *pads = OP("Concat", INTS(0), listed(b, before), INTS(0), listed(b, after));
+    return phasor_set_string(OP("Pad", x, phasor_set_int(pads, "axis", 0)), "mode", mode);
+}
+
+static int common_divisor(int m, int n)
+{
+    return n ? common_divisor(n, m % n) : m;
+}
+
+/* Gathers whole blocks of samples, so that the indices stay few. */
+phasor_value *frames_of(phasor_builder *b, phasor_value *x, int size, int hop)
+{
+    int block = common_divisor(size, hop);
+    phasor_value *count = OP("Div", extent(b, x, 1), integer(b, block));
+    phasor_value *used = listed(b, OP("Mul", count, integer(b, block)));
+    phasor_value *blocks =
+        OP("Reshape", OP("Slice", x, INTS(0), used, INTS(1)), INTS(0, -1, block));
+    phasor_value *starts =
+        OP("Range", integer(b, 0), OP("Sub", count, integer(b, size / block - 1)),
+           integer(b, hop / block));
+    phasor_value *offsets = OP("Range", integer(b, 0), integer(b, size / block), integer(b, 1));
+    phasor_value *indices = OP("Add", OP("Unsqueeze", starts, INTS(1)), offsets);
+    return OP("Reshape", phasor_set_int(OP("Gather", blocks, indices), "axis", 1),
+              INTS(0, 0, size));
+}
+
+phasor_value *spectra_of(phasor_builder *b, phasor_value *frames, phasor_value *length)
+{
+    phasor_value *dft = OP("DFT", OP("Unsqueeze", frames, INTS(3)), length);
+    return phasor_set_int(phasor_set_int(dft, "axis", 2), "onesided", 1);
+}
+
 phasor_value *power_of(phasor_builder *b, phasor_value *spectrum)
 {
     return phasor_set_int(OP("ReduceSum", OP("Mul", spectrum, spectrum), INTS(-1)), "keepdims", 0);

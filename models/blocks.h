@@ -28,6 +28,17 @@ phasor_value *reduce(phasor_builder *b, const char *op, phasor_value *x, const i
                      size_t count);
 /* x[start:end] along an axis. */
 phasor_value *slice(phasor_builder *b, phasor_value *x, int64_t axis, int64_t start, int64_t end);
+/* The extent of an axis, as an int64 scalar. */
+phasor_value *extent(phasor_builder *b, phasor_value *x, int64_t axis);
+/* An int64 scalar as a list of one. */
+phasor_value *listed(phasor_builder *b, phasor_value *scalar);
+/* Adds samples at the ends of signals; the amounts are int64 scalars. */
+phasor_value *pad_ends(phasor_builder *b, phasor_value *x, phasor_value *before,
+                       phasor_value *after, const char *mode);
+/* [batch, frames, size]: every frame that fits, which may be none. */
+phasor_value *frames_of(phasor_builder *b, phasor_value *x, int size, int hop);
+/* The onesided transform [batch, frames, bins, 2] of real frames, zero-filled to `length`. */
+phasor_value *spectra_of(phasor_builder *b, phasor_value *frames, phasor_value *length);
 /* re * re + im * im, without the last dimension. */
 phasor_value *power_of(phasor_builder *b, phasor_value *spectrum);
 /* factor * log10(max(x, least)) */

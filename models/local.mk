@@ -1,8 +1,10 @@
-model_files = models/log-mel.onnx models/sample.wav
+model_files = models/denoise.onnx models/eeg-band-power.onnx models/fir-filter.onnx
+model_files += models/kaldi-fbank.onnx models/log-mel.onnx models/mfcc.onnx
+model_files += models/spectrogram.onnx models/welch-psd.onnx models/sample.wav
 
 noinst_PROGRAMS += models/write-model
 models_write_model_SOURCES = models/write_model.c models/models.h models/blocks.c models/blocks.h
-models_write_model_SOURCES += models/features.c models/sample.c
+models_write_model_SOURCES += models/features.c models/filters.c models/sample.c models/spectra.c
 models_write_model_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir)/src/include
 # Not the shared library, whose wrapper script an emulator cannot run.
 models_write_model_LDADD = src/libcore.la $(PROTOBUF_C_LIBS)
@@ -15,4 +17,5 @@ endif
 $(model_files): models/write-model$(EXEEXT)
 	$(AM_V_GEN)$(EMULATOR) models/write-model$(EXEEXT) $@
 
+EXTRA_DIST += docs/models.md
 CLEANFILES += $(model_files)

@@ -17,7 +17,16 @@ typedef struct recipe {
 } recipe;
 
 static const recipe recipes[] = {
-    {"log-mel.onnx", build_log_mel, SPEECH_RATE, "Whisper's log-mel spectrogram of 80 bands"}, {0}};
+    {"log-mel.onnx", build_log_mel, SPEECH_RATE, "Whisper's log-mel spectrogram of 80 bands"},
+    {"kaldi-fbank.onnx", build_kaldi_fbank, SPEECH_RATE, "Kaldi's log filter bank of 80 bands"},
+    {"mfcc.onnx", build_mfcc, SPEECH_RATE, "13 mel-frequency cepstral coefficients"},
+    {"spectrogram.onnx", build_spectrogram, SPEECH_RATE, "Power spectrogram, 512 points"},
+    {"welch-psd.onnx", build_welch_psd, SPEECH_RATE, "Welch's power spectral density, 512 points"},
+    {"eeg-band-power.onnx", build_eeg_band_power, EEG_RATE, "Delta to gamma power for each second"},
+    {"fir-filter.onnx", build_fir_filter, SPEECH_RATE, "FIR filter by FFT; by default a low-pass"},
+    {"denoise.onnx", build_denoise, SPEECH_RATE, "Spectral gate against steady noise"},
+    {0},
+};
 
 static void write_model(const recipe *model, const char *path)
 {

@@ -14,6 +14,7 @@ include tests/differential/local.mk
 include tests/fft/local.mk
 include tests/kernels/local.mk
 include tests/opencl/local.mk
+include tests/models/local.mk
 include tests/ops/local.mk
 include tests/plan/local.mk
 include tests/session/local.mk

@@ -1,0 +1,1 @@
+EXTRA_DIST += tests/models/ready.py tests/models/test_models.py
