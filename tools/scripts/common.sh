@@ -90,6 +90,17 @@ install_requirements() {
     cp "$1" "$stamp"
 }
 
+# Switches to the Python environment that also has PyTorch, torchaudio and librosa.
+use_references() {
+    venv=$peers/references
+    # conda-forge has a build of PyTorch for the CPU alone. PyPI's brings gigabytes of CUDA.
+    if [[ ! -d $venv ]] && ! conda_create "$venv" python=3.11 pip pytorch-cpu torchaudio; then
+        make_venv
+        "$venv/bin/pip" install -q torch torchaudio
+    fi
+    PHASOR_VENV='' install_requirements "$root/tests/requirements-references.txt"
+}
+
 # quietly LOG COMMAND...: shows the command's output only if it fails.
 quietly() {
     local log=$1

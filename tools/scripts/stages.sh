@@ -169,13 +169,7 @@ stage_dist() {
 
 stage_references() {
     build_as default
-    venv=$peers/references
-    # conda-forge has a build of PyTorch for the CPU alone. PyPI's brings gigabytes of CUDA.
-    if [[ ! -d $venv ]] && ! conda_create "$venv" python=3.11 pip pytorch-cpu; then
-        make_venv
-        "$venv/bin/pip" install -q torch
-    fi
-    PHASOR_VENV='' install_requirements "$root/tests/requirements-references.txt"
+    use_references
     python=("$venv/bin/python")
     python_tests "$root"/tests/*/against_*.py
 }
