@@ -19,6 +19,7 @@ include tests/ops/local.mk
 include tests/plan/local.mk
 include tests/session/local.mk
 include tests/signal/local.mk
+include tests/stream/local.mk
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/libsupport.la

@@ -1,7 +1,7 @@
-"""Models of one node."""
+"""Models of one node, or from ONNX's text format."""
 
 import numpy as np
-from onnx import helper, numpy_helper
+from onnx import helper, numpy_helper, parser
 
 from support import phasor
 
@@ -32,3 +32,10 @@ def node_model(op, inputs, *, opset, domain="", outputs=1, constant=(), **attrib
 def run_node(op, inputs, *, options=None, **arguments):
     """The first output of node_model's model. `options` are those of phasor.Session."""
     return phasor.run(*node_model(op, inputs, **arguments), **(options or {}))[0]
+
+
+def text_model(graph, metadata=None):
+    """A model from "(INPUTS) => (OUTPUTS) {NODES}"."""
+    model = parser.parse_model(f'<ir_version: 9, opset_import: ["" : 20]> g {graph}')
+    helper.set_model_props(model, metadata or {})
+    return model
