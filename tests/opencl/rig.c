@@ -83,7 +83,7 @@ phasor_status *device_step_run(const device_step *step, int times)
 {
     ph_run run = {.queue = &step->queue->base};
     for (int i = 0; i < step->count; i++)
-        PH_TRY(ph_cl_lend(step->queue, (size_t)i + 1, step->buffers[i]));
+        PH_TRY(ph_cl_lend(step->queue, (size_t)i + 1, (ph_cl_loan){.buffer = step->buffers[i]}));
     for (int i = 0; i < times; i++)
         PH_TRY(step->kernel.run(step->kernel.state, step->addresses, &run));
     return ph_cl_finish(run.queue);

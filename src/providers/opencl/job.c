@@ -159,7 +159,7 @@ void ph_cl_pass_operand(ph_cl_job *job, int operand)
 {
     const ph_view *view = job->step->operands[operand];
     if (!view || view->buffer->bytes == 0)
-        pass(job, (argument){.kind = TABLE});
+        ph_cl_pass_nothing(job);
     else if (ph_is_constant(view))
         pass(job, (argument){TABLE, ph_cl_constant_table(job->planning, view->buffer),
                              (size_t)view->offset * phasor_type_size(view->type)});
@@ -170,6 +170,14 @@ void ph_cl_pass_operand(ph_cl_job *job, int operand)
 void ph_cl_pass_nothing(ph_cl_job *job)
 {
     pass(job, (argument){.kind = TABLE});
+}
+
+void ph_cl_pass_input(ph_cl_job *job, int input)
+{
+    if (input < job->step->input_count)
+        ph_cl_pass_operand(job, input);
+    else
+        ph_cl_pass_nothing(job);
 }
 
 void ph_cl_pass_scratch(ph_cl_job *job, size_t offset)

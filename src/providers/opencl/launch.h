@@ -93,9 +93,11 @@ void ph_cl_launch(ph_cl_job *job, const ph_cl_function *function, int64_t groups
  * get_num_groups. */
 void ph_cl_weigh(ph_cl_job *job, double item_operations);
 
-/* Each of these four fills a BUFFER(name). An operand is its element [0, 0...], aligned only for
+/* Each of these five fills a BUFFER(name). An operand is its element [0, 0...], aligned only for
  * its type, and is counted as in ph_step. An input that is left out must not be read. */
 void ph_cl_pass_operand(ph_cl_job *job, int operand);
+/* The same, and `input` may lie past the step's last. */
+void ph_cl_pass_input(ph_cl_job *job, int input);
 void ph_cl_pass_scratch(ph_cl_job *job, size_t offset);
 void ph_cl_pass_table(ph_cl_job *job, const ph_cl_table *table);
 void ph_cl_pass_nothing(ph_cl_job *job);

@@ -5,11 +5,13 @@ opencl_sources += src/providers/opencl/census.c src/providers/opencl/census.h
 opencl_sources += src/providers/opencl/device.c src/providers/opencl/device.h
 opencl_sources += src/providers/opencl/driver.c src/providers/opencl/driver.h
 opencl_sources += src/providers/opencl/job.c src/providers/opencl/source.c
+opencl_sources += src/providers/opencl/lending.c src/providers/opencl/lending.h
 opencl_sources += src/providers/opencl/memory.c src/providers/opencl/memory.h
 opencl_sources += src/providers/opencl/program.c src/providers/opencl/program.h
 opencl_sources += src/providers/opencl/queue.c src/providers/opencl/queue.h
 # Each NAME.cl becomes a string literal in the build tree: #include "src/.../NAME.inc".
 opencl_programs = src/providers/opencl/prelude.cl
+include src/providers/opencl/kernels/local.mk
 include src/providers/opencl/fft/local.mk
 
 if HAVE_OPENCL

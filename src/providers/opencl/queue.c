@@ -71,12 +71,14 @@ phasor_status *ph_cl_reserve_arena(ph_queue *base, size_t bytes)
     return NULL;
 }
 
-phasor_status *ph_cl_lend(ph_cl_queue *queue, size_t number, cl_mem buffer)
+phasor_status *ph_cl_lend(ph_cl_queue *queue, size_t number, ph_cl_loan loan)
 {
     if (number >= PH_DEVICE_BUFFERS)
         return ph_error(PHASOR_LIMIT_EXCEEDED, "the model has too many inputs and outputs");
-    PH_TRY(reserve_zeroed(&queue->buffers, queue->heap, (number + 1) * sizeof(cl_mem)));
-    ((cl_mem *)queue->buffers.data)[number] = buffer;
+    PH_TRY(reserve_zeroed(&queue->loans, queue->heap, (number + 1) * sizeof loan));
+    ph_cl_loan *place = (ph_cl_loan *)queue->loans.data + number;
+    loan.own = place->own;
+    *place = loan;
     return NULL;
 }
 
@@ -86,7 +88,7 @@ ph_cl_place ph_cl_locate(const ph_cl_queue *queue, const void *address)
         return (ph_cl_place){0};
     size_t number = ph_device_buffer(address), offset = ph_device_offset(address);
     if (number != PH_DEVICE_ARENA)
-        return (ph_cl_place){((const cl_mem *)queue->buffers.data)[number], offset};
+        return (ph_cl_place){((const ph_cl_loan *)queue->loans.data)[number].buffer, offset};
     size_t page = queue->base.device->page_bytes;
     return (ph_cl_place){((const ph_cl_block *)queue->pages.data)[offset / page].buffer,
                          offset % page};
@@ -213,6 +215,8 @@ void ph_cl_queue_trim(ph_cl_queue *queue)
 {
     for (size_t i = 0; i < queue->pages.capacity / sizeof(ph_cl_block); i++)
         ph_cl_block_release((ph_cl_block *)queue->pages.data + i, queue->heap);
+    for (size_t i = 0; i < queue->loans.capacity / sizeof(ph_cl_loan); i++)
+        ph_cl_block_release(&((ph_cl_loan *)queue->loans.data)[i].own, queue->heap);
     ph_block_release(&queue->pages, queue->heap);
     ph_cl_block_release(&queue->scratch, queue->heap);
     ph_cl_block_release(&queue->fault, queue->heap);
@@ -224,7 +228,7 @@ void ph_cl_queue_free(ph_cl_queue *queue)
     if (!queue)
         return;
     ph_cl_queue_trim(queue);
-    ph_block_release(&queue->buffers, queue->heap);
+    ph_block_release(&queue->loans, queue->heap);
     if (queue->commands)
         (void)ph_cl.ReleaseCommandQueue(queue->commands);
     ph_free(queue->heap, queue);

@@ -19,6 +19,14 @@ typedef struct ph_cl_witness {
 
 enum { PH_CL_WITNESSES = 32 };
 
+/* A buffer of the caller's. */
+typedef struct ph_cl_loan {
+    cl_mem buffer;
+    cl_mem whole; /* of which it is a part, `origin` bytes in */
+    size_t origin;
+    ph_cl_block own; /* for when the session needs a copy */
+} ph_cl_loan;
+
 typedef struct ph_cl_queue {
     ph_queue base;
     ph_heap *heap;
@@ -26,8 +34,8 @@ typedef struct ph_cl_queue {
     bool is_busy;
     double backlog; /* operations enqueued since the last wait */
 
-    ph_block pages;   /* of the arena, a ph_cl_block each */
-    ph_block buffers; /* the caller's, by the numbers that addresses hold */
+    ph_block pages; /* of the arena, a ph_cl_block each */
+    ph_block loans; /* by the numbers that addresses hold */
     ph_cl_block scratch;
 
     ph_block kernels; /* a hash table */
@@ -50,8 +58,8 @@ void ph_cl_queue_free(ph_cl_queue *queue);
 void ph_cl_queue_trim(ph_cl_queue *queue);
 phasor_status *ph_cl_queue_use(ph_cl_queue *queue, cl_command_queue commands);
 
-/* Makes the addresses of buffer `number` > 0 mean `buffer`. */
-phasor_status *ph_cl_lend(ph_cl_queue *queue, size_t number, cl_mem buffer);
+/* Makes the addresses of buffer `number` > 0 mean the loan's. */
+phasor_status *ph_cl_lend(ph_cl_queue *queue, size_t number, ph_cl_loan loan);
 
 typedef struct ph_cl_place {
     cl_mem buffer;
