@@ -36,6 +36,16 @@ struct ph_device {
     phasor_status *(*finish)(ph_queue *queue);
 };
 
+/* Even after a failure, the device must be done with the host's memory. Returns `status` if there
+ * is one. */
+static inline phasor_status *ph_finish_queue(ph_queue *queue, phasor_status *status)
+{
+    phasor_status *later = queue->device->finish(queue);
+    if (status)
+        phasor_status_free(later);
+    return status ? status : later;
+}
+
 /* Operands on the device are addresses too: an offset in the arena or in a caller's buffer, under a
  * tag that no pointer of a 64-bit process bears. */
 #define PH_DEVICE_TAG ((uint64_t)1 << 63 | (uint64_t)1 << 55)

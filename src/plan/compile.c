@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plan/layout.h"
+#include "plan/placement.h"
 #include "plan/rewrite/rewrite.h"
 
 /* Smaller constants are copied into the plan. */
@@ -15,7 +16,7 @@ static void copy_views_not_taken(ph_draft *draft)
         ph_step *step = draft->steps.items[s];
         l->node = step->node;
         for (int i = 0; i < step->input_count; i++)
-            if (step->operands[i] && !ph_takes_view(l->planning, step, i, step->operands[i]))
+            if (step->operands[i] && !ph_placed_takes_view(l->planning, step, i, step->operands[i]))
                 ph_draft_set_input(draft, step, i, ph_dense(l, step->operands[i]));
     }
 }
@@ -57,6 +58,9 @@ static ph_address address_of(ph_draft *draft, const ph_segment *segment, const p
             residence->address = keep_constant(draft->lowering.planning, buffer);
         return (ph_address){PH_BASE_ABSOLUTE, (uintptr_t)residence->address + offset};
     }
+    if (residence->home == PH_HOME_PLAN && ph_lies_on_device(buffer))
+        return (ph_address){PH_BASE_ABSOLUTE,
+                            ph_device_address(PH_DEVICE_ARENA, residence->offset + offset)};
     if (residence->home == PH_HOME_PLAN)
         return (ph_address){PH_BASE_ARENA, residence->offset + offset};
     size_t first = residence->home == PH_HOME_EXPORT ? segment->imports.count : 0;
@@ -88,7 +92,9 @@ static ph_call_note note_of(ph_region *plan, const ph_step *step, const ph_kerne
         for (int axis = 0; view && axis < view->shape.rank; axis++)
             *next++ = view->shape.dims[axis];
     }
-    return (ph_call_note){kernel->name, step->node, step->rewrites, step->input_count, operands};
+    return (ph_call_note){
+        kernel->name, step->node, step->rewrites, step->input_count, ph_involves_device(step),
+        operands};
 }
 
 static size_t larger(size_t a, size_t b)
@@ -121,8 +127,12 @@ void ph_compile(ph_draft *draft, ph_segment *segment)
     ph_draft_schedule(draft);
     if (optimizes)
         ph_rewrite_steps(draft);
+    if (planning->device)
+        ph_place_steps(draft);
     copy_views_not_taken(draft);
     ph_draft_schedule(draft);
+    if (planning->device)
+        ph_add_transfers(draft);
     if (optimizes)
         ph_write_in_place(draft);
 
@@ -131,9 +141,9 @@ void ph_compile(ph_draft *draft, ph_segment *segment)
     for (size_t i = 0; i < count; i++) {
         l->node = draft->steps.items[i]->node;
         ph_throw_if(planning->trap, ph_check_stop(planning->stop));
-        kernels[i] = ph_prepare(planning, draft->steps.items[i]);
+        kernels[i] = ph_placed_prepare(planning, draft->steps.items[i]);
     }
-    size_t arena_bytes = ph_lay_out(draft, kernels);
+    size_t arena_bytes = ph_lay_out(draft, kernels, &segment->device_arena_bytes);
     segment->calls = PH_NEW_ARRAY(planning->plan, ph_call, count);
     segment->notes = PH_NEW_ARRAY(planning->plan, ph_call_note, count);
     for (size_t i = 0; i < count; i++) {

@@ -1,4 +1,5 @@
 /* Imports, exports and guards. */
+#include "kernel/device.h"
 #include "plan/tracer.h"
 
 /* Shapes, axes and the like. */
@@ -14,6 +15,11 @@ static bool is_small_and_known(const ph_view *view)
     return ph_is_constant(view) && ph_count(view) <= MOST_KNOWN_ELEMENTS;
 }
 
+static ph_side side_of(const void *address)
+{
+    return ph_is_device_address(address) ? PH_SIDE_DEVICE : PH_SIDE_CPU;
+}
+
 /* The elements of an imported view as they are in this run, and where later runs will find them.
  * Anything else has yet to be computed, and the segment ends before this node. */
 static const void *peek(ph_tracer *t, const ph_view *view, ph_address *address)
@@ -24,6 +30,10 @@ static const void *peek(ph_tracer *t, const ph_view *view, ph_address *address)
         ph_throw(t->draft.lowering.planning->trap, NULL);
     }
     const ph_crossing *import = &t->segment->imports.items[residence->crossing];
+    if (residence->side == PH_SIDE_DEVICE)
+        ph_throwf(t->draft.lowering.planning->trap, PHASOR_INVALID_ARGUMENT,
+                  "input '%s' decides a shape or a branch, so it must be in the host's memory",
+                  t->script->program->graph->inputs.items[import->slot].declared.name);
     const ph_slot *slot = &t->slots[import->slot];
     if (import->item != PH_WHOLE_SLOT)
         slot = &ph_slot_items(slot)[import->item];
@@ -99,7 +109,7 @@ static const ph_view *import_tensor(ph_tracer *t, const ph_slot *held, int32_t s
     if (ph_count(view) == 0)
         return view;
     *ph_residence_of(&t->draft, view->buffer) =
-        (ph_residence){.home = PH_HOME_IMPORT, .crossing = index};
+        (ph_residence){.home = PH_HOME_IMPORT, .crossing = index, .side = side_of(tensor->data)};
     return held->is_known ? key_on_value(t, view) : view;
 }
 
@@ -129,7 +139,10 @@ static void export_tensor(ph_tracer *t, const ph_view *view, ph_crossing export)
 {
     export.type = view->type;
     export.shape = view->shape;
-    ph_draft_export(&t->draft, view, t->segment->exports.count);
+    const ph_graph *graph = t->script->program->graph;
+    bool is_port = (size_t) export.slot < graph->inputs.count + graph->outputs.count;
+    ph_draft_export(&t->draft, view, t->segment->exports.count,
+                    side_of(is_port ? t->slots[export.slot].lent.data : NULL));
     PH_APPEND(plan_of(t), t->segment->exports, export);
 }
 

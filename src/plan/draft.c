@@ -77,22 +77,29 @@ static void count_uses(ph_draft *draft, int change)
     }
 }
 
-void ph_draft_export(ph_draft *draft, const ph_view *view, size_t crossing)
+const ph_view *ph_draft_new_copy(ph_draft *draft, const ph_view *view, ph_hash id)
 {
-    if (ph_count(view) == 0)
-        return;
     ph_lowering *l = &draft->lowering;
-    const ph_view *operands[] = {
-        view, ph_new_tensor(l, view->type, &view->shape, ph_hash_pair((ph_hash){0}, crossing, 1))};
+    const ph_view *operands[] = {view, ph_new_tensor(l, view->type, &view->shape, id)};
     ph_step copy = {.primitive = PH_COPY,
                     .input_count = 1,
                     .output_count = 1,
                     .operands = ph_region_copy(ph_work(l), operands, sizeof operands),
                     .node = view->buffer->producer ? view->buffer->producer->node : NULL,
                     .order = l->step_count++};
-    ph_buffer *buffer = operands[1]->buffer;
-    buffer->producer = ph_region_copy(ph_work(l), &copy, sizeof copy);
-    *ph_residence_of(draft, buffer) = (ph_residence){.home = PH_HOME_EXPORT, .crossing = crossing};
+    operands[1]->buffer->producer = ph_region_copy(ph_work(l), &copy, sizeof copy);
+    return operands[1];
+}
+
+void ph_draft_export(ph_draft *draft, const ph_view *view, size_t crossing, ph_side side)
+{
+    if (ph_count(view) == 0)
+        return;
+    ph_lowering *l = &draft->lowering;
+    ph_buffer *buffer =
+        ph_draft_new_copy(draft, view, ph_hash_pair((ph_hash){0}, crossing, 1))->buffer;
+    *ph_residence_of(draft, buffer) =
+        (ph_residence){.home = PH_HOME_EXPORT, .crossing = crossing, .side = side};
     PH_APPEND(ph_work(l), draft->exports, buffer);
     PH_APPEND(ph_work(l), draft->stack, buffer);
     count_uses(draft, 1);

@@ -12,6 +12,8 @@ typedef enum ph_home {
     PH_HOME_EXPORT
 } ph_home;
 
+typedef enum ph_side { PH_SIDE_UNDECIDED, PH_SIDE_CPU, PH_SIDE_DEVICE } ph_side;
+
 typedef struct ph_reader {
     ph_step *step;
     int input;
@@ -26,6 +28,12 @@ typedef struct ph_residence {
     int uses;        /* operands of live steps that read it; an export counts as one */
     ph_readers readers;
     unsigned visit;
+
+    /* For placement.c, if there is a device. */
+    ph_side side;
+    bool is_transferred;
+    int writer_node, crossing_node;
+    struct ph_twin *twin;
 
     /* From here on, for after scheduling. Times are positions in the list of steps. */
     size_t first_write, last_read;
@@ -45,8 +53,10 @@ typedef struct ph_draft {
 
 ph_residence *ph_residence_of(ph_draft *draft, ph_buffer *buffer);
 
+/* A dense copy that is made at run time, and is merged with no other. */
+const ph_view *ph_draft_new_copy(ph_draft *draft, const ph_view *view, ph_hash id);
 /* Has the segment write `view` to export number `crossing`. */
-void ph_draft_export(ph_draft *draft, const ph_view *view, size_t crossing);
+void ph_draft_export(ph_draft *draft, const ph_view *view, size_t crossing, ph_side side);
 
 /* Lists the steps that the exports need, each after those that it reads, and otherwise in the
  * graph's order. */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "plan/placement.h"
+
 typedef struct gap {
     size_t offset, size;
 } gap;
@@ -10,6 +12,7 @@ typedef struct arena {
     ph_draft *draft;
     PH_LIST(gap) gaps; /* in order of offset */
     size_t size;
+    size_t page_bytes; /* 0, or no buffer may reach a multiple of it */
 } arena;
 
 static const size_t NEVER = SIZE_MAX;
@@ -59,6 +62,8 @@ static size_t claim(arena *a, size_t size)
         size_t offset = a->size;
         if (count && gaps[count - 1].offset + gaps[count - 1].size == a->size)
             offset = gaps[--a->gaps.count].offset;
+        if (a->page_bytes && offset % a->page_bytes + size >= a->page_bytes)
+            offset += a->page_bytes - offset % a->page_bytes;
         a->size = ph_size_add(offset, size);
         return offset;
     }
@@ -151,21 +156,26 @@ static void place_outputs(arena *a, const ph_step *step, uint32_t in_place, size
     }
 }
 
-size_t ph_lay_out(ph_draft *draft, const ph_kernel *kernels)
+size_t ph_lay_out(ph_draft *draft, const ph_kernel *kernels, size_t *device_bytes)
 {
-    arena a = {.draft = draft};
+    const ph_device *device = draft->lowering.planning->device;
+    arena arenas[] = {{.draft = draft},
+                      {.draft = draft, .page_bytes = device ? device->page_bytes : 0}};
     draft->visit += 2;
     find_lifetimes(draft);
     for (size_t time = 0; time < draft->steps.count; time++) {
         const ph_step *step = draft->steps.items[time];
-        place_outputs(&a, step, kernels[time].in_place_inputs, time);
+        place_outputs(&arenas[ph_lies_on_device(ph_step_output(step, 0)->buffer)], step,
+                      kernels[time].in_place_inputs, time);
         for (int i = 0; i < step->input_count + step->output_count; i++) {
             const ph_buffer *tenant = tenant_of(step->operands[i]);
             if (tenant && tenant->residence->last_read == time) {
                 tenant->residence->last_read = NEVER;
-                vacate(&a, (gap){tenant->residence->offset, footprint(tenant)});
+                vacate(&arenas[ph_lies_on_device(tenant)],
+                       (gap){tenant->residence->offset, footprint(tenant)});
             }
         }
     }
-    return a.size;
+    *device_bytes = arenas[1].size;
+    return arenas[0].size;
 }

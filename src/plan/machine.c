@@ -59,10 +59,20 @@ static phasor_status *find_segment(ph_machine *m, int32_t site, size_t *index)
 static phasor_status *run_segment(ph_machine *m, const ph_segment *segment)
 {
     PH_TRY(ph_segment_bind_exports(segment, m->slots.data, m->heap, m->memory.data));
-    ph_run run = {.pool = m->planner->pool, .stop = &m->stop, .seed = m->seed, .draws = &m->draws};
+    ph_run run = {.pool = m->planner->pool,
+                  .stop = &m->stop,
+                  .seed = m->seed,
+                  .draws = &m->draws,
+                  .queue = m->queue};
     if (m->profile)
         return ph_profile_run(m->profile, segment, m->memory.data, run);
     return ph_segment_run(segment, 0, segment->call_count, m->memory.data, run);
+}
+
+static phasor_status *run_with_device(ph_machine *m, const ph_segment *segment)
+{
+    phasor_status *status = m->queue->device->reserve_arena(m->queue, segment->device_arena_bytes);
+    return ph_finish_queue(m->queue, status ? status : run_segment(m, segment));
 }
 
 phasor_status *ph_machine_run(ph_machine *machine)
@@ -73,7 +83,7 @@ phasor_status *ph_machine_run(ph_machine *machine)
         PH_TRY(find_segment(machine, site, &index));
         held_segment *held = (held_segment *)machine->held.data + index;
         held->last_used = ++machine->clock;
-        PH_TRY(run_segment(machine, held->segment));
+        PH_TRY((machine->queue ? run_with_device : run_segment)(machine, held->segment));
         site = held->segment->end;
         if (held->segment->is_cut)
             continue;

@@ -2,6 +2,7 @@
 #ifndef PH_PLAN_MACHINE_H
 #define PH_PLAN_MACHINE_H
 
+#include "kernel/device.h"
 #include "plan/planner.h"
 #include "plan/profile.h"
 
@@ -12,7 +13,8 @@ typedef struct ph_machine {
     uint64_t seed;
     ph_block slots; /* the main graph's inputs and outputs, at least */
 
-    ph_hash overrides; /* tells which inputs with defaults are set; zero if none */
+    ph_hash overrides; /* of the inputs that replace defaults, and the ports on a device; or zero */
+    ph_queue *queue;   /* if the planner has a device */
     ph_stop stop;
     uint64_t draws;
     ph_profile *profile; /* or NULL */

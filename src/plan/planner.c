@@ -77,7 +77,7 @@ static phasor_status *plan_segment(ph_planner *planner, const ph_request *reques
     making work = {
         .planning = {planner->provider, planner->isa, ph_pool_threads(planner->pool),
                      planner->flags, &trap, &work.segment.memory, &scratch, &planner->store,
-                     &work.segment.holdings, &passing, request->stop, NULL},
+                     &work.segment.holdings, &passing, request->stop, planner->device},
         .script = &planner->script,
         .request = request,
         .segment = {.start = request->site,

@@ -8,6 +8,7 @@
 typedef struct ph_planner {
     /* Set by the owner before ph_planner_init, and then never changed. */
     const ph_provider *provider;
+    struct ph_device *device; /* may be NULL */
     ph_isa isa;
     unsigned flags;
     ph_pool *pool;

@@ -1,6 +1,7 @@
 #include "plan/profile.h"
 
 #include "base/clock.h"
+#include "kernel/device.h"
 #include "plan/rewrite/rewrite.h"
 
 static const char *operands_text(ph_region *region, const ph_call_note *note, int operand_count)
@@ -35,6 +36,7 @@ static const char *rewrites_text(ph_region *region, uint64_t rewrites)
 typedef struct lookup {
     ph_profile *profile;
     const ph_segment *segment;
+    const ph_queue *queue;
     phasor_step_info *entries;
 } lookup;
 
@@ -53,7 +55,7 @@ static void find_entries(void *argument)
         const ph_call_note *note = &segment->notes[i];
         work->entries[i] = (phasor_step_info){
             .kernel = ph_region_string(region, note->kernel),
-            .provider = profile->provider,
+            .provider = note->is_on_device ? work->queue->device->name : profile->provider,
             .node = note->node ? ph_region_string(region, ph_node_text(note->node).text) : "",
             .operands = operands_text(region, note, segment->calls[i].operand_count),
             .rewrites = rewrites_text(region, note->rewrites),
@@ -67,13 +69,15 @@ phasor_status *ph_profile_run(ph_profile *profile, const ph_segment *segment, vo
                               ph_run run)
 {
     ph_trap trap = {0};
-    lookup work = {profile, segment, NULL};
+    lookup work = {profile, segment, run.queue, NULL};
     profile->region.trap = &trap;
     phasor_status *status = ph_catch(&trap, find_entries, &work);
     profile->region.trap = NULL;
     double before = ph_now();
     for (size_t i = 0; !status && i < segment->call_count; i++) {
         status = ph_segment_run(segment, i, i + 1, memory, run);
+        if (run.queue)
+            status = ph_finish_queue(run.queue, status);
         double after = ph_now();
         work.entries[i].calls++;
         work.entries[i].seconds += after - before;

@@ -51,6 +51,7 @@ typedef struct ph_call_note {
     const ph_node *node;
     uint64_t rewrites;
     int input_count;
+    bool is_on_device;
     const int64_t *operands; /* for each: its type, its rank and its dimensions */
 } ph_call_note;
 
@@ -66,6 +67,7 @@ typedef struct ph_segment {
 
     /* Working memory: the bases, a call's operands, then the tensors, then the kernels' scratch. */
     size_t operands_offset, arena_offset, scratch_offset, memory_bytes;
+    size_t device_arena_bytes;
 
     uint64_t serial;
     atomic_size_t holders;

@@ -5,8 +5,6 @@
 
 #include "session/session.h"
 
-typedef enum side { INPUT, OUTPUT } side;
-
 /* Appends while there is room; what does not fit is left out. */
 static void append(ph_text *text, const char *separator, const char *item)
 {
@@ -14,27 +12,28 @@ static void append(ph_text *text, const char *separator, const char *item)
     (void)snprintf(text->text + length, sizeof text->text - length, "%s%s", separator, item);
 }
 
-static phasor_status *find_port(const phasor_session *session, side which, const char *name,
-                                size_t *index)
+phasor_status *ph_find_port(const phasor_session *session, ph_port_kind which, const char *name,
+                            size_t *index)
 {
     *index = 0;
     if (!session || !name)
         return ph_error(PHASOR_INVALID_ARGUMENT, "the session or the name is NULL");
     const ph_graph *graph = ph_session_graph(session);
-    const ph_port *ports = which == INPUT ? graph->inputs.items : graph->outputs.items;
-    size_t count = which == INPUT ? graph->inputs.count : graph->outputs.count;
+    const ph_port *ports = which == PH_INPUT_PORT ? graph->inputs.items : graph->outputs.items;
+    size_t count = which == PH_INPUT_PORT ? graph->inputs.count : graph->outputs.count;
     for (; *index < count; ++*index)
         if (strcmp(ports[*index].declared.name, name) == 0)
             return NULL;
 
     ph_text names = {""};
     const phasor_port *port;
-    for (size_t i = 0;
-         (port = (which == INPUT ? phasor_model_input : phasor_model_output)(session->model, i));
+    for (size_t i = 0; (port = (which == PH_INPUT_PORT ? phasor_model_input
+                                                       : phasor_model_output)(session->model, i));
          i++)
         append(&names, i ? ", " : "", port->name);
     return ph_error(PHASOR_INVALID_ARGUMENT, "the model has no %s '%s'; it has: %s",
-                    which == INPUT ? "input" : "output", name, *names.text ? names.text : "none");
+                    which == PH_INPUT_PORT ? "input" : "output", name,
+                    *names.text ? names.text : "none");
 }
 
 ph_text ph_port_shape_text(const phasor_port *port)
@@ -58,8 +57,8 @@ bool ph_port_takes_shape(const phasor_port *port, const ph_shape *shape)
     return port->rank < 0 || port->rank == shape->rank;
 }
 
-static phasor_status *check_tensor(const phasor_port *port, phasor_type type,
-                                   const phasor_tensor *given, ph_tensor *tensor)
+phasor_status *ph_check_tensor(const phasor_port *port, phasor_type type,
+                               const phasor_tensor *given, ph_tensor *tensor)
 {
     const char *name = port->name;
     if (!phasor_type_size(given->type) || (type != PHASOR_UNDEFINED && given->type != type))
@@ -102,6 +101,13 @@ static void note_overrides(phasor_session *session)
         if (ph_slot_is_set(&ph_input_slots(
                 session)[optional->items[i] - ph_session_graph(session)->inputs.items]))
             overrides = ph_hash_pair(overrides, i, 1);
+    const ph_graph *graph = ph_session_graph(session);
+    for (size_t i = 0; session->machine.queue && i < graph->inputs.count + graph->outputs.count;
+         i++) {
+        const ph_slot *slot = &ph_input_slots(session)[i];
+        if (ph_is_device_address(i < graph->inputs.count ? slot->bound : slot->lent.data))
+            overrides = ph_hash_pair(overrides, i, 2);
+    }
     session->machine.overrides = overrides;
 }
 
@@ -109,15 +115,15 @@ phasor_status *phasor_session_set_input(phasor_session *session, const char *nam
                                         const phasor_tensor *tensor)
 {
     size_t index;
-    PH_TRY(find_port(session, INPUT, name, &index));
+    PH_TRY(ph_find_port(session, PH_INPUT_PORT, name, &index));
     const ph_port *port = &ph_session_graph(session)->inputs.items[index];
     ph_tensor checked = {0};
     if (tensor && port->declared.is_sequence)
         return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' is a sequence, not a tensor", name);
     if (tensor)
-        PH_TRY(check_tensor(&port->declared, port->declared.type, tensor, &checked));
+        PH_TRY(ph_check_tensor(&port->declared, port->declared.type, tensor, &checked));
     bind(&ph_input_slots(session)[index], &checked);
-    if (session->model->program.values[port->id].overridable)
+    if (session->model->program.values[port->id].overridable || session->machine.queue)
         note_overrides(session);
     return NULL;
 }
@@ -126,7 +132,7 @@ phasor_status *phasor_session_set_input_sequence(phasor_session *session, const 
                                                  const phasor_tensor *tensors, size_t count)
 {
     size_t index;
-    PH_TRY(find_port(session, INPUT, name, &index));
+    PH_TRY(ph_find_port(session, PH_INPUT_PORT, name, &index));
     const phasor_port *port = &ph_session_graph(session)->inputs.items[index].declared;
     if (!port->is_sequence)
         return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' is a tensor, not a sequence", name);
@@ -135,11 +141,11 @@ phasor_status *phasor_session_set_input_sequence(phasor_session *session, const 
     phasor_type type = port->type == PHASOR_UNDEFINED && count ? tensors[0].type : port->type;
     ph_tensor checked;
     for (size_t i = 0; i < count; i++)
-        PH_TRY(ph_error_prefix(check_tensor(port, type, &tensors[i], &checked), "item %zu", i));
+        PH_TRY(ph_error_prefix(ph_check_tensor(port, type, &tensors[i], &checked), "item %zu", i));
     ph_slot *slot = &ph_input_slots(session)[index];
     PH_TRY(ph_slot_hold_sequence(slot, &session->heap, type, count));
     for (size_t i = 0; i < count; i++) {
-        PH_TRY(check_tensor(port, type, &tensors[i], &checked));
+        PH_TRY(ph_check_tensor(port, type, &tensors[i], &checked));
         bind(&ph_slot_items(slot)[i], &checked);
     }
     note_overrides(session);
@@ -150,11 +156,13 @@ phasor_status *phasor_session_set_output_buffer(phasor_session *session, const c
                                                 void *buffer, size_t capacity)
 {
     size_t index;
-    PH_TRY(find_port(session, OUTPUT, name, &index));
+    PH_TRY(ph_find_port(session, PH_OUTPUT_PORT, name, &index));
     if (ph_session_graph(session)->outputs.items[index].declared.is_sequence)
         return ph_error(PHASOR_INVALID_ARGUMENT, "output '%s' is a sequence, so has no one buffer",
                         name);
     ph_output_slots(session)[index].lent = (ph_block){buffer, buffer ? capacity : 0};
+    if (session->machine.queue)
+        note_overrides(session);
     return NULL;
 }
 
@@ -209,7 +217,7 @@ phasor_status *ph_ready_inputs(phasor_session *session)
 static phasor_tensor public_tensor(const ph_tensor *tensor)
 {
     return (phasor_tensor){tensor->type, (size_t)tensor->shape.rank, tensor->shape.dims,
-                           tensor->data};
+                           ph_is_device_address(tensor->data) ? NULL : tensor->data};
 }
 
 static size_t items_before(const phasor_session *session, size_t output)
@@ -239,7 +247,7 @@ phasor_status *ph_ready_outputs(phasor_session *session)
 static phasor_status *find_result(const phasor_session *session, const char *name, bool as_sequence,
                                   size_t *index)
 {
-    PH_TRY(find_port(session, OUTPUT, name, index));
+    PH_TRY(ph_find_port(session, PH_OUTPUT_PORT, name, index));
     if (!session->has_outputs)
         return ph_error(PHASOR_INVALID_ARGUMENT, "output '%s' has no value until a run succeeds",
                         name);

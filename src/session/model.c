@@ -9,6 +9,7 @@
 #include "onnx/read.h"
 #include "ops/ops.h"
 #include "providers/cpu/cpu.h"
+#include "session/device.h"
 
 const char *phasor_version(void)
 {
@@ -112,6 +113,7 @@ static void load(void *argument)
     phasor_model *model = work->model;
     ph_region *region = &model->region;
     ph_throw_if(region->trap, ph_isa_choose(options->isa, &model->planner.isa));
+    model->planner.device = ph_open_device(region, options);
     model->document = work->read(region, options, work->source);
     model->fingerprint = ph_fingerprint(model->document);
     model->own_output_count = model->document->graph.outputs.count;

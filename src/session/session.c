@@ -2,6 +2,7 @@
 #include "session/session.h"
 
 #include "base/clock.h"
+#include "session/device.h"
 
 static uint64_t fresh_seed(const phasor_session *session)
 {
@@ -34,6 +35,8 @@ phasor_status *phasor_session_create(phasor_model *model, phasor_session **sessi
     const ph_graph *graph = ph_session_graph(made);
     phasor_status *status = ph_reserve_slots(&made->machine.slots, &made->heap,
                                              graph->inputs.count + graph->outputs.count);
+    if (!status && model->planner.device)
+        status = ph_open_queue(made);
     if (status)
         phasor_session_free(made);
     else
@@ -47,6 +50,8 @@ void phasor_session_free(phasor_session *session)
         return;
     phasor_model *model = session->model;
     phasor_session_trim(session);
+    if (session->machine.queue)
+        ph_close_queue(session);
     ph_release_slots(&session->machine.slots, &session->heap);
     ph_profile_clear(&session->profile);
     ph_free(&model->heap, session);
@@ -61,6 +66,8 @@ phasor_status *phasor_session_run(phasor_session *session)
     atomic_store_explicit(&stop->cancelled, false, memory_order_relaxed);
     stop->deadline = session->timeout > 0 ? ph_now() + session->timeout : 0;
     PH_TRY(ph_ready_inputs(session));
+    if (session->machine.queue)
+        PH_TRY(ph_shield_device_inputs(session));
     session->has_outputs = false;
 
     ph_float_mode callers = ph_float_mode_get();
@@ -90,6 +97,8 @@ void phasor_session_trim(phasor_session *session)
 {
     session->has_outputs = false;
     ph_block_release(&session->listed_items, &session->heap);
+    if (session->machine.queue)
+        ph_trim_queue(session);
     ph_machine_trim(&session->machine, ph_session_graph(session)->inputs.count);
 }
 

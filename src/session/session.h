@@ -29,6 +29,14 @@ static inline ph_slot *ph_output_slots(const phasor_session *session)
     return ph_input_slots(session) + ph_session_graph(session)->inputs.count;
 }
 
+typedef enum ph_port_kind { PH_INPUT_PORT, PH_OUTPUT_PORT } ph_port_kind;
+
+phasor_status *ph_find_port(const phasor_session *session, ph_port_kind which, const char *name,
+                            size_t *index);
+/* That `given` suits an input port, and has `type` unless that is undefined. */
+phasor_status *ph_check_tensor(const phasor_port *port, phasor_type type,
+                               const phasor_tensor *given, ph_tensor *tensor);
+
 /* Before a run: checks that the inputs are there, and copies those that it would overwrite. */
 phasor_status *ph_ready_inputs(phasor_session *session);
 /* After one. */

@@ -13,6 +13,7 @@ from support.paths import BUILD
 
 NO_OPTIMIZE, KEEP_DENORMALS, NO_OPENBLAS = 1, 2, 4
 INVALID_ARGUMENT, INVALID_MODEL, UNSUPPORTED, IO_ERROR, OUT_OF_MEMORY, LIMIT_EXCEEDED = range(1, 7)
+CANCELLED, DEVICE_ERROR = 7, 8
 
 
 class Error(Exception):
@@ -43,6 +44,9 @@ _Options = _struct(
     allocator=c.c_void_p,
     warn=_Warn,
     warn_context=c.c_void_p,
+    provider=c.c_char_p,
+    opencl_queue=c.c_void_p,
+    cache_dir=c.c_char_p,
 )
 
 
@@ -125,14 +129,16 @@ class Session:
     """A session on a model of its own: a ModelProto, its bytes, or a path.
 
     `numbers` are the numeric fields of phasor_options: flags, threads, seed and max_memory.
+    PHASOR_TEST_PROVIDER moves every test that names no provider to another one.
     """
 
-    def __init__(self, model, *, isa=None, optimize=True, extra_outputs=(), **numbers):
+    def __init__(self, model, *, isa=None, provider=None, optimize=True, extra_outputs=(), **numbers):
         self._api = api = library()
         self._model, self._session = c.c_void_p(), c.c_void_p()
         self._bound = {}
         self.warnings = warnings = []
         options = _Options(size=c.sizeof(_Options), isa=isa and isa.encode(), **numbers)
+        options.provider = (provider or os.environ.get("PHASOR_TEST_PROVIDER", "cpu")).encode()
         options.flags |= 0 if optimize else NO_OPTIMIZE
         options.warn = _Warn(lambda _, message: warnings.append(message.decode()))
         options.extra_outputs = (c.c_char_p * (len(extra_outputs) + 1))(

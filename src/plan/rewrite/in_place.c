@@ -1,4 +1,5 @@
 /* Removes copies and pieces of a PH_ASSEMBLE, by having their sources made in the right place. */
+#include "plan/placement.h"
 #include "plan/rewrite/geometry.h"
 #include "plan/rewrite/rewrite.h"
 
@@ -18,7 +19,9 @@ static bool may_move(const ph_view *source, const ph_view *target)
     const ph_residence *residence = source->buffer->residence;
     /* A constant may yet be evaluated from a fixed buffer, by its producer as it stands. */
     return ph_producer(source) && !source->buffer->fixed && residence->home == PH_HOME_PLAN &&
-           !residence->host && nesting_of(target->buffer) < DEEPEST_NESTING;
+           !residence->host &&
+           ph_lies_on_device(source->buffer) == ph_lies_on_device(target->buffer) &&
+           nesting_of(target->buffer) < DEEPEST_NESTING;
 }
 
 static void house(ph_buffer *guest, const ph_view *place, bool is_overwritten)
@@ -39,7 +42,7 @@ static bool redirect(ph_draft *draft, ph_buffer *source, const ph_view *place)
     ph_view moved;
     if (producer->primitive == PH_ASSEMBLE || output->type != place->type ||
         !ph_try_reshape(place, &output->shape, &moved) ||
-        !ph_takes_view(draft->lowering.planning, producer, operand, &moved))
+        !ph_placed_takes_view(draft->lowering.planning, producer, operand, &moved))
         return false;
     producer->operands[operand] = ph_keep_view(&draft->lowering, &moved);
     producer->rewrites |= ph_rewrite_bit(PH_REWRITE_WRITE_IN_PLACE);
