@@ -14,6 +14,7 @@ runner_sources += tools/runner/targets.c tools/runner/targets.h
 runner_sources += tools/runner/trial_inputs.c tools/runner/trial_inputs.h
 runner_sources += tools/runner/commands/bench.c
 runner_sources += tools/runner/commands/commands.h
+runner_sources += tools/runner/commands/devices.c
 runner_sources += tools/runner/commands/each.c
 runner_sources += tools/runner/commands/info.c
 runner_sources += tools/runner/commands/run.c tools/runner/commands/run.h

@@ -27,6 +27,7 @@ static const command commands[] = {
      "Time a model, on random inputs where none are given."},
     {"info", INFO, info_command, 1, SIZE_MAX, "MODEL [--json] [--plan [inputs as for bench]]",
      "Show what a model takes, gives and holds, and all that keeps it from running."},
+    {"devices", DEVICES, devices_command, 0, 0, "[--json]", "List what --provider can name."},
 };
 
 int exit_status(bool success)
@@ -48,7 +49,7 @@ static int print_overview(FILE *file)
     (void)fputs("Usage: onnx-runner COMMAND [OPTION]...\n\n", file);
     for (const command *c = commands; c < commands + COUNT(commands); c++)
         (void)fprintf(file, "  %s %s\n      %s\n", c->name, c->arguments, c->summary);
-    (void)fputs("\nCommon options: --threads N, --isa NAME, --help, --version.\n"
+    (void)fputs("\nCommon options: --threads N, --provider NAME, --isa NAME, --help, --version.\n"
                 "'onnx-runner COMMAND --help' lists all of a command's options.\n"
                 "The exit status is 0, 1 for a failure, or 2 for bad usage.\n",
                 file);
@@ -73,6 +74,14 @@ static bool check_isa(const char *isa)
     return fail("--isa takes scalar, sse2, avx2, avx512 or neon, not '%s'", isa);
 }
 
+static bool check_provider(const char *name)
+{
+    int64_t index;
+    return !name || !strcmp(name, "cpu") || !strcmp(name, "opencl") ||
+           (!strncmp(name, "opencl:", 7) && parse_count(name + 7, &index)) ||
+           fail("--provider takes cpu, opencl or opencl:N, not '%s'", name);
+}
+
 static bool check_assignments(const char *option, const word_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
@@ -85,7 +94,8 @@ static int start(arena *memory, const command *chosen, int count, char **words)
 {
     options given;
     if (!parse_options(memory, chosen->id, count, words, &given) || !check_isa(given.isa) ||
-        !check_assignments("-i", &given.inputs) || !check_assignments("--shape", &given.shapes) ||
+        !check_provider(given.provider) || !check_assignments("-i", &given.inputs) ||
+        !check_assignments("--shape", &given.shapes) ||
         !check_assignments("--state", &given.states) || !check_format_options(memory, &given))
         return usage_error();
     if (given.version)

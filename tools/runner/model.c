@@ -14,6 +14,7 @@ phasor_options load_options(const options *given)
     settings.flags = given->no_optimize ? PHASOR_NO_OPTIMIZE : 0;
     settings.threads = given->threads > 0 ? (int)given->threads : 1;
     settings.isa = given->isa;
+    settings.provider = given->provider;
     /* The library takes 0 to mean a fresh seed, but "--seed 0" must repeat like any other. */
     if (given->seed >= 0)
         settings.seed = given->seed ? (uint64_t)given->seed : UINT64_MAX;

@@ -46,16 +46,17 @@ static const option_rule rules[] = {
     {"runs", "N", AT(runs), POSITIVE_WHOLE, BENCH, "timed runs (default 100)", 0},
     {"profile", NULL, AT(profile), FLAG, BENCH, "also give the time of each step", 0},
     {"plan", NULL, AT(plan), FLAG, INFO, "list the steps of a run, and their rewrites", 0},
-    {"json", NULL, AT(json), FLAG, BENCH | INFO, "print JSON", 0},
+    {"json", NULL, AT(json), FLAG, BENCH | INFO | DEVICES, "print JSON", 0},
     {"threads", "N", AT(threads), POSITIVE_WHOLE, ALL, "threads for large steps (default 1)", 0},
+    {"provider", "NAME", AT(provider), TEXT, ALL, "cpu (the default), opencl or opencl:N", 0},
     {"isa", "NAME", AT(isa), TEXT, ALL, "scalar, sse2, avx2, avx512 or neon", 0},
     {"no-optimize", NULL, AT(no_optimize), FLAG, ALL, "turn off every rewrite of the plan", 0},
     {"timeout", "SECONDS", AT(timeout), POSITIVE, ALL, "stop a run that takes longer", 0},
     {"max-memory", "BYTES", AT(max_memory), BYTES, ALL, "cap the model's memory, as in 512M", 0},
     {"seed", "N", AT(seed), WHOLE, ALL, "make random operators repeatable", 0},
     {"quiet", NULL, AT(quiet), FLAG, ALL, "no notes and no progress bar", 'q'},
-    {"help", NULL, AT(help), FLAG, ALL, "print this", 'h'},
-    {"version", NULL, AT(version), FLAG, ALL, "print the version", 0},
+    {"help", NULL, AT(help), FLAG, ALL | DEVICES, "print this", 'h'},
+    {"version", NULL, AT(version), FLAG, ALL | DEVICES, "print the version", 0},
 };
 
 void add_word(arena *memory, word_list *list, const char *word)

@@ -9,7 +9,8 @@ typedef enum command_id {
     STREAM = 1 << 1,
     TEST = 1 << 2,
     BENCH = 1 << 3,
-    INFO = 1 << 4
+    INFO = 1 << 4,
+    DEVICES = 1 << 5
 } command_id;
 
 typedef struct word_list {
@@ -22,7 +23,7 @@ typedef struct options {
     word_list arguments; /* those after the command that are not options */
     bool help, version, quiet;
 
-    const char *isa;
+    const char *isa, *provider;
     int64_t threads, seed, max_memory;
     double timeout;
     bool no_optimize;

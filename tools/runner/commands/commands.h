@@ -11,6 +11,7 @@ int stream_command(arena *memory, const options *given);
 int test_command(arena *memory, const options *given);
 int bench_command(arena *memory, const options *given);
 int info_command(arena *memory, const options *given);
+int devices_command(arena *memory, const options *given);
 
 /* Both report the failure, if there is one, and return the exit status. */
 int exit_status(bool success);
