@@ -20,6 +20,7 @@ include tests/plan/local.mk
 include tests/session/local.mk
 include tests/signal/local.mk
 include tests/stream/local.mk
+include tests/synthesis/local.mk
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/libsupport.la

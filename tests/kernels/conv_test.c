@@ -1,5 +1,6 @@
 /* PH_CONV and PH_CONV_TRANSPOSE against their definition. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/support/kernel.h"
@@ -17,12 +18,12 @@ typedef struct layer {
 
 typedef struct variation {
     phasor_type type;
-    bool constant, biased, strided;
-    ph_activation activation;
+    bool constant, biased, strided, has_addend;
+    ph_activation activation, before;
 } variation;
 
 typedef struct tensors {
-    ph_view *x, *w, *bias, *y;
+    ph_view *x, *w, *bias, *y, *addend;
 } tensors;
 
 /* Part of a larger tensor, if `strided`, which for small ones runs backwards along an axis. */
@@ -51,18 +52,19 @@ static tensors make_tensors(kernel_rig *rig, const layer *l, variation v)
         w.dims[w.rank++] = l->axes[i].taps;
         y.dims[y.rank++] = l->axes[i].outputs;
     }
-    tensors t = {operand(rig, v, x), operand(rig, v, w), NULL, operand(rig, v, y)};
+    tensors t = {operand(rig, v, x), operand(rig, v, w), NULL, operand(rig, v, y), NULL};
     t.w->buffer->fixed = t.w->buffer->constant = v.constant;
     if (v.biased) {
         t.bias = operand(rig, v, PH_SHAPE(y.dims[1]));
         t.bias->buffer->fixed = t.bias->buffer->constant = v.constant;
     }
+    t.addend = v.has_addend && !l->transposed ? operand(rig, v, y) : NULL;
     return t;
 }
 
-static void run_layer(kernel_rig *rig, const layer *l, const tensors *t, ph_activation activation)
+static void run_layer(kernel_rig *rig, const layer *l, const tensors *t, variation v)
 {
-    ph_conv_params params = {.groups = l->groups, .activation = activation};
+    ph_conv_params params = {.groups = l->groups, .activation = v.activation, .before = v.before};
     for (int i = 0; i < l->rank; i++) {
         params.window.strides[i] = l->axes[i].stride;
         params.window.dilations[i] = l->axes[i].dilation;
@@ -70,7 +72,9 @@ static void run_layer(kernel_rig *rig, const layer *l, const tensors *t, ph_acti
     }
     assert_ok(
         rig_run(rig, (ph_step){l->transposed ? PH_CONV_TRANSPOSE : PH_CONV, &params, sizeof params,
-                               3, 1, .operands = (const ph_view *[]){t->x, t->w, t->bias, t->y}}));
+                               3 + (t->addend != NULL), 1,
+                               .operands = (const ph_view *[]){
+                                   t->x, t->w, t->bias, t->addend ? t->addend : t->y, t->y}}));
 }
 
 static double *doubles_of(kernel_rig *rig, const ph_view *view)
@@ -98,10 +102,19 @@ static int64_t input_under(const layer *l, int64_t output, int64_t tap)
     return input;
 }
 
-/* Before the bias and the activation. */
-static double *reference(kernel_rig *rig, const layer *l, const tensors *t)
+static double activated(ph_activation a, double y)
 {
-    const double *x = doubles_of(rig, t->x), *w = doubles_of(rig, t->w);
+    if (a.kind == PH_ACTIVATION_CLAMP)
+        return y < a.low ? a.low : y > a.high ? a.high : y;
+    return a.kind == PH_ACTIVATION_LEAKY && y < 0 ? y * a.slope : y;
+}
+
+/* Before the bias, the addend and the activation. */
+static double *reference(kernel_rig *rig, const layer *l, const tensors *t, variation v)
+{
+    double *x = doubles_of(rig, t->x), *w = doubles_of(rig, t->w);
+    for (int64_t i = 0, count = ph_count(t->x); i < count; i++)
+        x[i] = activated(v.before, x[i]);
     double *y = PH_NEW_ARRAY(&rig->region, double, (size_t)ph_count(t->y));
     int64_t inputs = ph_shape_product(&t->x->shape, 2, l->rank + 2);
     int64_t taps = ph_shape_product(&t->w->shape, 2, l->rank + 2);
@@ -120,22 +133,16 @@ static double *reference(kernel_rig *rig, const layer *l, const tensors *t)
     return y;
 }
 
-static double activated(ph_activation a, double y)
-{
-    if (a.kind == PH_ACTIVATION_CLAMP)
-        return y < a.low ? a.low : y > a.high ? a.high : y;
-    return a.kind == PH_ACTIVATION_LEAKY && y < 0 ? y * a.slope : y;
-}
-
 static void compare(const kernel_rig *rig, const layer *l, const tensors *t, variation v,
                     const double *sums)
 {
     int64_t outputs = ph_shape_product(&t->y->shape, 2, l->rank + 2);
     double terms = (double)(l->channels * ph_shape_product(&t->w->shape, 2, l->rank + 2));
     double rounding = v.type == PHASOR_FLOAT32 ? 0x1p-24 : 0x1p-53;
-    double growth = strstr(rig->kernel_name, "winograd") ? 150 : 4 + sqrt(terms);
+    double growth = (4 + sqrt(terms)) * (strstr(rig->kernel_name, "winograd") ? 3 : 1);
     for (int64_t i = 0, count = ph_count(t->y); i < count; i++) {
         double bias = t->bias ? view_get(t->bias, i / outputs % ph_dim(t->y, 1)) : 0;
+        bias += t->addend ? view_get(t->addend, i) : 0;
         double want = activated(v.activation, sums[i] + bias), got = view_get(t->y, i);
         if (isnan(want) ? !isnan(got) : !(fabs(got - want) <= rounding * growth * sqrt(terms + 1)))
             fail_msg("%s on %s, x %s, w %s: y%s[%lld] is %g, not %g", rig->kernel_name,
@@ -158,12 +165,12 @@ static bool check(const layer *l, variation v, uint64_t seed, const char *method
     rig_open(&rig, PH_ISA_SCALAR, 1 + (seed % 4 == 0));
     rig.random = seed;
     tensors t = make_tensors(&rig, l, v);
-    const double *sums = reference(&rig, l, &t);
+    const double *sums = reference(&rig, l, &t, v);
     bool chosen = false;
     FOR_EACH_ISA (isa) {
         rig.planning.isa = isa;
         fill(t.y, NAN);
-        run_layer(&rig, l, &t, v.activation);
+        run_layer(&rig, l, &t, v);
         compare(&rig, l, &t, v, sums);
         chosen |= strstr(rig.kernel_name, method) != NULL;
     }
@@ -191,6 +198,10 @@ static variation draw_variation(uint64_t *random)
     v.strided = draw(random, 0, 2) == 0;
     v.activation.kind =
         draw_often(random, PH_ACTIVATION_NONE, PH_ACTIVATION_CLAMP, PH_ACTIVATION_LEAKY);
+    v.before = (ph_activation){
+        draw_often(random, PH_ACTIVATION_NONE, PH_ACTIVATION_NONE, PH_ACTIVATION_LEAKY), -0.25,
+        0.75, 0.125};
+    v.has_addend = draw(random, 0, 2) == 0;
     return v;
 }
 
@@ -245,6 +256,9 @@ static void layers_of_many_tasks(void **state)
         {false, 2, 1, 1, 8, 6, {{70, 5, 1, 1, 2, 70}, {200, 5, 3, 1, 1, 66}}},
         {false, 2, 1, 1, 64, 32, {{400, 3, 1, 1, 1, 400}, {3, 2, 1, 1, 0, 2}}},
         {false, 2, 1, 1, 30, 9, {{60, 1, 1, 1, 0, 60}, {61, 1, 1, 1, 0, 61}}},
+        {false, 1, 2, 2, 200, 200, {{37, 1, 1, 1, 0, 37}}},
+        {false, 1, 1, 1, 130, 72, {{420, 4, 4, 1, 1, 105}}},
+        {false, 2, 1, 1, 2, 43, {{60, 3, 1, 1, 1, 60}, {100, 3, 1, 1, 1, 100}}},
         {true, 1, 1, 1, 32, 5, {{3000, 8, 4, 1, 2, 12000}}},
         {true, 1, 1, 1, 256, 64, {{100, 20, 10, 1, 5, 1000}}},
         {true, 1, 1, 1, 30, 1, {{200, 512, 128, 1, 256, 25472}}},
@@ -268,6 +282,13 @@ static void winograd_for_every_filter_size(void **state)
         {false, 1, 3, 1, 48, 32, {{301, 7, 1, 3, 9, 301}}},
         {false, 1, 1, 1, 32, 30, {{1003, 11, 1, 5, 25, 1003}}},
         {false, 1, 1, 1, 40, 40, {{1500, 5, 1, 19, 0, 1424}}},
+        {false, 1, 1, 1, 40, 70, {{1200, 2, 1, 2, 2, 1200}}},
+        {false, 2, 1, 1, 32, 32, {{30, 2, 1, 4, 4, 30}, {50, 3, 1, 1, 1, 50}}},
+        {false, 2, 1, 1, 24, 20, {{31, 3, 1, 1, 1, 31}, {50, 5, 1, 1, 2, 50}}},
+        {false, 1, 1, 1, 16, 16, {{600, 301, 1, 1, 150, 600}}},
+        {false, 1, 1, 1, 16, 16, {{20000, 5, 1, 1, 2, 20000}}},
+        {false, 1, 1, 2, 150, 171, {{130, 5, 1, 1, 2, 130}}},
+        {false, 2, 1, 1, 120, 99, {{14, 3, 1, 1, 1, 14}, {23, 3, 1, 1, 1, 23}}},
         {true, 2, 1, 1, 24, 24, {{30, 3, 1, 1, 0, 32}, {30, 3, 1, 1, 1, 30}}},
     };
     for (uint64_t i = 0, random = 7; i < PH_COUNT(layers); i++) {
@@ -275,6 +296,98 @@ static void winograd_for_every_filter_size(void **state)
         v.constant = true;
         if (!check(&layers[i], v, i + 1, "winograd"))
             fail_msg("layer %d never ran as Winograd", (int)i);
+        if (layers[i].channels < 40 && layers[i].rank > 1) {
+            v.constant = false;
+            (void)check(&layers[i], v, i + 1, "winograd");
+        }
+    }
+}
+
+static void few_filters_down_columns(void **state)
+{
+    (void)state;
+    int chosen = 0;
+    for (uint64_t seed = 1; seed <= 150; seed++) {
+        uint64_t random = seed;
+        layer l = {.rank = (int)draw_often(&random, 2, 2, 3),
+                   .batch = draw_often(&random, 1, 1, 2)};
+        l.groups = draw_often(&random, 1, 2, 5);
+        l.channels = draw_often(&random, 1, 2, 4);
+        l.maps = draw_often(&random, 1, 1, 3);
+        l.axes[0] = draw_axis(&random, false, 3, 2);
+        l.axes[l.rank - 1] = draw_axis(&random, false, 90, 4);
+        axis *down = &l.axes[l.rank - 2];
+        *down = (axis){.taps = draw(&random, 2, 12), .dilation = 1};
+        down->stride = draw_often(&random, 1, 1, 3);
+        down->pad = draw(&random, 0, down->taps);
+        down->outputs = draw(&random, 5, 20);
+        down->inputs = down->outputs * down->stride;
+        chosen += check(&l, draw_variation(&random), seed, "columns");
+    }
+    assert_true(chosen > 50);
+}
+
+/* The root mean square of the error against double, with a ReLU's output for x. */
+static double error_of(const layer *l, unsigned flags)
+{
+    kernel_rig rig;
+    ph_isa best;
+    assert_ok(ph_isa_choose(NULL, &best));
+    rig_open(&rig, best, 1);
+    rig.planning.flags = flags;
+    variation v = {PHASOR_FLOAT32, .constant = true, .before = {PH_ACTIVATION_CLAMP, 0, 1, 0}};
+    tensors t = make_tensors(&rig, l, v);
+    run_layer(&rig, l, &t, v);
+    assert_int_equal(strstr(rig.kernel_name, "winograd") == NULL, flags != 0);
+    const double *want = reference(&rig, l, &t, v);
+    double squares = 0;
+    for (int64_t i = 0, count = ph_count(t.y); i < count; i++)
+        squares += pow(view_get(t.y, i) - want[i], 2) / (double)count;
+    rig_close(&rig);
+    return sqrt(squares);
+}
+
+static void winograd_rounds_almost_as_direct_sums_do(void **state)
+{
+    (void)state;
+    static const int64_t sizes[][2] = {{1, 2}, {1, 3}, {1, 5},  {1, 7}, {1, 11}, {2, 3},
+                                       {3, 3}, {3, 5}, {3, 12}, {4, 4}, {5, 3},  {5, 5}};
+    for (size_t i = 0; i < PH_COUNT(sizes); i++) {
+        int64_t down = sizes[i][0], across = sizes[i][1];
+        int64_t rows = down > 1 ? 12 : 1, columns = 2400 / rows / (down * across / 3 + 1) + 16;
+        layer l = {false,
+                   2,
+                   1,
+                   1,
+                   64,
+                   32,
+                   {{rows + down - 1, down, 1, 1, 0, rows},
+                    {columns + across - 1, across, 1, 1, 0, columns}}};
+        double ratio = error_of(&l, 0) / error_of(&l, PHASOR_NO_OPTIMIZE);
+        if (!(ratio < 3))
+            fail_msg("%dx%d has %g times the error", (int)down, (int)across, ratio);
+    }
+}
+
+static void winograd_keeps_nan_and_infinity_within_a_tile(void **state)
+{
+    (void)state;
+    enum { SIDE = 40, ROW = 20, COLUMN = 39, REACH = 1 + 3 };
+    static const layer l = {
+        false, 2, 1, 1, 24, 24, {{SIDE, 3, 1, 1, 1, SIDE}, {SIDE, 3, 1, 1, 1, SIDE}}};
+    FOR_EACH_ISA (isa) {
+        kernel_rig rig;
+        rig_open(&rig, isa, 1);
+        variation v = {PHASOR_FLOAT32, .constant = true};
+        tensors t = make_tensors(&rig, &l, v);
+        view_set(t.x, ROW * SIDE + COLUMN, isa % 2 ? NAN : INFINITY);
+        run_layer(&rig, &l, &t, v);
+        for (int64_t i = 0, count = ph_count(t.y); i < count; i++) {
+            int64_t distance = ph_max(llabs(i / SIDE % SIDE - ROW), llabs(i % SIDE - COLUMN));
+            if (distance <= 1 || distance > REACH)
+                assert_int_equal(isfinite(view_get(t.y, i)) != 0, distance > REACH);
+        }
+        rig_close(&rig);
     }
 }
 
@@ -304,8 +417,8 @@ static void nan_reaches_only_the_outputs_that_read_it(void **state)
             variation v = {PHASOR_FLOAT32, .activation = {kind, 0, 6, 0.1}};
             tensors t = make_tensors(&rig, &l, v);
             view_set(t.x, 17, NAN);
-            run_layer(&rig, &l, &t, v.activation);
-            compare(&rig, &l, &t, v, reference(&rig, &l, &t));
+            run_layer(&rig, &l, &t, v);
+            compare(&rig, &l, &t, v, reference(&rig, &l, &t, v));
             rig_close(&rig);
         }
     }
@@ -324,7 +437,7 @@ static void threads_change_no_bit_and_no_optimize_stays_direct(void **state)
             rig_open(&rigs[i], best, 1 + 2 * i);
             rigs[i].planning.flags = flags;
             t[i] = make_tensors(&rigs[i], &l, (variation){PHASOR_FLOAT32, .constant = true});
-            run_layer(&rigs[i], &l, &t[i], (ph_activation){0});
+            run_layer(&rigs[i], &l, &t[i], (variation){0});
             assert_int_equal(strstr(rigs[i].kernel_name, "winograd") == NULL, flags != 0);
         }
         assert_memory_equal(t[0].y->buffer->data, t[1].y->buffer->data, ph_bytes(t[0].y));
@@ -339,6 +452,9 @@ int main(void)
         cmocka_unit_test(small_layers_of_every_kind),
         cmocka_unit_test(layers_of_many_tasks),
         cmocka_unit_test(winograd_for_every_filter_size),
+        cmocka_unit_test(few_filters_down_columns),
+        cmocka_unit_test(winograd_rounds_almost_as_direct_sums_do),
+        cmocka_unit_test(winograd_keeps_nan_and_infinity_within_a_tile),
         cmocka_unit_test(distant_taps_need_no_memory),
         cmocka_unit_test(nan_reaches_only_the_outputs_that_read_it),
         cmocka_unit_test(threads_change_no_bit_and_no_optimize_stays_direct),

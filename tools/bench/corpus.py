@@ -1,7 +1,9 @@
 """Times whole models beside other runtimes, and prints the results by group.
 
 A CASE is a case's folder, the name of one in the corpus, or a group: fourier, baked, streaming or
-networks. With none, the whole corpus is timed. Ratios above 1 are in Phasor's favour.
+networks. With none, the whole corpus is timed. Two more groups are made on first use: synthesis
+(piper and kokoro, 390 MB from Hugging Face) and layers (the convolutions of layers.py). Ratios
+above 1 are in Phasor's favour.
 """
 
 import argparse
@@ -12,6 +14,8 @@ import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from layers import LAYERS
 
 LIBRARIES = {
     "onnxruntime": "onnxruntime/capi/libonnxruntime.so*",
@@ -51,8 +55,11 @@ GROUPS = {
         mean=1.4,
         floor=0.95,
     ),
+    "synthesis": Group("piper kokoro", floor=1),
+    "layers": Group(" ".join(LAYERS), floor=1),
     "others": Group(""),
 }
+MADE_CASES = [*GROUPS["synthesis"].cases.split(), *LAYERS]
 
 
 class MeasurementError(Exception):
@@ -148,19 +155,32 @@ def print_table(
     return passed
 
 
-def find_cases(words: list[str], corpus: Path) -> list[Path]:
+def make_cases(names: list[str], given: argparse.Namespace) -> None:
+    missing = [name for name in names if not (given.made / name / "model.onnx").is_file()]
+    if missing:
+        command = [Path(__file__).with_name("make-cases"), given.made, *missing]
+        if subprocess.run(command).returncode:
+            sys.exit(f"could not make {', '.join(missing)}")
+
+
+def find_cases(given: argparse.Namespace) -> list[Path]:
+    corpus = given.corpus
     known = {
         model.parent.name: model.parent
         for part in ("exported", "published")
         for model in sorted((corpus / "corpus" / part).glob("*/model.onnx"))
     }
-    cases = []
-    for word in words or known:
-        for name in GROUPS[word].cases.split() if word in GROUPS else [word]:
-            case = known.get(name, Path(name))
-            if not (case / "model.onnx").is_file():
-                sys.exit(f"{name} is neither a case's folder nor a case in {corpus}")
-            cases.append(case)
+    names = [
+        name
+        for word in given.cases or known
+        for name in (GROUPS[word].cases.split() if word in GROUPS else [word])
+    ]
+    make_cases([name for name in names if name in MADE_CASES], given)
+    known |= {name: given.made / name for name in MADE_CASES}
+    cases = [known.get(name, Path(name)) for name in names]
+    for case in cases:
+        if not (case / "model.onnx").is_file():
+            sys.exit(f"{case} is neither a case's folder nor a case in {corpus}")
     if not cases:
         sys.exit(f"there is no corpus in {corpus}; name cases, or set PHASOR_CORPUS")
     return cases
@@ -184,14 +204,14 @@ def parse_arguments() -> argparse.Namespace:
     option("--threads", type=int, default=1, help="for each runtime (default 1)")
     option("--isa", help="cap Phasor's instruction set")
     option("--verbose", action="store_true", help="say why a peer does not run a case")
-    for name in ("--program", "--wheels", "--corpus"):
+    for name in ("--program", "--wheels", "--corpus", "--made"):
         option(name, type=Path, help=argparse.SUPPRESS)
     return parser.parse_args()
 
 
 def main() -> int:
     given = parse_arguments()
-    cases = find_cases(given.cases, given.corpus)
+    cases = find_cases(given)
     print(", ".join(sorted(p.stem for p in given.wheels.glob("*.dist-info"))))
     if given.cold:
         return not print_table("load and first run", cases, Group(""), COLD_TARGET, given)

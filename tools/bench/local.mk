@@ -3,6 +3,7 @@ EXTRA_PROGRAMS += tools/bench/time-model
 CLEANFILES += tools/bench/time-model
 EXTRA_DIST += tools/bench/corpus tools/bench/corpus.py
 EXTRA_DIST += tools/bench/toolkit tools/bench/toolkit.py
+EXTRA_DIST += tools/bench/layers.py tools/bench/make-cases tools/bench/make_cases.py
 
 tools_bench_time_model_SOURCES = tools/bench/time_model.c \
 	tools/bench/engines/engine.c tools/bench/engines/engine.h tools/bench/engines/onnxruntime.c \

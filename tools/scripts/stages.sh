@@ -173,3 +173,9 @@ stage_references() {
     python=("$venv/bin/python")
     python_tests "$root"/tests/*/against_*.py
 }
+
+stage_synthesis() {
+    build_as default
+    install_requirements "$root/tests/synthesis/requirements.txt"
+    python_tests "$root/tests/synthesis/check_voices.py"
+}

@@ -1,9 +1,13 @@
-/* Folds a scale, a bias, a residual or an activation into the product or convolution before it. */
+/* Folds a scale, a bias, a residual or an activation into the product or convolution before it,
+ * and an activation into the convolutions after it. */
 #include <math.h>
 
 #include "plan/rewrite/rule.h"
 
-enum { BIAS = 2, INPUTS = 3 };
+enum { BIAS = 2, ADDEND = 3, INPUTS = 4 };
+
+/* A pass over fewer stays in the cache, and costs no more than it would inside a convolution. */
+enum { LEAST_ELEMENTS = 1 << 13 };
 
 /* A step about to be emitted again. */
 typedef struct product {
@@ -37,9 +41,8 @@ static bool open_product(const ph_view *view, product *p)
     return true;
 }
 
-static bool fold_activation(product *p, ph_map_op op, double value)
+static bool fold_activation(ph_activation *activation, ph_map_op op, double value)
 {
-    ph_activation *activation = p->activation;
     if (isnan(value))
         return false;
     if (op == PH_MAP_LEAKY && activation->kind == PH_ACTIVATION_NONE) {
@@ -58,11 +61,20 @@ static bool fold_activation(product *p, ph_map_op op, double value)
     return true;
 }
 
+static bool fold_residual(product *p, const ph_view *addend)
+{
+    if (p->step->primitive != PH_CONV || p->inputs[ADDEND] || !ph_is_dense(addend) ||
+        ph_count(addend) < LEAST_ELEMENTS)
+        return false;
+    p->inputs[ADDEND] = addend;
+    return true;
+}
+
 static bool fold_addend(ph_draft *draft, product *p, const ph_view *addend)
 {
     if (p->step->primitive != PH_GEMM) {
         if (!ph_is_constant(addend) || !ph_varies_only_along(addend, 1))
-            return false;
+            return fold_residual(p, addend);
         addend = ph_line_of(draft, addend, 1);
     }
     const ph_view *bias = p->inputs[BIAS];
@@ -96,7 +108,7 @@ static bool fold_factor(ph_draft *draft, product *p, const ph_view *factor)
     double value = 1;
     (void)ph_known_scalar(l, factor, &value);
     if (!ph_is_constant(factor) || !ph_is_constant(p->inputs[weights]) || !isfinite(value) ||
-        (bias && !ph_is_constant(bias)) || !ph_varies_only_along(factor, axis))
+        (bias && !ph_is_constant(bias)) || p->inputs[ADDEND] || !ph_varies_only_along(factor, axis))
         return false;
     const ph_view *line = ph_line_of(draft, factor, axis);
     if (is_gemm && weights == 0)
@@ -114,7 +126,7 @@ static bool fold(ph_draft *draft, product *p, ph_map_op op, const ph_view *other
     ph_lowering *l = &draft->lowering;
     double value;
     if (op == PH_MAP_MIN || op == PH_MAP_MAX || op == PH_MAP_LEAKY)
-        return ph_known_scalar(l, other, &value) && fold_activation(p, op, value);
+        return ph_known_scalar(l, other, &value) && fold_activation(p->activation, op, value);
     if (p->activation->kind != PH_ACTIVATION_NONE)
         return false;
     if (op == PH_MAP_SUB)
@@ -135,8 +147,46 @@ const ph_view *ph_fold_epilogue(ph_draft *draft, ph_step *step)
             open_product(y, &p) ? ph_pull_back(draft, y, step->operands[1 - side]) : NULL;
         if (other && fold(draft, &p, op, other))
             return ph_moved_to(draft, y,
-                               ph_emit_like(draft, p.step, &p.params, p.inputs, INPUTS,
+                               ph_emit_like(draft, p.step, &p.params, p.inputs,
+                                            p.inputs[ADDEND] ? INPUTS : ADDEND,
                                             &ph_step_output(p.step, 0)->shape));
     }
     return NULL;
+}
+
+static bool only_convolutions_read(const ph_view *view)
+{
+    ph_readers readers = ph_readers_of(view->buffer);
+    for (size_t i = 0; i < readers.count; i++) {
+        ph_primitive reader = readers.items[i].step->primitive;
+        if ((reader != PH_CONV && reader != PH_CONV_TRANSPOSE) || readers.items[i].input != 0)
+            return false;
+    }
+    return readers.count > 0;
+}
+
+const ph_view *ph_fold_prologue(ph_draft *draft, ph_step *step)
+{
+    ph_lowering *l = &draft->lowering;
+    if (step->primitive != PH_CONV && step->primitive != PH_CONV_TRANSPOSE)
+        return NULL;
+    const ph_step *map = ph_made_by(step->operands[0], PH_MAP);
+    ph_map_op op = ph_only_op(map);
+    if ((op != PH_MAP_LEAKY && op != PH_MAP_MAX) || ph_count(step->operands[0]) < LEAST_ELEMENTS)
+        return NULL;
+    const ph_view *source = map->operands[0];
+    ph_conv_params params = *(const ph_conv_params *)step->params;
+    bool ends_a_chain = ph_made_by(source, PH_MAP) && ph_is_read_once(source); /* so it is free */
+    double value;
+    ph_view x;
+    if (ends_a_chain || params.before.kind != PH_ACTIVATION_NONE || !ph_is_dense(source) ||
+        !ph_known_scalar(l, map->operands[1], &value) || (op == PH_MAP_MAX && value > 0) ||
+        !fold_activation(&params.before, op, value) || !only_convolutions_read(step->operands[0]) ||
+        !ph_look_through(step->operands[0], source, &x))
+        return NULL;
+    const ph_view *inputs[INPUTS] = {ph_keep_view(l, &x)};
+    for (int i = 1; i < step->input_count; i++)
+        inputs[i] = step->operands[i];
+    return ph_emit_like(draft, step, &params, inputs, step->input_count,
+                        &ph_step_output(step, 0)->shape);
 }

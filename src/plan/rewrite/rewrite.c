@@ -16,6 +16,7 @@ const char *ph_rewrite_name(ph_rewrite rewrite)
         [PH_REWRITE_FFT_BANK] = "fft-bank",
         [PH_REWRITE_PAD_ENDS_ONLY] = "pad-ends-only",
         [PH_REWRITE_EPILOGUE] = "epilogue",
+        [PH_REWRITE_PROLOGUE] = "prologue",
         [PH_REWRITE_FUSE_MAPS] = "fuse-maps",
         [PH_REWRITE_LAYOUT] = "layout",
         [PH_REWRITE_WRITE_IN_PLACE] = "write-in-place",
@@ -46,7 +47,8 @@ static const struct pass {
                {ph_fold_power, PH_REWRITE_FFT_POWER},
                {ph_fold_bank, PH_REWRITE_FFT_BANK},
                {ph_fold_epilogue, PH_REWRITE_EPILOGUE}}},
-    {.rules = {{ph_pad_ends_only, PH_REWRITE_PAD_ENDS_ONLY}}},
+    {.rules = {{ph_pad_ends_only, PH_REWRITE_PAD_ENDS_ONLY},
+               {ph_fold_prologue, PH_REWRITE_PROLOGUE}}},
     {.rules = {{ph_fuse_maps, PH_REWRITE_FUSE_MAPS}}, .is_backward = true},
     {.rules = {{ph_choose_layout, PH_REWRITE_LAYOUT}}, .is_backward = true},
 };

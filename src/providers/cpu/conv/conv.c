@@ -4,10 +4,12 @@
 #include "providers/cpu/conv/plan.h"
 #include "providers/cpu/cpu.h"
 
+enum { ADDEND = 3, W_BIT = 1 << 1, BIAS_BIT = 1 << 2 };
+
 typedef struct conv_state {
     const ph_conv_kernels *kernels;
     int output;
-    bool has_bias;
+    bool has_bias, has_addend;
     size_t packed_bytes, thread_bytes; /* of scratch */
     size_t count;
     ph_conv_plan plans[];
@@ -18,6 +20,9 @@ static phasor_status *run_conv(const void *state, void *const *operands, const p
     const conv_state *conv = state;
     ph_conv_call call = {
         .x = operands[0],
+        .w = operands[1],
+        .bias = conv->has_bias ? operands[2] : NULL,
+        .addend = conv->has_addend ? operands[ADDEND] : NULL,
         .y = operands[conv->output],
         .scratch = ph_thread_scratch(run, conv->packed_bytes, conv->thread_bytes, 0),
         .thread_bytes = conv->thread_bytes,
@@ -25,8 +30,8 @@ static phasor_status *run_conv(const void *state, void *const *operands, const p
     for (call.plan = conv->plans; call.plan < conv->plans + conv->count; call.plan++) {
         const struct ph_conv_routines *method = &conv->kernels->methods[call.plan->method];
         call.packed = call.plan->packed;
-        if (!call.packed) {
-            method->pack(call.plan, operands[1], conv->has_bias ? operands[2] : NULL, run->scratch);
+        if (!call.packed && !call.plan->borrows) {
+            method->pack(call.plan, call.w, call.bias, run->scratch);
             call.packed = run->scratch;
         }
         PH_TRY(ph_run_tasks(run, (size_t)call.plan->tasks, method->task, &call));
@@ -69,6 +74,7 @@ static void choose_method(const ph_conv_kernels *kernels, ph_conv_plan *plan, bo
     const double costs[PH_CONV_METHODS] = {
         ph_direct_cost(kernels, &plan->problem, PH_ALONG_ROWS),
         ph_direct_cost(kernels, &plan->problem, PH_ACROSS_FILTERS),
+        ph_direct_cost(kernels, &plan->problem, PH_DOWN_COLUMNS),
         may_transform ? ph_winograd_cost(kernels, &plan->problem) : HUGE_VAL,
     };
     for (ph_conv_method method = 0; method < PH_CONV_METHODS; method++)
@@ -80,23 +86,28 @@ static void choose_method(const ph_conv_kernels *kernels, ph_conv_plan *plan, bo
 static ph_kernel prepare_conv(ph_planning *planning, const ph_step *step)
 {
     static const char *const names[2][PH_CONV_METHODS] = {
-        {"conv-rows", "conv-filters", "conv-winograd"},
-        {"conv-transpose-rows", "conv-transpose-filters", "conv-transpose-winograd"}};
+        {"conv-rows", "conv-filters", "conv-columns", "conv-winograd"},
+        {"conv-transpose-rows", "conv-transpose-filters", "conv-transpose-columns",
+         "conv-transpose-winograd"}};
     const ph_view *w = ph_step_input(step, 1), *bias = ph_step_input(step, 2);
     const ph_conv_kernels *kernels = ph_conv_variant(planning->isa, w->type == PHASOR_FLOAT64);
-    bool constant = ph_is_constant(w) && (!bias || ph_is_constant(bias));
+    uint32_t read_inputs = 0;
     ph_conv_problems problems = ph_conv_problems_of(planning->work, step);
     size_t count = problems.list.count;
     conv_state *conv = ph_region_alloc(planning->plan, sizeof *conv + count * sizeof(ph_conv_plan));
-    *conv = (conv_state){kernels, step->input_count, bias != NULL, .count = count};
+    *conv = (conv_state){kernels, step->input_count, bias != NULL,
+                         ph_step_input(step, ADDEND) != NULL, .count = count};
     for (size_t i = 0; i < count; i++) {
         ph_conv_plan *plan = &conv->plans[i];
         plan->problem = problems.list.items[i];
-        choose_method(kernels, plan, constant && !(planning->flags & PHASOR_NO_OPTIMIZE));
+        choose_method(kernels, plan, !(planning->flags & PHASOR_NO_OPTIMIZE));
         (plan->method == PH_WINOGRAD ? ph_plan_winograd : ph_plan_direct)(planning, kernels, plan);
-        if (constant)
+        if (plan->problem.has_constant_filters && !plan->borrows)
             plan->packed = shared_weights(&(packing){planning, kernels, plan, w, bias});
-        else if (plan->packed_bytes > conv->packed_bytes)
+        read_inputs |= !plan->packed                 ? W_BIT | BIAS_BIT
+                       : plan->method == PH_WINOGRAD ? BIAS_BIT
+                                                     : 0;
+        if (!plan->packed && !plan->borrows && plan->packed_bytes > conv->packed_bytes)
             conv->packed_bytes = plan->packed_bytes;
         if (plan->scratch_bytes > conv->thread_bytes)
             conv->thread_bytes = plan->scratch_bytes;
@@ -107,7 +118,7 @@ static ph_kernel prepare_conv(ph_planning *planning, const ph_step *step)
         .state = conv,
         .scratch_bytes = conv->packed_bytes,
         .thread_scratch_bytes = conv->thread_bytes,
-        .packed_inputs = constant ? 1U << 1 | (unsigned)(bias != NULL) << 2 : 0,
+        .packed_inputs = (W_BIT | (bias ? BIAS_BIT : 0)) & ~read_inputs,
     };
 }
 
@@ -116,6 +127,8 @@ static bool takes_view(const ph_planning *planning, const ph_step *step, int ope
 {
     (void)planning;
     enum { FEW_ELEMENTS = 256 }; /* moved one by one in the time that a further step would take */
+    if (operand >= ADDEND && ph_step_input(step, ADDEND))
+        return false;
     bool is_packed = operand > 0 && operand < step->input_count;
     int axis = view->shape.rank - 1;
     while (axis > 0 && ph_dim(view, axis) == 1)

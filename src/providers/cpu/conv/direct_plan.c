@@ -4,8 +4,9 @@
 #include "providers/cpu/conv/plan.h"
 
 enum {
-    NEAR_BYTES = 24 << 10, /* what we count on keeping in the first-level cache */
-    FAR_BYTES = 256 << 10, /* and in the second */
+    NEAR_BYTES = 24 << 10,   /* what we count on keeping in the first-level cache */
+    FAR_BYTES = 256 << 10,   /* and in the second */
+    LARGE_BYTES = 128 << 10, /* of weights that are worth no second copy */
     TASK_CYCLES = 1 << 20,
     TILE_CYCLES = 12 /* to enter and leave a register tile */
 };
@@ -50,6 +51,8 @@ static bool scatters_rows(const ph_conv_kernels *kernels, const ph_conv_problem 
 static bool reads_in_place(const ph_conv_kernels *kernels, const ph_conv_problem *p,
                            ph_conv_method method)
 {
+    if (method == PH_DOWN_COLUMNS || p->before.kind != PH_ACTIVATION_NONE)
+        return false;
     double reach = (double)p->filters.channels * fabs((double)p->x_channel);
     for (const ph_conv_axis *a = p->axes; a < p->axes + PH_CONV_AXES; a++) {
         if (a->pad > 0 || (a->outputs - 1) * a->stride + (a->taps - 1) * a->dilation >= a->inputs)
@@ -64,6 +67,33 @@ static bool reads_in_place(const ph_conv_kernels *kernels, const ph_conv_problem
            (p->filters.channels <= 4 || reach * kernels->element_size <= 2 * NEAR_BYTES);
 }
 
+static bool has_large_filters(const ph_conv_kernels *kernels, const ph_conv_problem *p)
+{
+    return (double)ph_filter_count(p) * (double)ph_filter_depth(p) * kernels->element_size >
+           LARGE_BYTES;
+}
+
+static bool borrows(const ph_conv_kernels *kernels, const ph_conv_problem *p, ph_conv_method method)
+{
+    return method == PH_ALONG_ROWS && ph_has_dense_filters(p) && p->filters.map_step > 0 &&
+           p->filters.channels > 0 && p->filters.maps % kernels->tile_height == 0 &&
+           (has_large_filters(kernels, p) || (!p->has_constant_filters && p->filters.groups == 1));
+}
+
+static double column_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p)
+{
+    const ph_conv_axis *down = &p->axes[PH_DOWN_AXIS], *row = down + 1;
+    if (p->filters.phases > 1 || p->filters.channels == 0 || row->y_step != 1 ||
+        down->taps <= down->stride || down->dilation > 1)
+        return HUGE_VAL;
+    double taps = fmin((double)down->taps / (double)down->stride, PH_COLUMN_TAPS);
+    double loads = 1.5 * (PH_COLUMN_ROWS + taps - 1) / taps + 1;
+    double tile = (double)ph_filter_depth(p) * fmax(PH_COLUMN_ROWS, loads) / 2 + TILE_CYCLES;
+    return tile * (double)p->filters.maps * (double)(row_count(p) / down->outputs) *
+           (double)(ph_ceil_div(down->outputs, PH_COLUMN_ROWS) *
+                    ph_ceil_div(row->outputs, kernels->lanes));
+}
+
 double ph_direct_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p,
                       ph_conv_method method)
 {
@@ -74,7 +104,10 @@ double ph_direct_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p,
     double steps = (double)ph_filter_depth(p) + TILE_CYCLES / 6.0, cost;
     if (method == PH_ACROSS_FILTERS && kernels->lanes == 1)
         return HUGE_VAL;
-    if (method == PH_ALONG_ROWS) {
+    if (method == PH_DOWN_COLUMNS) {
+        /* Where filters fill a panel, they share loads as well. */
+        cost = filters < kernels->tile_height / 2 ? column_cost(kernels, p) : HUGE_VAL;
+    } else if (method == PH_ALONG_ROWS) {
         cost = steps * (double)rows * ph_tile_cost(kernels, filters, vectors);
         if (scatters_rows(kernels, p))
             cost += sums / 2 + 4 * (double)filters * (double)rows;
@@ -87,9 +120,13 @@ double ph_direct_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p,
     if (!reads_in_place(kernels, p, method)) {
         double planes = (double)ph_min(row->stride, row->taps);
         double copies =
-            row->stride > 2 || row->x_step != 1 ? (double)row->outputs : (double)vectors;
+            row->stride > 4 || row->x_step != 1 ? (double)row->outputs : (double)vectors;
         cost += (double)p->filters.channels * (double)rows * planes * (copies + 4);
     }
+    if (!borrows(kernels, p, method) && !p->has_constant_filters)
+        cost += (double)filters * steps * (method == PH_ACROSS_FILTERS ? 0.5 : 1);
+    else if (!borrows(kernels, p, method) && has_large_filters(kernels, p))
+        cost *= 1.15; /* what we would give to save the memory */
     return cost * (double)p->filters.groups;
 }
 
@@ -101,9 +138,11 @@ static double lay_out(const ph_conv_kernels *kernels, ph_conv_plan *plan)
     for (int i = PH_ROW_AXIS; i >= 0; i--) {
         const ph_conv_axis *a = &plan->problem.axes[i];
         ph_staged_axis *s = &plan->direct.axes[i];
-        int64_t lanes = i == PH_ROW_AXIS && plan->method == PH_ALONG_ROWS ? kernels->lanes : 1;
+        int64_t lanes = i == PH_ROW_AXIS && plan->method != PH_ACROSS_FILTERS ? kernels->lanes : 1;
         int64_t most = ph_min(s->tile + lanes - 1, a->outputs),
                 common = ph_gcd(a->stride, a->dilation);
+        if (i == PH_DOWN_AXIS && plan->method == PH_DOWN_COLUMNS)
+            most = ph_round_up(most, PH_COLUMN_ROWS);
         s->tiles = ph_max(ph_ceil_div(ph_max(a->outputs - lanes + 1, 0), s->tile), 1);
         s->planes = ph_min(a->stride / common, a->taps);
         s->shift = a->dilation / common;
@@ -115,6 +154,12 @@ static double lay_out(const ph_conv_kernels *kernels, ph_conv_plan *plan)
         }
         s->step = (int64_t)fmin(size, INT32_MAX);
         size *= (double)ph_round_up(most + s->halo, lanes);
+        if (i == PH_ROW_AXIS) /* its planes hold all the rows */
+            continue;
+        if (i == PH_DOWN_AXIS) {
+            s[1].plane_step = (int64_t)fmin(size, INT32_MAX);
+            size *= (double)s[1].planes;
+        }
         s->plane_step = (int64_t)fmin(size, INT32_MAX);
         size *= (double)s->planes;
     }
@@ -166,7 +211,9 @@ static bool shrink_tile(const ph_conv_kernels *kernels, ph_conv_plan *plan, int6
     for (int a = 0; a < PH_ROW_AXIS; a++) {
         /* Rather than copy the same rows for task after task, take narrower ones. */
         bool mostly_halo = d->axes[a].tile < p->axes[a].taps && *row >= 4 * least_row;
-        if (!mostly_halo && shrink(&d->axes[a].tile, p->axes[a].outputs, 1))
+        bool by_tiles = a == PH_DOWN_AXIS && plan->method == PH_DOWN_COLUMNS;
+        if (!mostly_halo &&
+            shrink(&d->axes[a].tile, p->axes[a].outputs, by_tiles ? PH_COLUMN_ROWS : 1))
             return true;
     }
     return *row > least_row && shrink(row, width, unit);
@@ -177,16 +224,23 @@ static void size_tasks(const ph_conv_kernels *kernels, ph_conv_plan *plan)
     const ph_conv_problem *p = &plan->problem;
     ph_direct_plan *d = &plan->direct;
     int64_t filters = ph_filter_count(p), least_row = 12 * (int64_t)kernels->lanes;
-    d->task_groups = p->filters.groups;
+    d->task_groups = plan->borrows ? 1 : p->filters.groups;
     d->task_filters = filters;
+    /* Shallow filters wait on their stores, which go fastest to few maps at a time. */
+    int64_t panel =
+        p->filters.phases / ph_gcd(p->filters.phases, kernels->tile_height) * kernels->tile_height;
+    int64_t pass =
+        ph_min(plan->depth < 32 && plan->cost > TASK_CYCLES / 16.0 ? panel : ph_round_up(32, panel),
+               filters);
     for (int a = 0; a < PH_CONV_AXES; a++)
         d->axes[a].tile = p->axes[a].outputs;
     for (bool shrunk = true; shrunk;) {
         double elements = d->stages ? lay_out(kernels, plan) * (double)p->filters.channels : 0;
         if (d->scatters)
-            elements +=
-                (double)filters * (double)(plan->method == PH_ALONG_ROWS ? d->axes[PH_ROW_AXIS].tile
-                                                                         : tile_positions(d));
+            elements += plan->method == PH_ALONG_ROWS
+                            ? (double)(d->task_groups > 1 ? filters : pass) *
+                                  (double)d->axes[PH_ROW_AXIS].tile
+                            : (double)filters * (double)tile_positions(d);
         double bytes = elements * (double)d->task_groups * kernels->element_size;
         /* What is used only a few times is not worth fetching from the second level. */
         bool fits =
@@ -197,6 +251,7 @@ static void size_tasks(const ph_conv_kernels *kernels, ph_conv_plan *plan)
     int64_t unit = p->filters.phases * kernels->tile_height * kernels->lanes;
     while (task_cost(plan) > 4 * TASK_CYCLES && shrink(&d->task_filters, filters, unit)) {
     }
+    d->pass_filters = d->task_groups > 1 ? filters : pass;
 }
 
 static const int32_t *list_offsets(ph_region *region, const ph_conv_plan *plan)
@@ -222,6 +277,26 @@ static const int32_t *list_offsets(ph_region *region, const ph_conv_plan *plan)
     return offsets;
 }
 
+static void list_columns(ph_region *region, ph_conv_plan *plan)
+{
+    int64_t taps = plan->problem.axes[PH_DOWN_AXIS].taps,
+            width = plan->problem.axes[PH_ROW_AXIS].taps;
+    int64_t planes = plan->direct.axes[PH_DOWN_AXIS].planes;
+    ph_tap_column *next = PH_NEW_ARRAY(region, ph_tap_column, (size_t)plan->depth);
+    plan->direct.columns = next;
+    for (int64_t corner = 0; corner < plan->depth; corner += taps * width) {
+        for (int64_t plane = 0; plane < planes; plane++) {
+            for (int64_t tap = plane, count; tap < taps; tap += count * planes) {
+                int64_t left = ph_ceil_div(taps - tap, planes);
+                count = ph_ceil_div(left, ph_ceil_div(left, PH_COLUMN_TAPS));
+                for (int64_t k = corner + tap * width; k < corner + (tap + 1) * width; k++)
+                    *next++ = (ph_tap_column){plan->offsets[k], (int32_t)k, (int32_t)count};
+            }
+        }
+    }
+    plan->direct.columns_end = next;
+}
+
 static void read_in_place(ph_conv_plan *plan)
 {
     for (int i = 0; i < PH_CONV_AXES; i++) {
@@ -245,7 +320,7 @@ static void size_memory(const ph_conv_kernels *kernels, ph_conv_plan *plan)
         spots = ph_round_up(tile_positions(d), kernels->tile_height);
         sums = spots * ph_round_up(d->task_filters, lanes);
     } else if (d->scatters) {
-        sums = d->task_groups * d->task_filters *
+        sums = d->task_groups * d->pass_filters *
                ph_round_up(d->axes[PH_ROW_AXIS].tile + lanes, lanes);
     }
     int64_t staged = d->stages ? d->task_groups * p->filters.channels * d->channel_step : 0;
@@ -262,7 +337,9 @@ void ph_plan_direct(ph_planning *planning, const ph_conv_kernels *kernels, ph_co
     ph_direct_plan *d = &plan->direct;
     plan->depth = ph_filter_depth(p);
     d->stages = plan->depth > 0 && !reads_in_place(kernels, p, plan->method);
-    d->scatters = plan->method == PH_ACROSS_FILTERS || scatters_rows(kernels, p);
+    d->scatters = plan->method == PH_ACROSS_FILTERS ||
+                  (plan->method == PH_ALONG_ROWS && scatters_rows(kernels, p));
+    plan->borrows = borrows(kernels, p, plan->method);
     size_tasks(kernels, plan);
 
     double channel = lay_out(kernels, plan);
@@ -282,5 +359,7 @@ void ph_plan_direct(ph_planning *planning, const ph_conv_kernels *kernels, ph_co
         plan->tasks *= d->axes[a].tiles;
     plan->keeps_filters = p->axes[PH_ROW_AXIS].outputs > 12 * (int64_t)kernels->lanes;
     plan->offsets = list_offsets(planning->plan, plan);
+    if (plan->method == PH_DOWN_COLUMNS)
+        list_columns(planning->plan, plan);
     size_memory(kernels, plan);
 }

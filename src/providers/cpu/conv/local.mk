@@ -6,3 +6,5 @@ simd_sources += src/providers/cpu/conv/direct.c src/providers/cpu/conv/pack.c
 simd_sources += src/providers/cpu/conv/tiles.c src/providers/cpu/conv/tiles.h
 simd_sources += src/providers/cpu/conv/winograd.c src/providers/cpu/conv/points.h
 simd_sources += src/providers/cpu/conv/pool_rows.c src/providers/cpu/conv/quads.h
+simd_sources += src/providers/cpu/conv/direct.h src/providers/cpu/conv/columns.h
+simd_sources += src/providers/cpu/conv/stage.h src/providers/cpu/conv/place.h

@@ -1,6 +1,7 @@
 /* Packs filters into the panels that tiles.h describes. */
 #include "providers/cpu/conv/points.h"
 #include "providers/cpu/conv/tiles.h"
+#include "providers/cpu/gemm/tiles.h"
 
 enum { MAX_PANEL = LANES > TILE_HEIGHT ? LANES : TILE_HEIGHT };
 
@@ -22,6 +23,12 @@ static real *pack_panel(const ph_conv_problem *p, const real *w, const int64_t *
     const ph_conv_axis *a = p->axes;
     int64_t rows = a[0].taps * a[1].taps * a[2].taps, taps = a[3].taps, step = a[3].w_step;
     int64_t channel_size = rows * taps * width, channels = p->filters.channels;
+    if (ph_has_dense_filters(p) && width == LANES && LANES > 1) {
+        PH_VARIANT(ph_gemm_pack)
+        (to, width, w + starts[0], (ph_strides){1, p->filters.map_step}, channels * rows * taps,
+         height);
+        return to + channels * channel_size;
+    }
     if (height < width)
         memset(to, 0, (size_t)(channels * channel_size) * sizeof(real));
     for (int64_t row = 0; row < rows; row++) {
@@ -45,7 +52,9 @@ void PH_VARIANT(ph_pack_direct)(const ph_conv_plan *plan, const void *w, const v
     real *to = packed;
     for (int64_t group = 0; group < f->groups; group++) {
         for (int64_t first = 0; first < filters;) {
-            int width = plan->method == PH_ACROSS_FILTERS ? LANES : panel_height(filters - first);
+            int width = plan->method == PH_ACROSS_FILTERS ? LANES
+                        : plan->method == PH_DOWN_COLUMNS ? 1
+                                                          : panel_height(filters - first);
             int height = (int)ph_min(filters - first, width);
             int64_t starts[MAX_PANEL];
             for (int i = 0; i < width; i++) {
@@ -58,109 +67,161 @@ void PH_VARIANT(ph_pack_direct)(const ph_conv_plan *plan, const void *w, const v
     }
 }
 
-/* ---- Winograd: for each group its biases, then for each point panels whose own biases are 0 ----
- */
+/* ---- Winograd, with a filter in each lane. Large filters come through here on every run. ---- */
 
-typedef struct filter_transform {
-    int taps, points;
-    double factors[PH_WINOGRAD_MAX_POINTS][PH_WINOGRAD_MAX_TAPS];
-} filter_transform;
+enum {
+    MAX_TAPS = PH_WINOGRAD_MAX_TAPS,
+    MAX_POINTS = PH_WINOGRAD_MAX_POINTS,
+    PIECE = LANES < TILE_HEIGHT ? LANES : TILE_HEIGHT, /* the lanes that share a whole panel */
+    TURNED = 256 /* weights of each filter that are transposed at once */
+};
 
-/* The filter's value at each point, over that of the polynomial that vanishes at the others. */
-static filter_transform transform_for(int taps)
-{
-    if (taps == 1)
-        return (filter_transform){1, 1, {{1}}};
-    filter_transform t = {.taps = taps, .points = taps + PH_WINOGRAD_TILE - 1};
-    int infinity = 2 * pair_count(taps);
-    double points[PH_WINOGRAD_MAX_POINTS] = {0};
-    for (int i = 0; i < infinity; i++)
-        points[i] = i % 2 ? -pair_point(taps, i / 2) : pair_point(taps, i / 2);
-    for (int i = 0; i < t.points; i++) {
-        double factor = 1;
-        for (int j = 0; j < t.points; j++)
-            factor /= i == j || i == infinity || j == infinity ? 1 : points[i] - points[j];
-        for (int tap = 0; tap < taps; tap++) {
-            t.factors[i][tap] = i == infinity ? tap == taps - 1 : factor;
-            factor *= points[i];
-        }
-    }
-    return t;
-}
-
-/* One weight of each filter of a panel. */
-typedef double weight_row __attribute__((vector_size(TILE_HEIGHT * sizeof(double))));
-typedef real packed_row __attribute__((vector_size(TILE_HEIGHT * sizeof(real))));
-
-typedef struct winograd_packing {
-    const ph_conv_plan *plan;
-    filter_transform down, across;
+/* Where the lanes' filters go. */
+typedef struct destination {
+    real *first[LANES]; /* weight 0 at point 0 */
+    int steps[LANES];
+    int lanes;
+    bool in_whole_panels;
     int64_t point_step;
-    const real *filters[TILE_HEIGHT];
-    int height;
-} winograd_packing;
+} destination;
 
-static void pack_segment(const winograd_packing *k, int64_t channel, int64_t segment, real *to)
+static void find_destination(destination *d, int64_t first, int64_t filters, int64_t depth,
+                             real *to)
 {
-    const ph_conv_problem *p = &k->plan->problem;
-    const ph_conv_axis *across = &p->axes[PH_ROW_AXIS], *down = across - 1;
-    int64_t first = segment * k->across.taps, taps = ph_min(across->taps - first, k->across.taps);
-    weight_row rows[PH_WINOGRAD_MAX_TAPS][PH_WINOGRAD_MAX_POINTS];
-    for (int row = 0; row < k->down.taps; row++) {
-        weight_row weights[PH_WINOGRAD_MAX_TAPS];
-        for (int64_t tap = 0; tap < taps; tap++) {
-            int64_t offset = channel * p->filters.channel_step + row * down->w_step +
-                             (first + tap) * across->w_step;
-            weight_row gathered = {0};
-            PH_UNROLL
-            for (int i = 0; i < TILE_HEIGHT; i++)
-                gathered[i] = k->filters[i][offset];
-            weights[tap] = gathered;
-        }
-        for (int j = 0; j < k->across.points; j++) {
-            weight_row sum = {0};
-            for (int64_t tap = 0; tap < taps; tap++)
-                sum += k->across.factors[j][tap] * weights[tap];
-            rows[row][j] = sum;
-        }
+    d->lanes = (int)ph_min(filters - first, LANES);
+    d->in_whole_panels = first + LANES <= filters / TILE_HEIGHT * TILE_HEIGHT;
+    int64_t panel = first / TILE_HEIGHT * TILE_HEIGHT;
+    for (int lane = 0; lane < d->lanes; lane++) {
+        while (first + lane >= panel + panel_height(filters - panel))
+            panel += panel_height(filters - panel);
+        d->steps[lane] = panel_height(filters - panel);
+        d->first[lane] = to + panel * (depth + 1) + d->steps[lane] + (first + lane - panel);
     }
-    for (int i = 0; i < k->down.points; i++) {
-        for (int j = 0; j < k->across.points; j++, to += k->point_step) {
-            weight_row sum = {0};
-            for (int row = 0; row < k->down.taps; row++)
-                sum += k->down.factors[i][row] * rows[row][j];
-            packed_row rounded = __builtin_convertvector(sum, packed_row);
-            if (k->height == TILE_HEIGHT)
-                memcpy(to, &rounded, sizeof rounded);
-            else
-                memcpy(to, &rounded, (size_t)k->height * sizeof(real));
+}
+
+static PH_NOINLINE void put_by_lanes(const destination *d, int64_t at, int64_t k, vec weights)
+{
+    for (int lane = 0; lane < d->lanes; lane++)
+        d->first[lane][at + k * d->steps[lane]] = weights[lane];
+}
+
+/* Weight k at a point; the bias is weight -1. */
+PH_INLINE void put(const destination *d, int64_t point, int64_t k, vec weights)
+{
+    if (!d->in_whole_panels) {
+        put_by_lanes(d, point * d->point_step, k, weights);
+        return;
+    }
+    typedef real piece __attribute__((vector_size(PIECE * sizeof(real)), aligned(sizeof(real))));
+    union {
+        vec whole;
+        piece pieces[LANES / PIECE];
+    } split = {weights};
+    PH_UNROLL
+    for (int64_t i = 0; i < LANES / PIECE; i++)
+        *(piece *)(d->first[i * PIECE] + point * d->point_step + k * TILE_HEIGHT) = split.pieces[i];
+}
+
+/* `count` taps along a row, which make the weights from k on at the points from `point` on. */
+PH_INLINE void transform_row(int points, const destination *d, const vec *row, int64_t count,
+                             int64_t point, int64_t k)
+{
+    int taps = points - PH_WINOGRAD_TILE + 1;
+    for (int64_t first = 0; first < count; first += taps, k++) {
+        vec segment[MAX_TAPS], values[MAX_POINTS];
+        PH_UNROLL
+        for (int t = 0; t < taps; t++)
+            segment[t] = first + t < count ? row[first + t] : vzero();
+        transform_filter(points, taps, segment, segment[taps - 1], values);
+        PH_UNROLL
+        for (int j = 0; j < points; j++)
+            put(d, point + j, k, values[j]);
+    }
+}
+
+/* Rows of `count` taps to as many rows as there are points. */
+PH_INLINE void transform_down(int points, int taps, const vec *rows, int64_t count, vec *to)
+{
+    for (int64_t i = 0; i < count; i++) {
+        vec column[MAX_TAPS], values[MAX_POINTS];
+        PH_UNROLL
+        for (int t = 0; t < MAX_TAPS; t++)
+            column[t] = t < taps ? rows[t * count + i] : vzero();
+        transform_filter(points, MAX_TAPS, column, rows[(taps - 1) * count + i], values);
+        PH_UNROLL
+        for (int j = 0; j < points; j++)
+            to[j * count + i] = values[j];
+    }
+}
+
+/* `channels` follow each other in `turned`, each as rows of `count` taps. */
+PH_INLINE void transform_channels(int points, const ph_winograd_plan *g, const destination *d,
+                                  const vec *turned, int64_t channels, int64_t count, int64_t k)
+{
+    vec rows[TURNED];
+    for (; channels > 0; channels--, turned += g->taps_down * count, k += g->segments) {
+        if (g->points_down == 5)
+            transform_down(5, g->taps_down, turned, count, rows);
+        else if (g->points_down == 6)
+            transform_down(6, g->taps_down, turned, count, rows);
+        for (int64_t i = 0; i < g->points_down; i++)
+            transform_row(points, d, g->points_down > 1 ? rows + i * count : turned, count,
+                          i * points, k);
+    }
+}
+
+static void transform_lanes(const ph_conv_plan *plan, const real *w, const destination *d)
+{
+    const ph_winograd_plan *g = &plan->winograd;
+    const ph_filters *f = &plan->problem.filters;
+    const ph_conv_axis *across = &plan->problem.axes[PH_ROW_AXIS], *down = across - 1;
+    int64_t size = down->taps * across->taps;
+    int64_t span = (int64_t)TURNED / g->points_down / g->taps_across * g->taps_across;
+    bool is_dense = across->taps <= span && ph_has_dense_filters(&plan->problem);
+    int64_t together = !is_dense               ? 1
+                       : TURNED / size < LANES ? TURNED / size
+                                               : TURNED / size & -LANES;
+    vec turned[TURNED];
+    for (int64_t channel = 0; channel < f->channels; channel += together) {
+        int64_t channels = ph_min(f->channels - channel, together);
+        for (int64_t tap = 0; tap < across->taps; tap += span) {
+            const real *from = w + channel * f->channel_step + tap * across->w_step;
+            int64_t count = ph_min(across->taps - tap, span);
+            for (int64_t row = 0; row < (is_dense ? 1 : down->taps); row++)
+                PH_VARIANT(ph_gemm_pack)
+                (turned + row * count, LANES, from + row * down->w_step,
+                 (ph_strides){across->w_step, f->map_step}, is_dense ? channels * size : count,
+                 d->lanes);
+            WITH_POINTS(g->points_across, transform_channels, g, d, turned, channels, count,
+                        channel * g->segments + tap / g->taps_across);
         }
     }
 }
 
+void PH_VARIANT(ph_transform_filters)(const ph_conv_plan *plan, const real *w, int64_t filters,
+                                      real *to)
+{
+    const ph_winograd_plan *g = &plan->winograd;
+    destination d = {.point_step = point_step_of(plan, filters)};
+    for (int64_t first = 0; first < filters; first += LANES) {
+        find_destination(&d, first, filters, plan->depth, to);
+        for (int point = 0; point < g->points_down * g->points_across; point++)
+            put(&d, point, -1, vzero());
+        transform_lanes(plan, w + first * plan->problem.filters.map_step, &d);
+    }
+}
+
+/* Each pass of each group in turn. */
 void PH_VARIANT(ph_pack_winograd)(const ph_conv_plan *plan, const void *w, const void *bias,
                                   void *packed)
 {
+    (void)bias;
     const ph_filters *f = &plan->problem.filters;
-    winograd_packing k = {plan, transform_for(plan->winograd.taps_down),
-                          transform_for(plan->winograd.taps_across),
-                          .point_step = f->maps * (plan->depth + 1)};
-    int64_t points = (int64_t)k.down.points * k.across.points;
+    const ph_winograd_plan *g = &plan->winograd;
     real *to = packed;
-    for (int64_t group = 0; group < f->groups; group++, to += (points - 1) * k.point_step) {
-        for (int64_t map = 0; map < f->maps; map++)
-            *to++ = bias_of(f, bias, group, map);
-        for (int64_t first = 0; first < f->maps; first += k.height) {
-            k.height = panel_height(f->maps - first);
-            for (int i = 0; i < TILE_HEIGHT; i++)
-                k.filters[i] = (const real *)w + filter_start(f, group, first + i % k.height);
-            for (int64_t point = 0; point < points; point++)
-                memset(to + point * k.point_step, 0, (size_t)k.height * sizeof(real));
-            to += k.height;
-            for (int64_t channel = 0; channel < f->channels; channel++)
-                for (int64_t segment = 0; segment < plan->winograd.segments;
-                     segment++, to += k.height)
-                    pack_segment(&k, channel, segment, to);
-        }
-    }
+    for (int64_t group = 0; group < f->groups; group++)
+        for (int64_t first = 0; first < f->maps; first += g->pass_maps, to += g->pass_size)
+            PH_VARIANT(ph_transform_filters)
+            (plan, (const real *)w + filter_start(f, group, first),
+             ph_min(f->maps - first, g->pass_maps), to);
 }

@@ -9,6 +9,7 @@
 typedef enum ph_conv_method {
     PH_ALONG_ROWS,     /* a vector holds neighbouring outputs of one map */
     PH_ACROSS_FILTERS, /* a vector holds one position of neighbouring maps: for short rows */
+    PH_DOWN_COLUMNS,   /* as along rows, with rows that share their loads: for few filters */
     PH_WINOGRAD,
     PH_CONV_METHODS
 } ph_conv_method;
@@ -22,17 +23,28 @@ typedef struct ph_staged_axis {
     int64_t step, plane_step;    /* to the next element and plane; in x itself, if that is read */
 } ph_staged_axis;
 
+enum { PH_COLUMN_ROWS = 8, PH_COLUMN_TAPS = 5 };
+
+/* Some of a filter's taps that meet staged rows one below the other. */
+typedef struct ph_tap_column {
+    int32_t input, weight; /* of the first */
+    int32_t taps;
+} ph_tap_column;
+
 typedef struct ph_direct_plan {
     ph_staged_axis axes[PH_CONV_AXES];
     int64_t channel_step;
     int64_t task_groups, group_tasks, task_filters, filter_tasks;
+    int64_t pass_filters; /* that go over a task's rows together */
+    const ph_tap_column *columns, *columns_end;
     bool stages;     /* else x is read where it lies */
     bool scatters;   /* sums pass through scratch on their way to y */
     size_t sums_at;  /* in scratch, which starts with the staged input */
     size_t spots_at; /* where PH_ACROSS_FILTERS lists its positions */
 } ph_direct_plan;
 
-/* Winograd's F(4, r): four outputs of a filter of r taps from r + 3 products. */
+/* Winograd's F(m, r): m outputs of a filter of r taps from m + r - 1 products. Along rows m is
+ * always PH_WINOGRAD_TILE. */
 enum { PH_WINOGRAD_TILE = 4, PH_WINOGRAD_MAX_TAPS = 5, PH_WINOGRAD_MAX_POINTS = 8 };
 
 /* The tiles that start on one row of y form a line. Lines are laid end to end, and a task takes a
@@ -45,9 +57,15 @@ typedef struct ph_winograd_plan {
     int64_t lines, line_tiles; /* a line ends in `halo` tiles that are only read */
     int64_t halo, tiles;
     int64_t block, blocks;
+    int64_t task_maps, map_tasks;
+    int64_t pass_maps;   /* whose sums are made and restored together */
+    int64_t pass_size;   /* of their transformed filters */
+    int64_t next_block;  /* how much further the same thread is likely to go on */
+    int64_t most_wanted; /* cache lines that a pass fetches for later */
     int64_t line_pitch, plane_pitch;
     int64_t input_pitch, input_point_step, sum_pitch, sum_point_step;
-    size_t planes_at, inputs_at, sums_at, pieces_at; /* in scratch, which starts with the lines */
+    size_t planes_at, inputs_at, sums_at, filters_at, pieces_at,
+        wanted_at; /* in scratch, after the lines */
 } ph_winograd_plan;
 
 /* The part of a line that lies in a block. */
@@ -64,9 +82,11 @@ typedef struct ph_conv_plan {
     int64_t depth;
     const int32_t *offsets; /* of the input that each of a filter's `depth` weights meets */
     bool keeps_filters;     /* filters stay in the cache while inputs pass, or else the reverse */
+    /* Weights are read where they lie. So a large model needs no second copy of them. */
+    bool borrows;
     int64_t tasks;
     size_t packed_bytes, scratch_bytes;
-    const void *packed; /* NULL if the weights are not constant */
+    const void *packed; /* NULL if the weights are borrowed or not constant */
     union {
         ph_direct_plan direct;
         ph_winograd_plan winograd;
@@ -76,7 +96,8 @@ typedef struct ph_conv_plan {
 /* The context of a problem's tasks. */
 typedef struct ph_conv_call {
     const ph_conv_plan *plan;
-    const void *x, *packed;
+    const void *x, *w, *packed;
+    const void *bias, *addend; /* either may be NULL; the addend is laid out like y */
     void *y;
     char *scratch; /* of thread 0 */
     size_t thread_bytes;
@@ -97,6 +118,16 @@ PH_DECLARE_VARIANTS(ph_conv_kernels, ph_conv_variant);
 /* The most vectors in a register tile of this height. */
 #define PH_TILE_WIDTH(height, sums)                                                                \
     ((sums) / (height) > 6 ? 6 + 2 * ((height) == 1) : (sums) / (height))
+
+/* The filters whose weights fill whole vectors and whole register tiles. */
+#define PH_FILTER_UNIT(height) (2 * (height))
+
+/* An odd number of cache lines, so that rows this far apart spread over the cache's sets. */
+static inline int64_t ph_spread(int64_t elements, int64_t element_size)
+{
+    int64_t line = PH_ALIGNMENT / element_size;
+    return (ph_ceil_div(elements, line) | 1) * line;
+}
 
 /* Cycles for one weight of each of `height` broadcast rows against `vectors` vectors. */
 double ph_tile_cost(const ph_conv_kernels *kernels, int64_t height, int64_t vectors);

@@ -3,9 +3,20 @@
 
 #include "providers/cpu/cpu.h"
 
-enum { TASK_ELEMENTS = 1 << 18 };
+enum { TASK_ELEMENTS = 1 << 18, MOST_LANES = PH_ALIGNMENT / sizeof(float) };
 
 static const ph_pool_axis unit_axis = {1, 1, 1, 1, 1, 0, 0};
+
+static bool is_tiled(const ph_pool_axis *a)
+{
+    return a->taps == a->stride && a->dilation == 1 && a->pad == 0 && a->inputs % a->stride == 0 &&
+           a->inputs / a->stride == a->outputs;
+}
+
+static bool is_identity(const ph_pool_axis *a)
+{
+    return a->taps == 1 && is_tiled(a);
+}
 
 static ph_kernel prepare_pool(ph_planning *planning, const ph_step *step)
 {
@@ -33,8 +44,13 @@ static ph_kernel prepare_pool(ph_planning *planning, const ph_step *step)
     plan->inner_begin = ph_min(ph_ceil_div(row->pad, row->stride), plan->inner_end);
     plan->rows = ph_count(y) / row->outputs;
     plan->task_rows = 1 + (int64_t)(TASK_ELEMENTS / (window * (double)row->outputs + 16));
-    if (plan->axes[0].taps > 1 || plan->axes[1].taps > 1)
-        plan->line_bytes = (size_t)row->inputs * phasor_type_size(x->type);
+    plan->joins_rows = is_tiled(row) && is_identity(&plan->axes[0]) && is_identity(&plan->axes[1]);
+    plan->copies_line = !plan->joins_rows && row->stride <= 4 &&
+                        plan->inner_end - plan->inner_begin > 2 &&
+                        plan->inner_end - plan->inner_begin < MOST_LANES;
+    if (plan->axes[0].taps > 1 || plan->axes[1].taps > 1 || plan->copies_line)
+        plan->line_bytes =
+            (size_t)(row->inputs + 4 * (int64_t)MOST_LANES) * phasor_type_size(x->type);
     return (ph_kernel){
         .name = plan->op == PH_POOL_MAX ? "pool-max" : "pool-sum",
         .run = ph_pool_variant(planning->isa, x->type == PHASOR_FLOAT64)->run,

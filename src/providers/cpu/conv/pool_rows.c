@@ -3,6 +3,7 @@
 
 #include "providers/cpu/conv/pool.h"
 #include "providers/cpu/conv/quads.h"
+#include "providers/cpu/conv/tiles.h"
 
 /* NaN wins: a comparison's result, with all bits set, is one. */
 PH_INLINE vec combine(bool is_max, vec a, vec b)
@@ -13,7 +14,8 @@ PH_INLINE vec combine(bool is_max, vec a, vec b)
 
 PH_INLINE real combine_one(bool is_max, real a, real b)
 {
-    return !is_max ? a + b : b > a || isnan(b) ? b : a;
+    real larger = b > a ? b : a; /* on its own, this needs no branch */
+    return !is_max ? a + b : __builtin_expect(isnan(b), 0) ? b : larger;
 }
 
 /* The taps of one window that lie inside x. */
@@ -43,8 +45,9 @@ PH_INLINE void combine_rows(bool is_max, real *to, const real *a, const real *b,
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES)
         vstore(to + i, combine(is_max, vload(a + i), vload(b + i)));
-    for (; i < count; i++)
-        to[i] = combine_one(is_max, a[i], b[i]);
+    if (i < count)
+        vstore(to + i, combine(is_max, vload_first(a + i, (size_t)(count - i)),
+                               vload_first(b + i, (size_t)(count - i))));
 }
 
 PH_INLINE real pool_window(bool is_max, const real *line, int64_t count, int64_t step)
@@ -80,7 +83,11 @@ PH_INLINE vec pool_windows(bool is_max, const ph_pool_axis *a, const real *line)
     vec result = vsplat(is_max ? -(real)INFINITY : 0);
     for (int64_t tap = 0; tap < a->taps; tap++, line += a->dilation) {
 #define STRIDED(i) line[(i)*stride]
-        result = combine(is_max, result, stride == 1 ? vload(line) : (vec){EACH_LANE(STRIDED)});
+        result = combine(is_max, result,
+                         stride == 1                 ? vload(line)
+                         : stride == 2               ? load_spaced(2, line)
+                         : stride == 3 && LANES >= 4 ? load_spaced(3, line)
+                                                     : (vec){EACH_LANE(STRIDED)});
 #undef STRIDED
     }
     return result;
@@ -92,14 +99,14 @@ PH_INLINE void slide(bool is_max, const ph_pool_plan *plan, const real *line, re
     const ph_pool_axis *a = &plan->axes[PH_MAX_SPATIAL - 1];
     int64_t begin = plan->inner_begin, end = plan->inner_end;
     bool is_long = a->stride > 1 && a->dilation == 1 && a->taps >= 4 * (int64_t)LANES;
-    bool by_vectors = line && end - begin >= LANES && !is_long;
+    bool by_vectors = line && (end - begin >= LANES || plan->copies_line) && !is_long;
     real inner = plan->op == PH_POOL_SUM ? 1 : divisor * (real)a->taps;
     for (int64_t o = 0; o < a->outputs;) {
         if (by_vectors && o >= begin && o < end) {
-            o = ph_min(o, end - LANES);
+            o = ph_max(ph_min(o, end - LANES), begin);
             vec result = pool_windows(is_max, a, line + o * a->stride - a->pad);
-            vstore(y + o, is_max ? result : result / inner);
-            o += LANES;
+            store_some(y + o, is_max ? result : result / inner, end - o);
+            o = ph_min(o + LANES, end);
         } else {
             span s = span_of(is_max ? PH_POOL_MAX : plan->op, a, o);
             real result =
@@ -137,6 +144,10 @@ PH_INLINE void pool_rows(bool is_max, const pool_call *call, int64_t row, int64_
                 line = line ? scratch : next;
             }
         }
+        if (plan->copies_line && line && line != scratch) {
+            combine_rows(true, scratch, line, line, along->inputs);
+            line = scratch;
+        }
         slide(is_max, plan, line, call->y + row * along->outputs, layers.divisor * rows.divisor);
         if (++j == down->outputs) {
             j = 0;
@@ -153,6 +164,19 @@ static void pool_task(void *context, size_t task, int thread)
     int64_t row = (int64_t)task * plan->task_rows, end = ph_min(row + plan->task_rows, plan->rows);
     real *scratch =
         plan->line_bytes ? ph_thread_scratch(call->run, 0, plan->line_bytes, thread) : NULL;
+    ph_pool_plan joined;
+    pool_call one_row;
+    if (plan->joins_rows) {
+        joined = *plan;
+        ph_pool_axis *along = &joined.axes[PH_MAX_SPATIAL - 1];
+        one_row = (pool_call){&joined, call->x + row * along->inputs,
+                              call->y + row * along->outputs, call->run};
+        along->inputs *= end - row;
+        joined.inner_end = along->outputs *= end - row;
+        call = &one_row;
+        row = 0;
+        end = 1;
+    }
     if (plan->op == PH_POOL_MAX)
         pool_rows(true, call, row, end, scratch);
     else

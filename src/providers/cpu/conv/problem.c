@@ -123,6 +123,8 @@ static ph_conv_problem whole_problem(const ph_step *step)
         .x_channel = step_along(x, 1),
         .y_channel = step_along(y, 1),
         .activation = params->activation,
+        .before = params->before,
+        .has_constant_filters = ph_is_constant(w) && (!bias || ph_is_constant(bias)),
     };
     for (int i = 0, axis = 2; i < PH_MAX_SPATIAL; i++, axis++)
         p.axes[i + 1] = axis >= x->shape.rank ? unit_axis

@@ -6,7 +6,11 @@
 #include "kernel/provider.h"
 
 /* The batch is an axis like the others, with one tap. Vectors run along the last. */
-enum { PH_CONV_AXES = PH_MAX_SPATIAL + 1, PH_ROW_AXIS = PH_CONV_AXES - 1 };
+enum {
+    PH_CONV_AXES = PH_MAX_SPATIAL + 1,
+    PH_ROW_AXIS = PH_CONV_AXES - 1,
+    PH_DOWN_AXIS = PH_ROW_AXIS - 1
+};
 
 /* Output o reads input o * stride + tap * dilation - pad. */
 typedef struct ph_conv_axis {
@@ -26,7 +30,8 @@ typedef struct ph_conv_problem {
     int64_t x_offset, x_channel, y_offset, y_channel;
     /* On the row axis, phase j of output o is column first + o * spacing + j, if y has that. */
     int64_t first, spacing, columns;
-    ph_activation activation;
+    ph_activation activation, before;
+    bool has_constant_filters; /* the bias included */
 } ph_conv_problem;
 
 typedef struct ph_conv_problems {
@@ -49,6 +54,16 @@ static inline int64_t ph_filter_depth(const ph_conv_problem *p)
     for (int a = 0; a < PH_CONV_AXES; a++)
         depth *= p->axes[a].taps;
     return depth;
+}
+
+/* Whether a filter's weights are dense, and in the order of its channels and axes. */
+static inline bool ph_has_dense_filters(const ph_conv_problem *p)
+{
+    int64_t size = 1;
+    for (int a = PH_ROW_AXIS; a >= 0; size *= p->axes[a--].taps)
+        if (p->axes[a].taps > 1 && p->axes[a].w_step != size)
+            return false;
+    return p->filters.phases == 1 && (p->filters.channels == 1 || p->filters.channel_step == size);
 }
 
 static inline int64_t ph_gcd(int64_t a, int64_t b)

@@ -1,8 +1,35 @@
-/* Between 4 * LANES consecutive elements and four vectors that each hold every fourth. */
+/* Between consecutive elements and vectors that hold every fourth, or every second or third. */
 #ifndef PH_PROVIDERS_CPU_CONV_QUADS_H
 #define PH_PROVIDERS_CPU_CONV_QUADS_H
 
 #include "simd/vector.h"
+
+/* Lane i is p[i * step], for a constant step of 1 to 4. Nothing behind the last is read. */
+PH_INLINE vec load_spaced(int step, const real *p)
+{
+    if (step == 1 || LANES == 1)
+        return vload(p);
+    vec first = vload(p), last = vload(p + (int64_t)(step - 1) * (LANES - 1));
+#define BY_2(i) (2 * (i) + (2 * (i) >= LANES))
+#define FIRST_BY_3(i) (3 * (i) % (2 * LANES))
+#define THEN_BY_3(i) (3 * (i) < 2 * LANES ? (i) : 3 * (i) + 2 - LANES)
+#define FIRST_BY_4(i) (4 * (i) % (2 * LANES))
+#define LAST_BY_4(i) (FIRST_BY_4(i) + (FIRST_BY_4(i) >= LANES && LANES >= 4) * 3)
+#define HALVES(i) ((i) + (2 * (i) >= LANES) * LANES)
+    if (step == 2)
+        return VSHUFFLE(first, last, BY_2);
+    if (step == 3)
+        return VSHUFFLE(VSHUFFLE(first, vload(p + LANES), FIRST_BY_3), last, THEN_BY_3);
+    vec low = VSHUFFLE(first, vload(p + LANES), FIRST_BY_4);
+    vec high = VSHUFFLE(vload(p + 2 * (int64_t)LANES), last, LAST_BY_4);
+    return VSHUFFLE(low, high, HALVES);
+#undef BY_2
+#undef FIRST_BY_3
+#undef THEN_BY_3
+#undef FIRST_BY_4
+#undef LAST_BY_4
+#undef HALVES
+}
 
 /* Lane i of quad[j] is p[4 * i + j]. */
 PH_INLINE void load_quads(const real *p, vec *quad)

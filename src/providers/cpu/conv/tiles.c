@@ -15,40 +15,77 @@ typedef struct tile_run {
     int64_t count, weights_step, in_step, out_step;
 } tile_run;
 
-PH_INLINE void add_row_step(vec *sums, int height, int width, const real *weights, const real *in,
-                            int64_t last)
+PH_INLINE void add_row_step(vec *sums, int height, int width, const real *weights,
+                            int64_t filter_step, const real *in, int64_t last)
 {
     FOR_EACH_SUM (i) {
         /* The factors that are fewer stay in registers while the others pass through. */
         int r = height < width ? i % height : i / width,
             v = height < width ? i / height : i % width;
         vec inputs = vload(in + (v < width - 1 ? (int64_t)v * LANES : last));
-        sums[r * width + v] = vfma(vsplat(weights[r]), inputs, sums[r * width + v]);
+        sums[r * width + v] = vfma(vsplat(weights[r * filter_step]), inputs, sums[r * width + v]);
     }
+}
+
+PH_INLINE void store_row_tile(vec *sums, int height, int width, const row_product *p, real *out,
+                              int64_t last)
+{
+    activate_all(sums, height * width, p->activation);
+    int64_t out_step = p->out_step;
+    FOR_EACH_SUM (i)
+        vstore(out + i / width * out_step +
+                   (i % width < width - 1 ? (int64_t)(i % width) * LANES : last),
+               sums[i]);
 }
 
 PH_INLINE void row_tiles(int height, int width, const row_product *p, const tile_run *run)
 {
-    const int32_t *offsets = p->offsets, *end = offsets + p->depth;
-    int64_t last = run->last;
+    const int32_t *offsets = p->offsets;
+    int64_t last = run->last, depth = p->depth;
     for (int64_t tile = 0; tile < run->count; tile++) {
         const real *weights = run->weights + tile * run->weights_step;
         const real *in = run->in + tile * run->in_step;
+        const void **wishes = NULL;
+        int64_t granted = 0;
+        if (height == TILE_HEIGHT && p->wishes) {
+            wishes = p->wishes->next;
+            granted = ph_min(p->wishes->end - wishes, depth);
+            p->wishes->next += granted;
+        }
         vec sums[TILE_SUMS];
         FOR_EACH_SUM (i)
             sums[i] = vsplat(weights[i / width]);
-        for (const int32_t *offset = offsets; offset < end; offset++) {
+        for (int64_t k = 0; k < depth; k++) {
+            if (k < granted)
+                __builtin_prefetch(wishes[k], 0, 2);
             weights += height;
-            add_row_step(sums, height, width, weights, in + *offset, last);
+            add_row_step(sums, height, width, weights, 1, in + offsets[k], last);
         }
-        activate_all(sums, height * width, p->activation);
-        real *out = run->out + tile * run->out_step;
-        int64_t out_step = p->out_step;
-        FOR_EACH_SUM (i)
-            vstore(out + i / width * out_step +
-                       (i % width < width - 1 ? (int64_t)(i % width) * LANES : last),
-                   sums[i]);
+        store_row_tile(sums, height, width, p, run->out + tile * run->out_step, last);
     }
+}
+
+/* One tile, of the unpacked filters from `filter` on. It fetches those of the next panel. */
+PH_INLINE void loose_tile(int width, const row_product *p, int64_t filter, int64_t start,
+                          int64_t last)
+{
+    const int height = TILE_HEIGHT;
+    int64_t step = p->filter_step;
+    const real *weights = p->weights + filter * step, *in = p->in + start;
+    uintptr_t ahead = (uintptr_t)weights + (uintptr_t)(height * step) * sizeof(real);
+    vec sums[TILE_SUMS];
+    FOR_EACH_SUM (i)
+        sums[i] = vsplat(p->bias ? p->bias[(filter + i / width) * p->bias_step] : 0);
+    for (const int32_t *offset = p->offsets, *end = offset + p->depth; offset < end; offset++) {
+        __builtin_prefetch((const void *)ahead, 0, 2);
+        ahead += height * sizeof(real);
+        /* Hidden from the compiler, which would else spend a register on each filter. */
+        const real *upper = weights++, *lower = upper + height / 2 * step;
+        __asm__("" : "+r"(upper), "+r"(lower));
+        add_row_step(sums, height / 2, width, upper, step, in + *offset, last);
+        add_row_step(sums + height / 2 * width, height / 2, width, lower, step, in + *offset, last);
+    }
+    store_row_tile(sums, height, width, p, p->out + filter * p->out_step + start, last);
 }
 
 /* Positions from `first` up to `end`, of the panels from `panel` on. */
@@ -164,8 +201,29 @@ static void sweep(const row_product *p, int height, tile_run *panels)
     }
 }
 
+static PH_NOINLINE void sweep_loose(const row_product *p)
+{
+    _Static_assert(PH_TILE_WIDTH(TILE_HEIGHT, TILE_SUMS) == 3, "each width has a case below");
+    for (int64_t filter = 0; filter < p->filters; filter += TILE_HEIGHT) {
+        for (int64_t start = 0, width; start < p->width; start += width * LANES) {
+            width = next_width((p->width - start + LANES - 1) / LANES, 3);
+            int64_t last = ph_min(width * LANES, p->width - start) - LANES;
+            if (width == 3)
+                loose_tile(3, p, filter, start, last);
+            else if (width == 2)
+                loose_tile(2, p, filter, start, last);
+            else
+                loose_tile(1, p, filter, start, last);
+        }
+    }
+}
+
 void PH_VARIANT(ph_conv_along_rows)(const row_product *p)
 {
+    if (p->filter_step) {
+        sweep_loose(p);
+        return;
+    }
     int64_t size = p->depth + 1;
     for (int64_t first = 0; first < p->filters;) {
         int height = panel_height(p->filters - first);

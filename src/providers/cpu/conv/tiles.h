@@ -3,7 +3,7 @@
  * Packed weights are panels of filters. A panel holds a row of biases, then a row for each weight
  * of a filter. For vectors along rows, panels are TILE_HEIGHT filters wide, and those that remain
  * go into panels of half that, a quarter, and so on. For vectors across filters, each is LANES
- * wide. */
+ * wide, and for columns each is one filter. */
 #ifndef PH_PROVIDERS_CPU_CONV_TILES_H
 #define PH_PROVIDERS_CPU_CONV_TILES_H
 
@@ -22,6 +22,11 @@ static inline int panel_height(int64_t filters)
     return height;
 }
 
+/* Cache lines for a product to fetch, one with each weight, while memory would else stand idle. */
+typedef struct wish_list {
+    const void **next, **end;
+} wish_list;
+
 /* out[filter][i] = activation(bias + sum(weight[k] * in[offsets[k] + i])) */
 typedef struct row_product {
     const real *weights, *in;
@@ -33,6 +38,11 @@ typedef struct row_product {
     int64_t groups, group_in_step;
     const ph_activation *activation;
     bool keeps_filters;
+    wish_list *wishes; /* may be NULL */
+    /* If this is set, weights are not packed: whole panels of dense filters lie this far apart. */
+    int64_t filter_step;
+    const real *bias; /* of those; may be NULL */
+    int64_t bias_step;
 } row_product;
 
 void PH_VARIANT(ph_conv_along_rows)(const row_product *product);
@@ -63,11 +73,41 @@ PH_INLINE void activate_all(vec *v, int count, const ph_activation *activation)
     }
 }
 
+/* A vector, or only `count` elements if those are fewer. */
+PH_INLINE vec load_some(const real *p, int64_t count)
+{
+    return count < LANES ? vload_first(p, (size_t)count) : vload(p);
+}
+
+PH_INLINE void store_some(real *p, vec v, int64_t count)
+{
+    if (count < LANES)
+        vstore_first(p, v, (size_t)count);
+    else
+        vstore(p, v);
+}
+
+/* What is added to this element of y, or NULL. */
+PH_INLINE const real *addend_at(const ph_conv_call *call, const real *y)
+{
+    return call->addend ? (const real *)call->addend + (y - (const real *)call->y) : NULL;
+}
+
 /* The methods' routines. */
 void PH_VARIANT(ph_pack_direct)(const ph_conv_plan *plan, const void *w, const void *bias,
                                 void *packed);
 void PH_VARIANT(ph_pack_winograd)(const ph_conv_plan *plan, const void *w, const void *bias,
                                   void *packed);
 ph_task_fn PH_VARIANT(ph_winograd_task);
+
+/* For each point in turn, panels of these filters, with biases of 0. */
+void PH_VARIANT(ph_transform_filters)(const ph_conv_plan *plan, const real *w, int64_t filters,
+                                      real *to);
+
+/* From one point's panels to the next's, such that they spread over the cache's sets. */
+static inline int64_t point_step_of(const ph_conv_plan *plan, int64_t filters)
+{
+    return ph_spread(filters * (plan->depth + 1), sizeof(real));
+}
 
 #endif

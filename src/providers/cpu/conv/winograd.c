@@ -9,6 +9,10 @@
 
 enum { TILE = PH_WINOGRAD_TILE, MAX_POINTS = PH_WINOGRAD_MAX_POINTS };
 
+typedef struct piece_list {
+    ph_line_piece *first, *end;
+} piece_list;
+
 typedef struct block {
     const ph_conv_problem *problem;
     const ph_winograd_plan *g;
@@ -17,18 +21,12 @@ typedef struct block {
     bool shuffled;
     real *lines, *planes;
     real *spare; /* a line of zeros for the rows that x lacks, then a sink for those that y lacks */
-    ph_line_piece *pieces, *pieces_end;
+    piece_list in_x, in_y;
 } block;
-
-/* Calls `function` with the taps as a constant. */
-#define WITH_TAPS(taps, function, ...)                                                             \
-    ((taps) == 3   ? function(3, __VA_ARGS__)                                                      \
-     : (taps) == 4 ? function(4, __VA_ARGS__)                                                      \
-                   : function(5, __VA_ARGS__))
 
 /* ---- Where a block's lines lie in x or y ---- */
 
-static void list_pieces(block *b, bool of_inputs)
+static piece_list list_pieces(const block *b, bool of_inputs, ph_line_piece *room)
 {
     const ph_winograd_plan *g = b->g;
     const ph_conv_axis *across = &b->problem->axes[PH_ROW_AXIS], *down = across - 1;
@@ -36,7 +34,7 @@ static void list_pieces(block *b, bool of_inputs)
     int64_t width = of_inputs ? across->inputs : across->outputs;
     int64_t height = of_inputs ? down->inputs : down->outputs;
     int64_t rows = of_inputs ? g->points_down : g->tile_height;
-    b->pieces_end = b->pieces;
+    piece_list list = {room, room};
     for (int64_t line = b->first / g->line_tiles; line * g->line_tiles < end; line++) {
         int64_t origin = (line * g->line_tiles - b->first) * TILE + (of_inputs ? across->pad : 0);
         int64_t at = ph_max(origin, 0),
@@ -48,19 +46,19 @@ static void list_pieces(block *b, bool of_inputs)
         if (count <= 0 || first >= last)
             continue;
         int64_t offset = (top + first * down->dilation) * (of_inputs ? down->x_step : down->y_step);
-        *b->pieces_end++ = (ph_line_piece){at, count, (int)first, (int)last, offset + at - origin};
+        *list.end++ = (ph_line_piece){at, count, (int)first, (int)last, offset + at - origin};
     }
+    return list;
 }
 
 /* ---- Inputs ---- */
 
-PH_INLINE void read_columns(int taps, const block *b, const real *x)
+PH_INLINE void read_columns(int points, const block *b, const real *x)
 {
     const ph_conv_axis *down = &b->problem->axes[PH_ROW_AXIS - 1];
-    int points = taps == 1 ? 1 : taps + TILE - 1;
     int64_t pitch = b->g->line_pitch, step = down->dilation * down->x_step;
-    int64_t ahead = b->problem->x_channel;
-    for (const ph_line_piece *piece = b->pieces; piece < b->pieces_end; piece++) {
+    ph_activation before = b->problem->before;
+    for (const ph_line_piece *piece = b->in_x.first; piece < b->in_x.end; piece++) {
         const real *rows[MAX_POINTS];
         PH_UNROLL
         for (int r = 0; r < points; r++)
@@ -73,20 +71,48 @@ PH_INLINE void read_columns(int taps, const block *b, const real *x)
             vec d[MAX_POINTS], values[MAX_POINTS];
             PH_UNROLL
             for (int r = 0; r < points; r++) {
-                d[r] = count < LANES ? vload_first(rows[r], (size_t)count) : vload(rows[r] + i);
-                __builtin_prefetch(
-                    (const void *)((uintptr_t)(rows[r] + i) + (uintptr_t)ahead * sizeof(real)));
+                d[r] = load_some(rows[r] + i, count);
             }
-            if (taps > 1)
-                transform_inputs(taps, d, values);
+            activate_all(d, points, &before);
+            if (points > 1)
+                transform_inputs(points, d, values);
             PH_UNROLL
             for (int r = 0; r < points; r++)
-                vstore(to + r * pitch + i, taps > 1 ? values[r] : d[r]);
+                vstore(to + r * pitch + i, points > 1 ? values[r] : d[r]);
             if (i == last)
                 break;
         }
     }
 }
+
+/* With a dilation, element j of that many tiles is a run of neighbours. */
+typedef struct run_steps {
+    int64_t tile, element;
+} run_steps;
+
+/* In rising order, since each run's last move of `width` runs over. */
+PH_INLINE void move_runs(int width, real *to, run_steps to_steps, const real *from,
+                         run_steps from_steps, int64_t tiles, int64_t dilation)
+{
+    for (int64_t tile = 0; tile < tiles; tile += dilation) {
+        real *out = to + tile * to_steps.tile;
+        const real *in = from + tile * from_steps.tile;
+        PH_UNROLL
+        for (int j = 0; j < TILE; j++) {
+            int64_t i = 0;
+            do
+                memcpy(out + j * to_steps.element + i, in + j * from_steps.element + i,
+                       (size_t)width * sizeof(real));
+            while (width == LANES && (i += LANES) < dilation);
+        }
+    }
+}
+
+/* Wide stores that straddle cache lines are slow, so short runs take narrow ones. */
+#define WITH_MOVE(dilation, function, ...)                                                         \
+    ((dilation) <= LANES / 4   ? function(LANES / 4, __VA_ARGS__)                                  \
+     : (dilation) <= LANES / 2 ? function(LANES / 2, __VA_ARGS__)                                  \
+                               : function(LANES, __VA_ARGS__))
 
 /* Plane j gets element j of each tile of a line. */
 static void split_line(const block *b, const real *line, real *planes)
@@ -102,19 +128,13 @@ static void split_line(const block *b, const real *line, real *planes)
         }
         return;
     }
-    for (int64_t tile = 0; tile < count; tile += dilation) {
-        for (int64_t i = 0; i < dilation; i += LANES) {
-            PH_UNROLL
-            for (int j = 0; j < TILE; j++)
-                vstore(planes + j * pitch + tile + i, vload(line + TILE * tile + j * dilation + i));
-        }
-    }
+    WITH_MOVE(dilation, move_runs, planes, (run_steps){1, pitch}, line, (run_steps){TILE, dilation},
+              count, dilation);
 }
 
-PH_INLINE void transform_lines(int taps, const block *b, real *to)
+PH_INLINE void transform_lines(int points, const block *b, real *to)
 {
     const ph_winograd_plan *g = b->g;
-    int points = taps + TILE - 1;
     int64_t step = g->input_point_step, pitch = g->plane_pitch, dilation = b->dilation;
     int64_t count = ph_round_up(b->tiles, LANES) + g->halo - dilation;
     bool shuffled = b->shuffled;
@@ -130,7 +150,7 @@ PH_INLINE void transform_lines(int taps, const block *b, real *to)
                 for (int j = 0; j < points; j++)
                     d[j] = vload(planes + j % TILE * pitch + j / TILE * dilation + tile);
             }
-            transform_inputs(taps, d, values);
+            transform_inputs(points, d, values);
             PH_UNROLL
             for (int j = 0; j < points; j++)
                 vstore(to + j * step + tile, values[j]);
@@ -141,21 +161,22 @@ PH_INLINE void transform_lines(int taps, const block *b, real *to)
 static PH_NOINLINE void transform_channel(const block *b, const real *x, real *inputs)
 {
     const ph_winograd_plan *g = b->g;
-    if (g->taps_down == 1)
+    if (g->points_down == 1)
         read_columns(1, b, x);
+    else if (g->points_down == 5)
+        read_columns(5, b, x);
     else
-        WITH_TAPS(g->taps_down, read_columns, b, x);
+        read_columns(6, b, x);
     for (int64_t r = 0; r < g->points_down && !b->shuffled; r++)
         split_line(b, b->lines + r * g->line_pitch, b->planes + r * TILE * g->plane_pitch);
-    WITH_TAPS(g->taps_across, transform_lines, b, inputs);
+    WITH_POINTS(g->points_across, transform_lines, b, inputs);
 }
 
 /* ---- Outputs ---- */
 
-PH_INLINE void restore_lines(int taps, const block *b, const real *sums)
+PH_INLINE void restore_lines(int points, const block *b, const real *sums)
 {
     const ph_winograd_plan *g = b->g;
-    int points = taps + TILE - 1;
     int64_t step = g->sum_point_step, pitch = g->plane_pitch, count = b->tiles;
     bool shuffled = b->shuffled, dilated = b->dilation > 1;
     for (int64_t r = 0; r < g->points_down; r++, sums += points * step) {
@@ -165,7 +186,7 @@ PH_INLINE void restore_lines(int taps, const block *b, const real *sums)
             PH_UNROLL
             for (int j = 0; j < points; j++)
                 m[j] = vload(sums + j * step + tile);
-            transform_outputs(taps, m, quad);
+            transform_outputs(points, TILE, m, quad);
             if (shuffled) {
                 store_shuffled_quads(line + TILE * tile, quad);
             } else if (!dilated) {
@@ -179,33 +200,27 @@ PH_INLINE void restore_lines(int taps, const block *b, const real *sums)
     }
 }
 
-/* Undoes split_line for a dilation. In rising order, since each run's last vector runs over. */
+/* Undoes split_line for a dilation. */
 static void merge_line(const block *b, real *line, const real *planes)
 {
-    int64_t pitch = b->g->plane_pitch, dilation = b->dilation, count = b->tiles;
-    for (int64_t tile = 0; tile < count; tile += dilation) {
-        PH_UNROLL
-        for (int j = 0; j < TILE; j++) {
-            int64_t i = 0;
-            do
-                vstore(line + TILE * tile + j * dilation + i, vload(planes + j * pitch + tile + i));
-            while ((i += LANES) < dilation);
-        }
-    }
+    WITH_MOVE(b->dilation, move_runs, line, (run_steps){TILE, b->dilation}, planes,
+              (run_steps){1, b->g->plane_pitch}, b->tiles, b->dilation);
 }
 
-PH_INLINE void write_columns(int taps, const block *b, real *y, real bias)
+PH_INLINE void write_columns(int points, int height, const block *b, real *y, const real *addend,
+                             real bias)
 {
     const ph_conv_axis *down = &b->problem->axes[PH_ROW_AXIS - 1];
-    int points = taps == 1 ? 1 : taps + TILE - 1, height = taps == 1 ? 1 : TILE;
     int64_t pitch = b->g->line_pitch, step = down->dilation * down->y_step;
-    int64_t ahead = b->problem->y_channel;
     ph_activation activation = b->problem->activation;
-    for (const ph_line_piece *piece = b->pieces; piece < b->pieces_end; piece++) {
+    for (const ph_line_piece *piece = b->in_y.first; piece < b->in_y.end; piece++) {
         real *rows[TILE];
+        const real *addends[TILE];
         PH_UNROLL
-        for (int r = 0; r < height; r++)
+        for (int r = 0; r < height; r++) {
             rows[r] = r < piece->end ? y + piece->offset + r * step : b->spare;
+            addends[r] = addend && r < piece->end ? addend + piece->offset + r * step : b->spare;
+        }
         const real *from = b->lines + piece->at;
         int64_t count = piece->count, last = ph_max(count - LANES, 0);
         for (int64_t i = 0;; i = ph_min(i + LANES, last)) {
@@ -213,20 +228,21 @@ PH_INLINE void write_columns(int taps, const block *b, real *y, real bias)
             PH_UNROLL
             for (int r = 0; r < points; r++)
                 m[r] = vload(from + r * pitch + i);
-            if (taps > 1)
-                transform_outputs(taps, m, out);
+            if (points > 1)
+                transform_outputs(points, height, m, out);
             PH_UNROLL
             for (int r = 0; r < height; r++)
-                out[r] = (taps > 1 ? out[r] : m[r]) + bias;
+                out[r] = (points > 1 ? out[r] : m[r]) + bias;
+            if (addend) {
+                PH_UNROLL
+                for (int r = 0; r < height; r++) {
+                    out[r] += load_some(addends[r] + i, count);
+                }
+            }
             activate_all(out, height, &activation);
             PH_UNROLL
             for (int r = 0; r < height; r++) {
-                __builtin_prefetch(
-                    (const void *)((uintptr_t)(rows[r] + i) + (uintptr_t)ahead * sizeof(real)), 1);
-                if (count < LANES)
-                    vstore_first(rows[r], out[r], (size_t)count);
-                else
-                    vstore(rows[r] + i, out[r]);
+                store_some(rows[r] + i, out[r], count);
             }
             if (i == last)
                 break;
@@ -234,77 +250,187 @@ PH_INLINE void write_columns(int taps, const block *b, real *y, real bias)
     }
 }
 
-static PH_NOINLINE void restore_map(const block *b, const real *sums, real *y, real bias)
+static PH_NOINLINE void restore_map(const block *b, const real *sums, real *y, const real *addend,
+                                    real bias)
 {
     const ph_winograd_plan *g = b->g;
-    WITH_TAPS(g->taps_across, restore_lines, b, sums);
+    WITH_POINTS(g->points_across, restore_lines, b, sums);
     for (int64_t r = 0; r < g->points_down && b->dilation > 1; r++)
         merge_line(b, b->lines + r * g->line_pitch, b->planes + r * TILE * g->plane_pitch);
-    if (g->taps_down == 1)
-        write_columns(1, b, y, bias);
-    else
-        WITH_TAPS(g->taps_down, write_columns, b, y, bias);
+#define FORM(points, height)                                                                       \
+    if (g->points_down == (points) && g->tile_height == (height))                                  \
+    write_columns(points, height, b, y, addend, bias)
+    FORM(1, 1);
+    FORM(5, 3);
+    FORM(5, 4);
+    FORM(6, 2);
+    FORM(6, 3);
+    FORM(6, 4);
+#undef FORM
+}
+
+/* ---- Fetching ahead. The transforms wait on memory, and the products leave it idle. ---- */
+
+static void wish_for_run(wish_list *list, const void **limit, const real *run, int64_t count)
+{
+    enum { LINE = PH_ALIGNMENT / sizeof(real) };
+    if (limit - list->end < count / LINE + 2)
+        return;
+    const void **next = list->end;
+    for (int64_t i = 0; i < count; i += LINE)
+        *next++ = run + i;
+    *next++ = run + count - 1;
+    list->end = next;
+}
+
+static void wish_for_pieces(wish_list *list, const void **limit, piece_list pieces,
+                            const real *first, int64_t row_step, int64_t step, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        for (const ph_line_piece *piece = pieces.first; piece < pieces.end; piece++)
+            for (int64_t r = 0; r < piece->end - piece->first; r++)
+                wish_for_run(list, limit, first + i * step + piece->offset + r * row_step,
+                             piece->count);
 }
 
 /* ---- Tasks ---- */
 
-static void multiply(const ph_conv_plan *plan, const block *b, const real *weights,
-                     const real *inputs, real *sums)
+typedef struct task {
+    const ph_conv_call *call;
+    block block;
+    char *scratch;
+    int64_t group, first_map, end_map;
+    const real *x, *w; /* of the group */
+    real *y;
+    piece_list upcoming; /* in x, of the block that is likely to follow */
+} task;
+
+/* What the pass's maps are about to need, and its share of what the next task will. */
+static wish_list make_wishes(const task *t, int64_t map, int64_t maps)
+{
+    const ph_conv_plan *plan = t->call->plan;
+    const ph_conv_problem *p = &plan->problem;
+    const ph_conv_axis *down = &p->axes[PH_DOWN_AXIS];
+    const void **room = (const void **)(t->scratch + plan->winograd.wanted_at);
+    const void **limit = room + plan->winograd.most_wanted;
+    wish_list list = {room, room};
+    for (int64_t m = map + maps; plan->borrows && m < ph_min(map + 2 * maps, t->end_map); m++)
+        wish_for_run(&list, limit, t->w + m * p->filters.map_step,
+                     ph_has_dense_filters(p) ? ph_filter_depth(p) : 1);
+    if (!plan->winograd.next_block)
+        return list;
+    const real *y = t->y + map * p->y_channel, *addend = addend_at(t->call, y);
+    int64_t row_step = down->dilation * down->y_step;
+    if (addend)
+        wish_for_pieces(&list, limit, t->block.in_y, addend, row_step, p->y_channel, maps);
+    wish_for_pieces(&list, limit, t->block.in_y, y, row_step, p->y_channel, maps);
+    int64_t first = map * p->filters.channels / p->filters.maps;
+    int64_t end = (map + maps) * p->filters.channels / p->filters.maps;
+    wish_for_pieces(&list, limit, t->upcoming, t->x + first * p->x_channel,
+                    down->dilation * down->x_step, p->x_channel, end - first);
+    return list;
+}
+
+static const real *filters_of(const task *t, int64_t map, int64_t maps)
+{
+    const ph_conv_plan *plan = t->call->plan;
+    const ph_winograd_plan *g = &plan->winograd;
+    const ph_filters *f = &plan->problem.filters;
+    if (!plan->borrows)
+        return (const real *)t->call->packed +
+               (t->group * ph_ceil_div(f->maps, g->pass_maps) + map / g->pass_maps) * g->pass_size;
+    real *filters = (real *)(t->scratch + g->filters_at);
+    PH_VARIANT(ph_transform_filters)(plan, t->w + map * f->map_step, maps, filters);
+    return filters;
+}
+
+static void make_maps(const task *t, int64_t first, int64_t maps)
 {
     static const ph_activation none = {0};
-    const ph_winograd_plan *g = b->g;
-    row_product product = {.offsets = plan->offsets,
+    const ph_conv_plan *plan = t->call->plan;
+    const ph_conv_problem *p = &plan->problem;
+    const ph_winograd_plan *g = &plan->winograd;
+    real *sums = (real *)(t->scratch + g->sums_at);
+    wish_list wishes = make_wishes(t, first, maps);
+    row_product product = {.weights = filters_of(t, first, maps),
+                           .in = (const real *)(t->scratch + g->inputs_at),
+                           .out = sums,
+                           .offsets = plan->offsets,
                            .depth = plan->depth,
-                           .filters = plan->problem.filters.maps,
+                           .filters = maps,
                            .out_step = g->sum_pitch,
-                           .width = ph_round_up(b->tiles, LANES),
+                           .width = ph_round_up(t->block.tiles, LANES),
                            .groups = 1,
                            .activation = &none,
-                           .keeps_filters = plan->keeps_filters};
-    for (int64_t point = 0; point < (int64_t)g->points_down * g->points_across; point++) {
-        product.weights = weights + point * product.filters * (plan->depth + 1);
-        product.in = inputs + point * g->input_point_step;
-        product.out = sums + point * g->sum_point_step;
+                           .keeps_filters = plan->keeps_filters,
+                           .wishes = &wishes};
+    for (int point = 0; point < g->points_down * g->points_across; point++) {
         PH_VARIANT(ph_conv_along_rows)(&product);
+        product.weights += point_step_of(plan, maps);
+        product.in += g->input_point_step;
+        product.out += g->sum_point_step;
+    }
+    const real *bias = t->call->bias;
+    for (int64_t map = first; map < first + maps; map++, sums += g->sum_pitch) {
+        real *y = t->y + map * p->y_channel;
+        restore_map(&t->block, sums, y, addend_at(t->call, y),
+                    bias ? bias[(t->group * p->filters.maps + map) * p->filters.bias_step] : 0);
     }
 }
 
-void PH_VARIANT(ph_winograd_task)(void *context, size_t task, int thread)
+static block block_of(const ph_conv_plan *plan, char *scratch, int64_t index)
 {
-    const ph_conv_call *call = context;
+    const ph_winograd_plan *g = &plan->winograd;
+    return (block){&plan->problem,
+                   g,
+                   index * g->block,
+                   ph_min(g->tiles - index * g->block, g->block),
+                   .dilation = plan->problem.axes[PH_ROW_AXIS].dilation,
+                   .shuffled = g->halo == 1,
+                   .lines = (real *)scratch,
+                   .planes = (real *)(scratch + g->planes_at),
+                   .spare = (real *)scratch + g->points_down * g->line_pitch};
+}
+
+static task open_task(const ph_conv_call *call, int64_t index, int thread)
+{
     const ph_conv_problem *p = &call->plan->problem;
     const ph_filters *f = &p->filters;
     const ph_winograd_plan *g = &call->plan->winograd;
-    char *scratch = call->scratch + (size_t)thread * call->thread_bytes;
-    real *inputs = (real *)(scratch + g->inputs_at), *sums = (real *)(scratch + g->sums_at);
-    block b = {p,
-               g,
-               (int64_t)task % g->blocks * g->block,
-               .dilation = p->axes[PH_ROW_AXIS].dilation,
-               .shuffled = g->halo == 1,
-               .lines = (real *)scratch,
-               .planes = (real *)(scratch + g->planes_at),
-               .spare = (real *)scratch + g->points_down * g->line_pitch,
-               .pieces = (ph_line_piece *)(scratch + g->pieces_at)};
-    b.tiles = ph_min(g->tiles - b.first, g->block);
+    task t = {call, .scratch = call->scratch + (size_t)thread * call->thread_bytes};
+    t.first_map = index % g->map_tasks * g->task_maps;
+    t.end_map = ph_min(t.first_map + g->task_maps, f->maps);
+    index /= g->map_tasks;
+    t.block = block_of(call->plan, t.scratch, index % g->blocks);
+    t.block.in_x = list_pieces(&t.block, true, (ph_line_piece *)(t.scratch + g->pieces_at));
+    t.block.in_y = list_pieces(&t.block, false, t.block.in_x.end);
+    if (g->next_block && index % g->blocks + g->next_block < g->blocks) {
+        block next = block_of(call->plan, t.scratch, index % g->blocks + g->next_block);
+        t.upcoming = list_pieces(&next, true, t.block.in_y.end);
+    }
 
-    int64_t image = (int64_t)task / g->blocks, inner = image % p->axes[1].outputs;
+    int64_t image = index / g->blocks, inner = image % p->axes[1].outputs;
     int64_t outer = image / p->axes[1].outputs % p->axes[0].outputs;
-    int64_t group = image / p->axes[1].outputs / p->axes[0].outputs;
-    const real *x = (const real *)call->x + p->x_offset + outer * p->axes[0].x_step +
-                    inner * p->axes[1].x_step + group * f->channels * p->x_channel;
-    real *y = (real *)call->y + p->y_offset + outer * p->axes[0].y_step +
-              inner * p->axes[1].y_step + group * f->maps * p->y_channel;
-    const real *biases =
-        (const real *)call->packed +
-        group * f->maps * ((call->plan->depth + 1) * g->points_down * g->points_across + 1);
+    t.group = image / p->axes[1].outputs / p->axes[0].outputs;
+    t.x = (const real *)call->x + p->x_offset + outer * p->axes[0].x_step +
+          inner * p->axes[1].x_step + t.group * f->channels * p->x_channel;
+    t.y = (real *)call->y + p->y_offset + outer * p->axes[0].y_step + inner * p->axes[1].y_step +
+          t.group * f->maps * p->y_channel;
+    if (call->plan->borrows)
+        t.w = (const real *)call->w + f->offset + t.group * f->group_step;
+    return t;
+}
 
-    memset(scratch, 0, g->inputs_at); /* the padding, which is the same for every channel */
-    list_pieces(&b, true);
-    for (int64_t channel = 0; channel < f->channels; channel++)
-        transform_channel(&b, x + channel * p->x_channel, inputs + channel * g->input_pitch);
-    multiply(call->plan, &b, biases + f->maps, inputs, sums);
-    list_pieces(&b, false);
-    for (int64_t map = 0; map < f->maps; map++)
-        restore_map(&b, sums + map * g->sum_pitch, y + map * p->y_channel, biases[map]);
+void PH_VARIANT(ph_winograd_task)(void *context, size_t index, int thread)
+{
+    const task t = open_task(context, (int64_t)index, thread);
+    const ph_conv_problem *p = t.block.problem;
+    const ph_winograd_plan *g = t.block.g;
+    real *inputs = (real *)(t.scratch + g->inputs_at);
+    memset(t.scratch, 0, g->inputs_at); /* the padding, which is the same for every channel */
+    for (int64_t channel = 0; channel < p->filters.channels; channel++)
+        transform_channel(&t.block, t.x + channel * p->x_channel,
+                          inputs + channel * g->input_pitch);
+    for (int64_t map = t.first_map; map < t.end_map; map += g->pass_maps)
+        make_maps(&t, map, ph_min(t.end_map - map, g->pass_maps));
 }

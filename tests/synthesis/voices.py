@@ -1,0 +1,38 @@
+"""Two large speech synthesisers, fetched from Hugging Face, and inputs for them."""
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+
+FILES = {
+    "piper": ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+    "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
+}
+# Both models give Latin letters ids in alphabetical order, and those serve as phonemes.
+TEXT = "tu bi or not tu bi dat iz de kwestjon weder tiz nobler in de maind tu safer"
+
+
+def path(name):
+    return hf_hub_download(*FILES[name])
+
+
+def ids_of(text, space, first_letter):
+    return [space if c == " " else first_letter + ord(c) - ord("a") for c in text]
+
+
+def piper_feeds(letters, noise=0.0):
+    """Without noise the model is deterministic."""
+    start, end, gap = 1, 2, 0
+    ids = [i for phoneme in [start, *ids_of(TEXT[:letters], 3, 14)] for i in (phoneme, gap)] + [end]
+    return {
+        "input": np.array([ids], np.int64),
+        "input_lengths": np.array([len(ids)], np.int64),
+        "scales": np.array([noise, 1, noise], np.float32),
+    }
+
+
+def kokoro_feeds(letters):
+    return {
+        "input_ids": np.array([[0, *ids_of(TEXT[:letters], 16, 43), 0]], np.int64),
+        "style": np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32),
+        "speed": np.ones(1, np.float32),
+    }
