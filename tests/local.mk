@@ -18,6 +18,7 @@ include tests/models/local.mk
 include tests/ops/local.mk
 include tests/plan/local.mk
 include tests/session/local.mk
+include tests/runner/local.mk
 include tests/signal/local.mk
 include tests/stream/local.mk
 include tests/synthesis/local.mk

@@ -219,9 +219,19 @@ ph_frame_layout ph_input_layout(ph_trap *trap, const phasor_port *port,
     return layout;
 }
 
-/* An axis as long as the chunk or the whole input, else the longest. A chunk of one frame says
- * nothing, so there only an output of as many channels is one frame. */
-ph_frame_layout ph_signal_layout(const ph_shape *shape, const ph_frame_layout *input, int64_t chunk)
+/* A batch aside. */
+static int only_free_axis(const phasor_port *port, const ph_shape *shape)
+{
+    int found = NO_AXIS, count = 0;
+    for (int axis = 1; port->rank == shape->rank && axis < port->rank; axis++)
+        if (port->shape[axis] < 0)
+            found = count++ ? NO_AXIS : axis;
+    return found;
+}
+
+/* The input's axis, a free one, one as long as the chunk or the whole input, else the longest. A
+ * chunk of one frame says nothing, so there only an output of as many channels is one frame. */
+ph_frame_layout ph_signal_layout(const phasor_port *port, const ph_shape *shape, const ph_frame_layout *input, int64_t chunk)
 {
     int axis = input->time_axis;
     if (ph_shape_equal(shape, &input->shape) ||
@@ -229,7 +239,9 @@ ph_frame_layout ph_signal_layout(const ph_shape *shape, const ph_frame_layout *i
         return along(shape, axis);
     if (chunk == 1 && ph_shape_count(shape) == input->outer * input->inner)
         return ph_single_frame(shape);
-    axis = chunk > 1 ? first_of(shape, chunk, 0, NO_AXIS) : NO_AXIS;
+    axis = only_free_axis(port, shape);
+    if (axis == NO_AXIS && chunk > 1)
+        axis = first_of(shape, chunk, 0, NO_AXIS);
     if (axis == NO_AXIS && input->length > 1)
         axis = first_of(shape, input->length, 0, NO_AXIS);
     if (axis != NO_AXIS)

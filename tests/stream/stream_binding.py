@@ -112,7 +112,7 @@ class Stream:
         return [self.pull(i) for i in range(self._output_count)]
 
     def run(self, frames):
-        """The first output of a whole signal. Pushed again in random pieces, it must be the same."""
+        """The first output of a whole signal, which must not change when pushed in pieces."""
         self.reset()
         whole = self.finish(frames)[0]
         self.reset()

@@ -11,9 +11,10 @@ from stream_binding import Stream, noise
 
 from support import phasor
 
-# state-v1.hex was saved from this model and these settings, after FIXTURE_SIGNAL[:45] was pushed and
-# 3 rows were pulled. None of them may change: every release must open that file.
-ECHO = """(float[1,5,T,2] x, float[1,5,3,2] echo) => (float[1,5,T,2] y, float[1,5,3,2] echo_out, float top)
+# state-v1.hex was saved from this model and these settings, after FIXTURE_SIGNAL[:45] was pushed
+# and 3 rows were pulled. None of them may change: every release must open that file.
+ECHO = """(float[1,5,T,2] x, float[1,5,3,2] echo)
+    => (float[1,5,T,2] y, float[1,5,3,2] echo_out, float top)
     <float decay = {0.5}> {
     faded = Mul(echo, decay)
     y = Add(x, faded)

@@ -85,7 +85,8 @@ def test_a_joined_output_at_another_rate_lasts_as_long():
 
 
 def test_outputs_that_are_not_signals_stay_stacked():
-    model = """(float[1,4] x, float[1,4] s) => (float[1,4] y, float[1,4] s_out, float top, float[1,4] z) {
+    model = """(float[1,4] x, float[1,4] s)
+        => (float[1,4] y, float[1,4] s_out, float top, float[1,4] z) {
         y = Identity(s)
         s_out = Identity(x)
         top = ReduceMax<keepdims=0>(x)

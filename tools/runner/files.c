@@ -65,6 +65,8 @@ static const format *format_by_magic(const unsigned char *start)
         return &npz_format;
     if (is_wav(start) || !memcmp(start, "fLaC", 4) || !memcmp(start, "OggS", 4))
         return &audio_format;
+    if (!memcmp(start, "ID3", 3) && start[3] < '\t')
+        return &audio_format;
     return NULL;
 }
 
@@ -108,8 +110,6 @@ static bool detect_format(input_file *input, const format *named, const format *
     if (format_by_magic(start)) {
         *found = format_by_magic(start);
         input->encoding = NULL;
-    } else if (named == &csv_format) {
-        *found = is_text(start, size) ? named : &audio_format;
     } else if (named) {
         *found = named;
     } else if (is_text(start, size)) {

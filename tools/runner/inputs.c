@@ -49,11 +49,22 @@ bool split_input_name(arena *memory, const phasor_model *model, const char *text
                 port_names(memory, model, phasor_model_input));
 }
 
+static bool has_shape_of(const phasor_port *port, const phasor_tensor *tensor)
+{
+    for (int axis = 0; (int)tensor->rank == port->rank && axis < port->rank; axis++)
+        if (port->shape[axis] >= 0 && port->shape[axis] != tensor->shape[axis])
+            return false;
+    return port->rank < 0 || (int)tensor->rank == port->rank;
+}
+
 /* NumPy's default types are seldom the model's. A .pb file states its type on purpose. */
 static bool add_array(input_set *inputs, const char *label, const phasor_port *port, value array,
                       bool may_convert)
 {
     phasor_tensor tensor = array.is_sequence ? (phasor_tensor){0} : *array.tensors;
+    if (!array.is_sequence && !port->is_sequence && !has_shape_of(port, &tensor))
+        return fail("it has shape %s, and input '%s' takes %s",
+                    shape_text(tensor.rank, tensor.shape).chars, port->name, port_text(port).chars);
     if (may_convert && port->type && tensor.type != port->type) {
         const char *from = phasor_type_name(tensor.type), *to = phasor_type_name(port->type);
         if (!convert_tensor(inputs->memory, &tensor, port->type))
@@ -101,10 +112,9 @@ static bool add_signal(input_set *inputs, const format *found, const input_file 
     bool done = open_signal(inputs->memory, found, file, &signal) &&
                 fit_signal(inputs->memory, file->label, port,
                            model_rate(inputs->model, inputs->given), &signal, &tensor);
-    if (done && inputs->rate == 0 && signal->rate > 0) {
+    if (done && !inputs->frames) {
         inputs->rate = signal->rate;
-        inputs->seconds =
-            (double)phasor_tensor_count(&tensor) / (double)signal->channels / signal->rate;
+        inputs->frames = (int64_t)(phasor_tensor_count(&tensor) / signal->channels);
     }
     close_signal(signal);
     TRY(done);

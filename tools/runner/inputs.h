@@ -13,8 +13,14 @@ typedef struct input_set {
     value *values; /* named as their inputs */
     size_t count;
     word_list paths;      /* of the files that were read */
-    double rate, seconds; /* of the first signal; 0 if unknown */
+    int64_t frames;       /* of the first signal; 0 if there is none */
+    double rate;          /* of that signal; 0 if unknown */
 } input_set;
+
+static inline double signal_seconds(const input_set *inputs)
+{
+    return inputs->rate > 0 ? (double)inputs->frames / inputs->rate : 0;
+}
 
 /* Reads every -i. */
 bool add_named_inputs(input_set *inputs);

@@ -78,6 +78,15 @@ size_t smallest_shape(const phasor_port *port, int64_t shape[MAX_RANK])
     return rank;
 }
 
+int free_time_axis(const phasor_port *port, size_t rank, const int64_t *shape)
+{
+    int time = -1, found = 0;
+    for (int axis = port->rank > 1; port->rank == (int)rank && axis < port->rank; axis++)
+        if (port->shape[axis] < 0 && shape[axis] > 1)
+            time = found++ ? -1 : axis;
+    return time;
+}
+
 double model_rate(const phasor_model *model, const options *given)
 {
     const char *text = phasor_model_metadata(model, "sample_rate");

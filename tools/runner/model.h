@@ -20,6 +20,10 @@ const char *port_names(arena *memory, const phasor_model *model,
 /* The port's shape with free dimensions taken as 1. Returns the rank. */
 size_t smallest_shape(const phasor_port *port, int64_t shape[MAX_RANK]);
 
+/* An output with one free axis that is longer than 1, a batch aside, follows the signal along that
+ * axis. Otherwise -1. */
+int free_time_axis(const phasor_port *port, size_t rank, const int64_t *shape);
+
 /* --rate, else the model's `sample_rate`, else 0. */
 double model_rate(const phasor_model *model, const options *given);
 

@@ -1,5 +1,7 @@
 #include "stream_outputs.h"
 
+#include "model.h"
+
 typedef struct stream_output {
     const phasor_stream_output_info *info;
     const target *to; /* or NULL */
@@ -97,8 +99,29 @@ static bool close_sink(stream_output *output, bool complete)
     return !opened || !opened->close || opened->close(opened, complete);
 }
 
+/* Time runs within a call too: along a free axis, else along the longer side of a matrix. */
+static int time_within_call(const phasor_port *port, const phasor_stream_output_info *info)
+{
+    int time = free_time_axis(port, info->rank, info->shape), longest = 0, sides = 0;
+    for (int axis = 0; axis < (int)info->rank; axis++) {
+        sides += info->shape[axis] > 1;
+        longest = info->shape[axis] > info->shape[longest] ? axis : longest;
+    }
+    bool is_spectrum = sides == 2 && info->shape[info->rank - 1] == 2;
+    return time < 0 && sides > 1 && !is_spectrum ? longest : time;
+}
+
+static result spooled_result(const phasor_model *model, const stream_output *output)
+{
+    const phasor_stream_output_info *info = output->info;
+    int time = info->is_joined ? 0 : 1 + time_within_call(find_output(model, info->name), info);
+    double rate = output->rate * (double)(time ? output->shape[time] : 1);
+    return (result){info->name, whole_tensor(output), output->spool, .is_stacked = !info->is_joined,
+                    .time_axis = time, .seconds = rate > 0 ? 1 / rate : 0};
+}
+
 /* `outputs` are those of the target. */
-static bool finish_target(arena *memory, const target *to, stream_output *outputs)
+static bool finish_target(arena *memory, const phasor_model *model, const target *to, stream_output *outputs)
 {
     if (outputs->sink)
         return close_sink(outputs, true) || fail_in("%s", to->output.label);
@@ -107,19 +130,18 @@ static bool finish_target(arena *memory, const target *to, stream_output *output
         const stream_output *output = &outputs[i];
         if (!check_writes(output->spool))
             return fail_in("%s: cannot write its temporary file", to->output.label);
-        results[i] = (result){output->info->name, whole_tensor(output), output->spool,
-                              .time_axis = 0, .seconds = output->rate > 0 ? 1 / output->rate : 0};
+        results[i] = spooled_result(model, output);
     }
     return write_target(memory, to, results, 0);
 }
 
-bool finish_stream_outputs(stream_outputs *outputs)
+bool finish_stream_outputs(stream_outputs *outputs, const phasor_model *model)
 {
     for (size_t i = 0; i < outputs->count;) {
         stream_output *output = &outputs->items[i];
         phasor_tensor whole = whole_tensor(output);
         if (output->to)
-            TRY(finish_target(outputs->memory, output->to, output));
+            TRY(finish_target(outputs->memory, model, output->to, output));
         else
             print_summary(output->info->name, &whole, &output->seen);
         i += output->to ? output->to->names.count : 1;

@@ -22,7 +22,7 @@ bool open_stream_outputs(arena *memory, phasor_stream *stream, const target_list
                          double rate, stream_outputs *outputs);
 /* Takes all the rows that are ready. */
 bool drain_stream(stream_outputs *outputs);
-bool finish_stream_outputs(stream_outputs *outputs);
+bool finish_stream_outputs(stream_outputs *outputs, const phasor_model *model);
 void close_stream_outputs(stream_outputs *outputs);
 
 #endif

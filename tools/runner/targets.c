@@ -1,13 +1,20 @@
 #include "targets.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "model.h"
 
-const char *split_request(arena *memory, const char *request, const char **name)
+const char *split_request(arena *memory, const phasor_model *model, const char *request, const char **name)
 {
+    for (const char *end = strchr(request, '='); end; end = strchr(end + 1, '=')) {
+        *name = arena_format(memory, "%.*s", (int)(end - request), request);
+        if (find_output(model, *name))
+            return end + 1;
+    }
     const char *sign = strchr(request, '='), *slash = strrchr(request, '/');
     /* A path may hold "=" too, as in ./a=b.npy or in a folder that exists. */
     bool is_path = !sign || !strncmp(request, "./", 2) || !strncmp(request, "../", 3) ||
@@ -28,7 +35,7 @@ bool load_model_for_targets(arena *memory, const options *given, phasor_model **
     word_list inner = {0};
     for (size_t i = 0; i < given->outputs.count; i++) {
         const char *name;
-        split_request(memory, given->outputs.words[i], &name);
+        split_request(memory, *model, given->outputs.words[i], &name);
         if (name && !find_output(*model, name) && !has_word(&inner, name))
             add_word(memory, &inner, name);
     }
@@ -59,10 +66,23 @@ static bool choose_format(const options *given, const char *pipe_kind, target *t
     return check_available(to->format);
 }
 
-static target *find_target(const target_list *list, const char *path)
+/* One spelling for a file that need not exist yet. */
+static const char *canonical_path(arena *memory, const char *path)
 {
+    char *found = ARENA_NEW(memory, char, PATH_MAX);
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    if (realpath(path, found))
+        return found;
+    if (realpath(arena_format(memory, "%.*s.", (int)(name - path), path), found))
+        return arena_format(memory, "%s/%s", found, name);
+    return path;
+}
+
+static target *find_target(arena *memory, const target_list *list, const char *path)
+{
+    const char *wanted = canonical_path(memory, path);
     for (size_t i = 0; i < list->count; i++)
-        if (!strcmp(list->targets[i].path, path))
+        if (!strcmp(canonical_path(memory, list->targets[i].path), wanted))
             return &list->targets[i];
     return NULL;
 }
@@ -76,15 +96,15 @@ static bool add_output(arena *memory, target *to, const char *name)
     return true;
 }
 
-bool plan_targets(arena *memory, const options *given, const word_list *requests,
+bool plan_targets(arena *memory, const options *given, const phasor_model *model, const word_list *requests,
                   const word_list *outputs, const char *pipe_kind, target_list *list)
 {
     *list = (target_list){ARENA_NEW(memory, target, requests->count), 0};
     target *last_bare = NULL;
     size_t next = 0;
     for (size_t i = 0; i < requests->count; i++) {
-        const char *name, *path = split_request(memory, requests->words[i], &name);
-        target *to = find_target(list, path);
+        const char *name, *path = split_request(memory, model, requests->words[i], &name);
+        target *to = find_target(memory, list, path);
         if (!to) {
             to = &list->targets[list->count++];
             to->path = path;
@@ -138,10 +158,12 @@ bool open_targets(arena *memory, target_list *list)
     return true;
 }
 
-/* With axes of 1 left out, rows are the last axis. Audio has its channels on the shorter of two. */
-static bool find_rows(const phasor_tensor *tensor, bool is_audio, row_layout *layout, size_t *rows,
+/* With axes of 1 left out, rows are the last axis. A signal has a column for each channel, and
+ * audio has its channels on the shorter of two axes. */
+static bool find_rows(const result *output, bool is_audio, row_layout *layout, size_t *rows,
                       bool *is_transposed)
 {
+    const phasor_tensor *tensor = &output->tensor;
     size_t axes = 0, last = 1, count = phasor_tensor_count(tensor);
     for (size_t axis = 0; axis < tensor->rank; axis++) {
         axes += tensor->shape[axis] != 1;
@@ -152,7 +174,7 @@ static bool find_rows(const phasor_tensor *tensor, bool is_audio, row_layout *la
                     tensor_text(tensor).chars);
     layout->columns = axes > 1 && last ? last : 1;
     *rows = count / layout->columns;
-    *is_transposed = is_audio && count && *rows < layout->columns;
+    *is_transposed = (is_audio || (output->is_signal && axes == 2)) && count && *rows < layout->columns;
     if (*is_transposed) {
         layout->columns = *rows;
         *rows = last;
@@ -166,7 +188,7 @@ static bool write_rows(arena *memory, const target *to, const result *output, do
     const void *data = output->tensor.data;
     size_t rows;
     bool is_transposed;
-    TRY(find_rows(&output->tensor, to->format->is_audio, &layout, &rows, &is_transposed));
+    TRY(find_rows(output, to->format->is_audio, &layout, &rows, &is_transposed));
     if (is_transposed)
         TRY(transpose(memory, layout.type, layout.columns, rows, &data));
     sink *opened;

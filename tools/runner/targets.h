@@ -25,10 +25,10 @@ bool load_model_for_targets(arena *memory, const options *given, phasor_model **
 
 /* Bare files take `outputs` in order, and a last one that can hold many takes the rest.
  * `pipe_kind` is the format of "-" when --output-format gives none. */
-bool plan_targets(arena *memory, const options *given, const word_list *requests,
+bool plan_targets(arena *memory, const options *given, const phasor_model *model, const word_list *requests,
                   const word_list *outputs, const char *pipe_kind, target_list *list);
 /* Splits [NAME=]FILE. The name is NULL for a bare file. */
-const char *split_request(arena *memory, const char *request, const char **name);
+const char *split_request(arena *memory, const phasor_model *model, const char *request, const char **name);
 
 /* Refuses a target that is one of the files in `inputs`. */
 bool check_not_inputs(const target_list *list, const word_list *inputs);

@@ -84,7 +84,7 @@ static void *work_on_files(void *context)
 
         pthread_mutex_lock(&work->lock);
         ++*outcome;
-        work->seconds += inputs.seconds;
+        work->seconds += signal_seconds(&inputs);
         size_t finished = work->written + work->skipped + work->failed;
         progress_update(&work->bar, (double)finished / (double)work->file_count, work->seconds);
     }
@@ -100,7 +100,7 @@ static bool plan_suffixes(arena *memory, batch *work, const word_list *outputs)
     if (!asked.count)
         add_word(memory, &asked, given->output_format ? given->output_format : fallback);
     for (size_t i = 0; i < asked.count; i++) {
-        const char *name, *suffix = split_request(memory, asked.words[i], &name);
+        const char *name, *suffix = split_request(memory, work->model, asked.words[i], &name);
         if (strchr(suffix, '/') || !strcmp(suffix, "-"))
             return fail("with --each, -o takes the ending of a name, such as .png, not '%s'",
                         suffix);
@@ -108,7 +108,7 @@ static bool plan_suffixes(arena *memory, batch *work, const word_list *outputs)
                  arena_format(memory, "%s%s%s%s", name ? name : "", name ? "=" : "",
                               strchr(".-_", *suffix) ? "" : ".", suffix));
     }
-    return plan_targets(memory, given, &requests, outputs, "npy", &work->suffixes);
+    return plan_targets(memory, given, work->model, &requests, outputs, "npy", &work->suffixes);
 }
 
 /* What a file is known by: its output's name, or its place on a disk. */

@@ -19,20 +19,6 @@ static bool print_outputs(arena *memory, const phasor_model *model, const phasor
     return true;
 }
 
-/* An output with one free axis, a batch aside, follows the signal along that axis. */
-static void find_time_axis(const phasor_port *port, double seconds, result *output)
-{
-    if (output->is_sequence || port->rank != (int)output->tensor.rank)
-        return;
-    int found = 0;
-    for (int axis = port->rank > 1; axis < port->rank; axis++) {
-        if (port->shape[axis] < 0 && output->tensor.shape[axis] > 1) {
-            output->time_axis = found++ ? -1 : axis;
-            output->seconds = seconds / (double)output->tensor.shape[axis];
-        }
-    }
-}
-
 static bool write_outputs(const input_set *inputs, const phasor_session *session, const target *to)
 {
     result *results = ARENA_NEW(inputs->memory, result, to->names.count);
@@ -41,7 +27,11 @@ static bool write_outputs(const input_set *inputs, const phasor_session *session
         value output;
         TRY(get_value(inputs->memory, session, port, &output));
         results[i] = result_from_value(inputs->memory, &output);
-        find_time_axis(port, inputs->seconds, &results[i]);
+        const phasor_tensor *tensor = &results[i].tensor;
+        int time = results[i].time_axis = free_time_axis(port, tensor->rank, tensor->shape);
+        if (time >= 0)
+            results[i].seconds = signal_seconds(inputs) / (double)tensor->shape[time];
+        results[i].is_signal = tensor->rank && tensor->shape[tensor->rank - 1] == inputs->frames;
     }
     double rate = inputs->rate > 0 ? inputs->rate : model_rate(inputs->model, inputs->given);
     return write_target(inputs->memory, to, results, rate);
@@ -66,7 +56,7 @@ static bool run_files(arena *memory, const options *given, phasor_model *model,
     input_set inputs = {memory, model, given, .count = 0};
     target_list targets;
     phasor_session *session = NULL;
-    bool done = plan_targets(memory, given, &given->outputs, outputs, "csv", &targets) &&
+    bool done = plan_targets(memory, given, model, &given->outputs, outputs, "csv", &targets) &&
                 check_not_inputs(&targets, &given->arguments) && add_given_inputs(&inputs) &&
                 check_not_inputs(&targets, &inputs.paths) && open_session(model, given, &session) &&
                 run_once(&inputs, session, &targets);

@@ -99,7 +99,7 @@ static bool plan_stream(stream_job *job)
 {
     TRY(open_session(job->model, job->given, &job->session) && start_stream(job));
     word_list plain = outputs_beside_state(job), pulled = {0};
-    TRY(plan_targets(job->memory, job->given, &job->given->outputs, &plain,
+    TRY(plan_targets(job->memory, job->given, job->model, &job->given->outputs, &plain,
                      gives_sound(job) ? "wav" : "csv", &job->targets) &&
         check_not_inputs(&job->targets, &job->given->arguments) &&
         check_not_inputs(&job->targets, &job->inputs.paths));
@@ -169,7 +169,7 @@ int stream_command(arena *memory, const options *given)
         read_state_links(memory, given, job.model, &job.settings) && open_inputs(&job) &&
         plan_stream(&job) && open_targets(memory, &job.targets) &&
         open_stream_outputs(memory, job.stream, &job.targets, job.signal->rate, &job.outputs) &&
-        pump(&job) && finish_stream_outputs(&job.outputs) && publish_targets(&job.targets);
+        pump(&job) && finish_stream_outputs(&job.outputs, job.model) && publish_targets(&job.targets);
     close_stream_outputs(&job.outputs);
     close_targets(&job.targets);
     close_signal(job.signal);

@@ -99,6 +99,8 @@ typedef struct audio_source {
     source base;
     channel io;
     SNDFILE *sound;
+    const char *label;
+    int64_t frames_due; /* if the file states its exact length */
 } audio_source;
 
 static bool read_frames(source *self, double *frames, size_t capacity, size_t *count)
@@ -108,7 +110,15 @@ static bool read_frames(source *self, double *frames, size_t capacity, size_t *c
     *count = got > 0 ? (size_t)got : 0;
     if (ferror(from->io.file))
         return fail("%s", strerror(errno));
-    return !sf_error(from->sound) || fail("the audio is damaged: %s", sf_strerror(from->sound));
+    if (sf_error(from->sound))
+        return fail("the audio is damaged: %s", sf_strerror(from->sound));
+    from->frames_due -= (int64_t)*count;
+    if (!*count && from->frames_due > 0) {
+        warn("%s is cut short: it holds %" PRId64 " of %" PRId64 " samples", from->label,
+             self->length - from->frames_due, self->length);
+        from->frames_due = 0;
+    }
+    return true;
 }
 
 static void close_source(source *self)
@@ -171,6 +181,9 @@ static bool open_source(arena *memory, const input_file *input, source **opened)
                           .rate = input->encoding ? 0 : info.samplerate,
                           .length = info.frames < (int64_t)1 << 40 ? info.frames : 0,
                           .is_audio = true};
+    from->label = input->label;
+    if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC)
+        from->frames_due = from->base.length;
     *opened = &from->base;
     return true;
 }

@@ -18,7 +18,18 @@ typedef struct csv_source {
     cell_list row;
 } csv_source;
 
-/* The next row that is neither empty nor a comment. A line of 0 is the end. */
+/* A spreadsheet's last row, which starts with a word where the others have a time or a number. */
+static bool is_summary(const csv_source *from)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "sum", "mean", "average"};
+    const cell_list *first = &from->layout.rows[from->layout.first_data].cells;
+    for (size_t i = 0; from->layout.width > 1 && i < COUNT(words); i++)
+        if (!strcasecmp(cell_at(&from->row, 0), words[i]))
+            return strpbrk(cell_at(first, 0), "0123456789");
+    return false;
+}
+
+/* The next row that is not empty, a comment or a summary. A line of 0 is the end. */
 static bool next_row(csv_source *from, size_t *line)
 {
     for (;;) {
@@ -31,7 +42,10 @@ static bool next_row(csv_source *from, size_t *line)
         if (!next.text)
             return true;
         TRY(split_record(from->reader.memory, next.text, from->layout.delimiter, &from->row));
-        if (from->row.count && !is_comment(next.text))
+        if (is_summary(from))
+            warn("%s: line %zu, '%s', is not a sample and is left out", from->label, *line,
+                 cell_at(&from->row, 0));
+        else if (from->row.count && !is_comment(next.text))
             return true;
     }
 }
@@ -42,7 +56,9 @@ static bool read_cell(const csv_source *from, size_t line, size_t column, double
     char mark = from->layout.decimal_mark;
     if (parse_cell(cell, mark, number))
         return true;
-    if (is_missing(cell))
+    if (!*cell && !from->layout.is_numeric[column])
+        set_failure("a value is missing; if the column is no channel, choose others with --column");
+    else if (is_missing(cell))
         set_failure("a value is missing%s%s%s", *cell ? " ('" : "", cell, *cell ? "')" : "");
     else if (is_number(cell))
         set_failure("'%.40s' does not have the decimal %s of the rest (see --decimal)", cell,
@@ -89,6 +105,8 @@ static bool open_source(arena *memory, const input_file *input, source **opened)
         choose_columns(memory, input->label, layout, &input->columns, &from->columns,
                        &from->base.channels));
     from->next_sampled = layout->first_data;
+    if (layout->first_header < layout->first_data)
+        from->last_line = layout->rows[layout->first_data - 1].source.line;
     if (layout->first_data > 1)
         note("%s: the numbers start on line %zu", input->label,
              layout->rows[layout->first_data].source.line);
@@ -114,10 +132,9 @@ static void write_name(const csv_sink *to, const char *name, size_t column)
     bool needs_guard = first && ((unsigned char)first < ' ' || strchr("=+-@.0123456789", first));
     bool needs_quotes = strpbrk(name, ",;\t\" ");
     (void)fprintf(to->file, "%s%s", needs_quotes ? "\"" : "", needs_guard ? "'" : "");
-    for (; *name; name++) {
-        if (*name == '"')
-            (void)fputc('"', to->file);
-        (void)fputc((unsigned char)*name < ' ' ? '?' : *name, to->file);
+    for (size_t length; *name; name += length ? length : 1) {
+        length = printable_length(name);
+        (void)fprintf(to->file, "%s%.*s", *name == '"' ? "\"" : length ? "" : "?", (int)length, name);
     }
     if (to->layout.columns > 1)
         (void)fprintf(to->file, "[%zu]", column);

@@ -178,6 +178,21 @@ static bool is_numbered_header(const csv_layout *layout, size_t index)
                                 layout->delimiter == ',' ? "." : ".,");
 }
 
+/* In a single column, a spoilt first value such as "about 0.5" or "(0.5)" would pass for a name.
+ * Names such as "PM2.5" and titles such as "Rate: 360.0" do not look like one. */
+static bool is_spoilt_value(const csv_layout *layout, size_t index)
+{
+    const char *cell = cell_at(&layout->rows[index].cells, 0);
+    const char *digits = cell + strcspn(cell, "0123456789");
+    const char *mark = digits + strspn(digits, "0123456789");
+    bool is_full_width = !*digits && !strncmp(cell, "\xef\xbc", 2) && strstr(cell, "\xef\xbc\x8e");
+    if (layout->width > 1 || strpbrk(cell, ":=") || (!index && isalpha((unsigned char)*cell)))
+        return false;
+    return is_full_width ||
+           (*mark && strchr(".,", *mark) && isdigit((unsigned char)mark[1]) &&
+            !strpbrk(mark + 1, "., ") && (digits == cell || !isalpha((unsigned char)digits[-1])));
+}
+
 typedef enum row_kind { ROW_OF_TEXT, ROW_DAMAGED, ROW_OF_DATA } row_kind;
 
 static row_kind classify(const csv_layout *layout, size_t index, const bool *is_main)
@@ -200,6 +215,8 @@ static row_kind classify(const csv_layout *layout, size_t index, const bool *is_
     }
     if (numbers == columns)
         return ROW_OF_DATA;
+    if (is_spoilt_value(layout, index))
+        return ROW_DAMAGED;
     /* A title such as "Sample rate,360" starts with a word, and is no wider than that. */
     bool is_title = !is_number(cell_at(&row->cells, 0)) && is_main[0] && words && columns > 2 &&
                     row->cells.count < columns;

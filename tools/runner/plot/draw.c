@@ -55,8 +55,9 @@ static void draw_heat_map(const plot *drawn, uint32_t *pixels)
 /* Points stand at the middles of their cells. */
 static double interpolate(const plot *drawn, const double *cells, double x)
 {
-    double place =
-        fmin(fmax(x * (double)drawn->columns / PLOT_WIDTH - 0.5, 0), (double)drawn->columns - 1);
+    double place = drawn->columns > 1 ? x * (double)drawn->columns / PLOT_WIDTH - 0.5 : 0;
+    if (place < 0 || place > (double)drawn->columns - 1)
+        return NAN;
     size_t before = (size_t)place;
     double fraction = place - (double)before;
     return fraction > 0 ? cells[before] * (1 - fraction) + cells[before + 1] * fraction

@@ -2,42 +2,65 @@
 
 #include <math.h>
 
-/* How an output's elements lie, with axes of 1 left out. */
+/* How an output's elements lie, with axes of 1 left out. Of an axis that is neither x nor y, the
+ * first slice is drawn. */
 typedef struct arrangement {
-    bool is_complex;     /* pairs, drawn as magnitudes */
-    size_t skipped;      /* a stream's further slices in each call */
-    size_t outer, inner; /* the matrix that is drawn */
-    bool x_is_outer, x_is_time;
+    bool is_complex; /* pairs, drawn as magnitudes */
+    int rank;
+    size_t extents[MAX_RANK];
+    int x, y; /* -1 for none */
+    int calls; /* the axis of a stream whose calls each cover a stretch of x, or -1 */
+    bool x_is_time;
 } arrangement;
+
+static size_t extent_of(const arrangement *order, int axis)
+{
+    return axis < 0 ? 1 : order->extents[axis];
+}
 
 static arrangement arrange(const result *output)
 {
     const phasor_tensor *tensor = &output->tensor;
-    size_t extents[MAX_RANK], rank = 0, time = MAX_RANK;
-    for (size_t axis = 0; axis < tensor->rank; axis++) {
+    arrangement found = {.x = -1, .y = -1, .calls = -1};
+    for (int axis = 0; axis < (int)tensor->rank; axis++) {
         if (tensor->shape[axis] == 1)
             continue;
-        time = (int)axis == output->time_axis ? rank : time;
-        extents[rank++] = (size_t)tensor->shape[axis];
+        found.x = axis == output->time_axis ? found.rank : found.x;
+        found.calls = !axis && output->is_stacked && output->time_axis ? 0 : found.calls;
+        found.extents[found.rank++] = (size_t)tensor->shape[axis];
     }
-    arrangement found = {.is_complex = rank > 2 && extents[rank - 1] == 2, .outer = 1, .inner = 1};
-    rank -= found.is_complex;
-    if (rank > 2)
+    int last = found.rank - 1;
+    found.is_complex = found.rank > 2 && found.extents[last] == 2 && found.x != last;
+    found.rank -= found.is_complex;
+    last = found.rank - 1;
+    found.x_is_time = found.x >= 0;
+    if (!found.x_is_time)
+        found.x = last > 0 && found.extents[last - 1] > found.extents[last] ? last - 1 : last;
+    found.y = found.x == last ? last - 1 : last;
+    if (found.y < 0 || found.y == found.calls)
+        found.y = -1;
+    if (found.rank > 2 + (found.calls >= 0))
         note("'%s' is %s, so only its first matrix is drawn", output->name,
              tensor_text(tensor).chars);
-    size_t outer = rank > 2 && time > rank - 2 ? rank - 2 : time < rank - 1 ? time : 0;
-    if (rank > 0)
-        found.inner = extents[rank - 1];
-    if (rank > 1) {
-        found.outer = extents[outer];
-        size_t stride = found.inner;
-        for (size_t axis = outer + 1; axis < rank - 1; axis++)
-            stride *= extents[axis];
-        found.skipped = stride - found.inner;
-    }
-    found.x_is_time = time < rank;
-    found.x_is_outer = rank > 1 && (found.x_is_time ? time == outer : found.outer > found.inner);
     return found;
+}
+
+static bool is_drawn(const arrangement *order, const size_t *index)
+{
+    for (int axis = 0; axis < order->rank; axis++)
+        if (index[axis] && axis != order->x && axis != order->y && axis != order->calls)
+            return false;
+    return true;
+}
+
+static bool advance(const arrangement *order, size_t *index)
+{
+    for (int axis = order->rank - 1; axis >= 0; axis--) {
+        if (++index[axis] < order->extents[axis])
+            return true;
+        index[axis] = 0;
+    }
+    return false;
 }
 
 static bool next_value(cursor *at, bool is_complex, double *number)
@@ -53,22 +76,22 @@ static bool reduce(const result *output, const arrangement *order, plot *made, d
 {
     cursor at = {.of = output};
     double count = 0;
-    for (size_t i = 0; i < order->outer; i++) {
-        for (size_t j = 0; j < order->inner + order->skipped; j++) {
-            double number;
-            TRY(next_value(&at, order->is_complex, &number));
-            if (j >= order->inner || !isfinite(number))
-                continue;
-            size_t x = order->x_is_outer ? i : j, y = order->x_is_outer ? j : i;
-            size_t cell =
-                y * made->rows / made->y_count * made->columns + x * made->columns / made->x_count;
-            made->lows[cell] = fmin(made->lows[cell], number);
-            made->highs[cell] = fmax(made->highs[cell], number);
-            made->low = fmin(made->low, number);
-            made->high = fmax(made->high, number);
-            *mean += (number - *mean) / ++count;
-        }
-    }
+    size_t index[MAX_RANK] = {0};
+    do {
+        double number;
+        TRY(next_value(&at, order->is_complex, &number));
+        if (!is_drawn(order, index) || !isfinite(number))
+            continue;
+        size_t x = order->x < 0 ? 0 : index[order->x], y = order->y < 0 ? 0 : index[order->y];
+        x += order->calls < 0 ? 0 : index[order->calls] * extent_of(order, order->x);
+        size_t cell =
+            y * made->rows / made->y_count * made->columns + x * made->columns / made->x_count;
+        made->lows[cell] = fmin(made->lows[cell], number);
+        made->highs[cell] = fmax(made->highs[cell], number);
+        made->low = fmin(made->low, number);
+        made->high = fmax(made->high, number);
+        *mean += (number - *mean) / ++count;
+    } while (advance(order, index));
     return true;
 }
 
@@ -107,8 +130,8 @@ bool make_plot(arena *memory, const result *output, plot *made)
                                          tensor_text(&output->tensor).chars),
                    .x_label = in_seconds ? "time (s)" : "index",
                    .value_label = order.is_complex ? "magnitude" : "value",
-                   .x_count = order.x_is_outer ? order.outer : order.inner,
-                   .y_count = order.x_is_outer ? order.inner : order.outer,
+                   .x_count = extent_of(&order, order.calls) * extent_of(&order, order.x),
+                   .y_count = extent_of(&order, order.y),
                    .x_step = in_seconds ? output->seconds : 1,
                    .low = NAN,
                    .high = NAN};

@@ -65,9 +65,15 @@ size_t utf8_length(const char *text)
     return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
 }
 
-static bool is_control(const unsigned char *bytes)
+size_t printable_length(const char *text)
 {
-    return bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t length = utf8_length(text);
+    bool is_control = bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+    bool turns_direction = length == 3 && bytes[0] == 0xe2 &&
+                           ((bytes[1] == 0x80 && bytes[2] >= 0xaa && bytes[2] <= 0xae) ||
+                            (bytes[1] == 0x81 && bytes[2] >= 0xa6 && bytes[2] <= 0xa9));
+    return is_control || turns_direction ? 0 : length;
 }
 
 static void write_line(FILE *file, const char *prefix, const char *text)
@@ -76,8 +82,8 @@ static void write_line(FILE *file, const char *prefix, const char *text)
     flockfile(file);
     (void)fputs(prefix, file);
     while (*text) {
-        size_t length = utf8_length(text);
-        if (!length || is_control((const unsigned char *)text)) {
+        size_t length = printable_length(text);
+        if (!length) {
             (void)fprintf(file, "\\x%02x", (unsigned char)*text++);
         } else {
             (void)fwrite(text, 1, length, file);

@@ -37,5 +37,7 @@ void show_status_line(const char *text);
 
 /* The length of the valid UTF-8 character at `text`, or 0. */
 size_t utf8_length(const char *text);
+/* The same, but 0 too for a character that controls a terminal or the direction of text. */
+size_t printable_length(const char *text);
 
 #endif

@@ -111,16 +111,16 @@ bool set_element(phasor_type type, void *data, size_t index, long double number)
     switch (type) {
     case PHASOR_FLOAT32:
         ((float *)data)[index] = (float)number;
-        return true;
+        break;
     case PHASOR_FLOAT64:
         ((double *)data)[index] = (double)number;
-        return true;
+        break;
     case PHASOR_FLOAT16:
         ((uint16_t *)data)[index] = narrow_half((double)number, FLOAT16_FRACTION);
-        return true;
+        break;
     case PHASOR_BFLOAT16:
         ((uint16_t *)data)[index] = narrow_half((double)number, BFLOAT16_FRACTION);
-        return true;
+        break;
 #define SET(name, c_type, low, high)                                                               \
     case name:                                                                                     \
         if (number != floorl(number) || number < (long double)(low) ||                             \
@@ -132,6 +132,8 @@ bool set_element(phasor_type type, void *data, size_t index, long double number)
     default:
         break;
     }
+    if (is_float_type(type) && (isinf(number) || !isinf(get_element(type, data, index))))
+        return true;
     return fail("%s cannot hold the value %.12Lg", phasor_type_name(type), number);
 }
 
