@@ -117,7 +117,8 @@ static bool find_signal(const phasor_stream *stream, size_t output, ph_frame_lay
     if (stream->flow.stft)
         return ph_type_in(tensor->type, PH_FLOATS) &&
                ph_spectrum_layout(&tensor->shape, &stream->layout, chunk, layout);
-    *layout = ph_signal_layout(&ph_session_graph(stream->session)->outputs.items[output].declared, &tensor->shape, &stream->layout, chunk);
+    *layout = ph_signal_layout(&ph_session_graph(stream->session)->outputs.items[output].declared,
+                               &tensor->shape, &stream->layout, chunk);
     return (!slots[0].is_sequence && count == ph_shape_count(&slots[0].tensor.shape)) ||
            count == chunk * stream->info.channels || count == ph_shape_count(&stream->layout.shape);
 }

@@ -231,7 +231,8 @@ static int only_free_axis(const phasor_port *port, const ph_shape *shape)
 
 /* The input's axis, a free one, one as long as the chunk or the whole input, else the longest. A
  * chunk of one frame says nothing, so there only an output of as many channels is one frame. */
-ph_frame_layout ph_signal_layout(const phasor_port *port, const ph_shape *shape, const ph_frame_layout *input, int64_t chunk)
+ph_frame_layout ph_signal_layout(const phasor_port *port, const ph_shape *shape,
+                                 const ph_frame_layout *input, int64_t chunk)
 {
     int axis = input->time_axis;
     if (ph_shape_equal(shape, &input->shape) ||

@@ -19,8 +19,8 @@ ph_frame_layout ph_input_layout(ph_trap *trap, const phasor_port *port,
                                 phasor_stream_options *settings);
 
 /* `input` has `chunk` new frames. */
-ph_frame_layout ph_signal_layout(const phasor_port *port, const ph_shape *shape, const ph_frame_layout *input,
-                                 int64_t chunk);
+ph_frame_layout ph_signal_layout(const phasor_port *port, const ph_shape *shape,
+                                 const ph_frame_layout *input, int64_t chunk);
 /* False unless the tensor holds a spectrum for each new frame, or for each frame, of `input`. */
 bool ph_spectrum_layout(const ph_shape *shape, const ph_frame_layout *input, int64_t chunk,
                         ph_frame_layout *layout);

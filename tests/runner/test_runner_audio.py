@@ -1,5 +1,6 @@
 """Audio files and pipes, in and out."""
 
+import io
 import struct
 import wave
 from pathlib import Path
@@ -114,6 +115,23 @@ def test_the_encoding_of_a_wav_file_can_be_chosen(encoding, subtype):
     cli.run(f"run m.onnx a.wav -o y.wav --output-format {encoding}")
     assert soundfile.info("y.wav").subtype == subtype
     assert_array_equal(soundfile.read("y.wav")[0], X / 256)
+
+
+@pytest.mark.parametrize("law", ["mulaw", "alaw"])
+def test_telephone_samples_go_both_ways(law):
+    cli.identity("[T]")
+    np.save("x.npy", x := np.float32([-1, -0.01, 0.002, 0.5, 1]))
+    data = cli.run(f"run m.onnx x.npy -o - --output-format {law}").bytes
+    reference = {"samplerate": 8000, "channels": 1, "subtype": law.removeprefix("m")}
+    want = soundfile.read(io.BytesIO(data), format="RAW", **reference)[0]
+    assert_allclose(want, x, rtol=0.04, atol=3e-4)
+    assert_array_equal(cli.result(f"run m.onnx - --input-format {law}", feed=data), want)
+
+
+def test_a_pipe_gets_sound_as_wav():
+    cli.identity()
+    cli.sound(X)
+    assert_array_equal(soundfile.read(io.BytesIO(cli.run("run m.onnx a.wav -o -").bytes))[0], X)
 
 
 def test_clipping_saturates_and_warns():

@@ -63,6 +63,7 @@ FORMS = {
     "time column": table(head=("Time (s)", "I", "II"), lead=lambda i: str(i / 4)),
     "dates": table(head=("when", "I", "II"), lead="2024-03-01 10:00:0{}".format),
     "pandas index": table(head=("", "0", "1"), lead=str),
+    "remarks": table(head=None).replace("-0.75", "-0.75,lead off"),
     "total row": table(head=("time", "I", "II"), lead=str) + "Total,3.126,-232\n",
 }
 
@@ -157,11 +158,10 @@ def test_float32_is_printed_with_the_digits_that_bring_it_back():
         ("-2", "'-2"),
         ("007", "'007"),
         ('a,"b"', 'a,"b"'),
-        ("a\n\x1b\x9b", "a???"),
+        ("a\n\x1b\x9b", "a????"),
     ],
 )
 def test_names_stay_text_in_a_spreadsheet(name, cell):
     cli.identity("[N]", rename={"y": name})
     rows = list(csv.reader(io.StringIO(cli.run("run m.onnx -i x=3 -o -").out)))
-    assert rows[0][0].rstrip("?") == cell.rstrip("?")
-    assert rows[1:] == [["3"]]
+    assert rows == [[cell], ["3"]]

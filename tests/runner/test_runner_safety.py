@@ -93,7 +93,7 @@ def test_a_bad_model_gets_one_line_that_names_it(command):
         Path(name).write_bytes(content)
     for name in ["empty", "cut", "text", "absent", "a"]:
         line = cli.error(f"{command} {name}", *["a.wav"] * (command != "info"))
-        assert f" {name}: " in line or f"'{name}'" in line
+        assert line.startswith(f"onnx-runner: {name}: ")
 
 
 @pytest.mark.parametrize("command", ["run", "stream --chunk 100", "bench"])
@@ -112,7 +112,7 @@ def test_max_memory_stops_a_large_run():
     assert "memory" in cli.error("run m.onnx a.wav --max-memory 16M -o y.npy")
 
 
-HOSTILE = "a\x1b[2J\n\x9b\u202e\"\\b"
+HOSTILE = 'a\x1b[2J\n\x9b\u202e"\\b'
 
 
 @pytest.mark.parametrize(

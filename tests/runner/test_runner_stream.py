@@ -109,7 +109,9 @@ def test_stereo_is_mixed_down_for_an_stft_and_kept_for_a_stereo_model():
     assert_array_equal(soundfile.read("y.wav")[0], stereo)
 
 
-@pytest.mark.parametrize("path", ["x.npy", "batch.npy", "rows.npy", "fortran.npy", "x.npz", "x.csv"])
+@pytest.mark.parametrize(
+    "path", ["x.npy", "batch.npy", "rows.npy", "fortran.npy", "x.npz", "x.csv"]
+)
 def test_feature_frames_come_from_arrays_and_tables(path):
     cli.identity("[1,time,3]")
     x = np.arange(60).reshape(20, 3) / 4
@@ -224,5 +226,4 @@ def test_a_fault_late_in_the_input_leaves_no_output():
     cli.identity("[1,8]")
     Path("x.csv").write_text("1.5\n" * 20000 + "oops\n")
     assert "line 20001" in cli.error("stream m.onnx x.csv --rate 100 -o y.wav -o y=y.csv")
-    Path("x.raw").touch()
     assert "no samples" in cli.error("stream m.onnx - --input-format s16le -o y.npy")

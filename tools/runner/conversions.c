@@ -123,8 +123,7 @@ bool open_signal(arena *memory, const format *found, const input_file *input, so
 
 bool check_sample_type(const source *signal, const phasor_port *port)
 {
-    return !signal->is_audio || !port->type || is_float_type(port->type) ||
-           port->type == PHASOR_INT16 ||
+    return !signal->is_audio || !port->type || is_sample_type(port->type) ||
            fail("input '%s' is %s, and audio needs a float type or int16", port->name,
                 phasor_type_name(port->type));
 }

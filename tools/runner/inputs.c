@@ -114,6 +114,7 @@ static bool add_signal(input_set *inputs, const format *found, const input_file 
                            model_rate(inputs->model, inputs->given), &signal, &tensor);
     if (done && !inputs->frames) {
         inputs->rate = signal->rate;
+        inputs->is_audio = signal->is_audio;
         inputs->frames = (int64_t)(phasor_tensor_count(&tensor) / signal->channels);
     }
     close_signal(signal);

@@ -12,9 +12,10 @@ typedef struct input_set {
 
     value *values; /* named as their inputs */
     size_t count;
-    word_list paths;      /* of the files that were read */
-    int64_t frames;       /* of the first signal; 0 if there is none */
-    double rate;          /* of that signal; 0 if unknown */
+    word_list paths; /* of the files that were read */
+    int64_t frames;  /* of the first signal; 0 if there is none */
+    bool is_audio;
+    double rate; /* of that signal; 0 if unknown */
 } input_set;
 
 static inline double signal_seconds(const input_set *inputs)

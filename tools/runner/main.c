@@ -3,6 +3,7 @@
 
 #include "commands/commands.h"
 #include "files.h"
+#include "trial_inputs.h"
 
 typedef struct command {
     const char *name;
@@ -95,8 +96,8 @@ static int start(arena *memory, const command *chosen, int count, char **words)
     options given;
     if (!parse_options(memory, chosen->id, count, words, &given) || !check_isa(given.isa) ||
         !check_provider(given.provider) || !check_assignments("-i", &given.inputs) ||
-        !check_assignments("--shape", &given.shapes) ||
-        !check_assignments("--state", &given.states) || !check_format_options(memory, &given))
+        !check_shapes(memory, &given) || !check_assignments("--state", &given.states) ||
+        !check_format_options(memory, &given))
         return usage_error();
     if (given.version)
         return print_version();

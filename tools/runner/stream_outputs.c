@@ -116,12 +116,14 @@ static result spooled_result(const phasor_model *model, const stream_output *out
     const phasor_stream_output_info *info = output->info;
     int time = info->is_joined ? 0 : 1 + time_within_call(find_output(model, info->name), info);
     double rate = output->rate * (double)(time ? output->shape[time] : 1);
-    return (result){info->name, whole_tensor(output), output->spool, .is_stacked = !info->is_joined,
+    return (result){info->name,        whole_tensor(output),
+                    output->spool,     .is_stacked = !info->is_joined,
                     .time_axis = time, .seconds = rate > 0 ? 1 / rate : 0};
 }
 
 /* `outputs` are those of the target. */
-static bool finish_target(arena *memory, const phasor_model *model, const target *to, stream_output *outputs)
+static bool finish_target(arena *memory, const phasor_model *model, const target *to,
+                          stream_output *outputs)
 {
     if (outputs->sink)
         return close_sink(outputs, true) || fail_in("%s", to->output.label);

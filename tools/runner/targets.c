@@ -8,7 +8,8 @@
 
 #include "model.h"
 
-const char *split_request(arena *memory, const phasor_model *model, const char *request, const char **name)
+const char *split_request(arena *memory, const phasor_model *model, const char *request,
+                          const char **name)
 {
     for (const char *end = strchr(request, '='); end; end = strchr(end + 1, '=')) {
         *name = arena_format(memory, "%.*s", (int)(end - request), request);
@@ -49,12 +50,19 @@ bool load_model_for_targets(arena *memory, const options *given, phasor_model **
     return load_model(given->arguments.words[0], &settings, model);
 }
 
-static bool choose_format(const options *given, const char *pipe_kind, target *to)
+static bool is_device_or_pipe(const char *path)
+{
+    struct stat status;
+    return !strncmp(path, "/dev/", 5) || (!stat(path, &status) && S_ISFIFO(status.st_mode));
+}
+
+static bool choose_format(const options *given, target *to)
 {
     const char *stated = given->output_format, *kind = extension_of(to->path);
     bool is_stdout = !strcmp(to->path, "-");
-    if (!find_format(kind) && (stated || is_stdout || !strncmp(to->path, "/dev/", 5)))
-        kind = stated ? stated : pipe_kind;
+    to->takes_any = !find_format(kind) && !stated && (is_stdout || is_device_or_pipe(to->path));
+    if (!find_format(kind) && (stated || to->takes_any))
+        kind = stated ? stated : "csv";
     to->format = find_format(kind);
     to->output = (output_file){.label = is_stdout ? "standard output" : to->path, .kind = kind};
     to->output.encoding = stated && find_encoding(stated) ? stated : NULL;
@@ -64,6 +72,15 @@ static bool choose_format(const options *given, const char *pipe_kind, target *t
         return fail("the extension gives the format: use .npy, .npz, .pb, .csv, .tsv, .json, .png, "
                     ".wav or .flac");
     return check_available(to->format);
+}
+
+void offer_sound(target *to)
+{
+    if (to->takes_any && !audio_format.missing &&
+        (strcmp(to->path, "-") || !isatty(STDOUT_FILENO))) {
+        to->format = &audio_format;
+        to->output.kind = "wav";
+    }
 }
 
 /* One spelling for a file that need not exist yet. */
@@ -96,8 +113,8 @@ static bool add_output(arena *memory, target *to, const char *name)
     return true;
 }
 
-bool plan_targets(arena *memory, const options *given, const phasor_model *model, const word_list *requests,
-                  const word_list *outputs, const char *pipe_kind, target_list *list)
+bool plan_targets(arena *memory, const options *given, const phasor_model *model,
+                  const word_list *requests, const word_list *outputs, target_list *list)
 {
     *list = (target_list){ARENA_NEW(memory, target, requests->count), 0};
     target *last_bare = NULL;
@@ -108,7 +125,7 @@ bool plan_targets(arena *memory, const options *given, const phasor_model *model
         if (!to) {
             to = &list->targets[list->count++];
             to->path = path;
-            if (!choose_format(given, pipe_kind, to))
+            if (!choose_format(given, to))
                 return fail_in("%s", path);
         }
         if (!name && next == outputs->count)
@@ -174,7 +191,8 @@ static bool find_rows(const result *output, bool is_audio, row_layout *layout, s
                     tensor_text(tensor).chars);
     layout->columns = axes > 1 && last ? last : 1;
     *rows = count / layout->columns;
-    *is_transposed = (is_audio || (output->is_signal && axes == 2)) && count && *rows < layout->columns;
+    *is_transposed =
+        (is_audio || (output->is_signal && axes == 2)) && count && *rows < layout->columns;
     if (*is_transposed) {
         layout->columns = *rows;
         *rows = last;

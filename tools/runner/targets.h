@@ -8,6 +8,7 @@
 typedef struct target {
     const char *path;
     const format *format;
+    bool takes_any;  /* a pipe whose format is CSV for want of another */
     word_list names; /* of its outputs */
     output_file output;
     safe_file file;
@@ -23,12 +24,14 @@ typedef struct target_list {
 bool load_model_for_targets(arena *memory, const options *given, phasor_model **model,
                             word_list *own_outputs);
 
-/* Bare files take `outputs` in order, and a last one that can hold many takes the rest.
- * `pipe_kind` is the format of "-" when --output-format gives none. */
-bool plan_targets(arena *memory, const options *given, const phasor_model *model, const word_list *requests,
-                  const word_list *outputs, const char *pipe_kind, target_list *list);
+/* Bare files take `outputs` in order, and a last one that can hold many takes the rest. */
+bool plan_targets(arena *memory, const options *given, const phasor_model *model,
+                  const word_list *requests, const word_list *outputs, target_list *list);
+/* Says that a target's output is sound, which a pipe with no stated format then gets as WAV. */
+void offer_sound(target *to);
 /* Splits [NAME=]FILE. The name is NULL for a bare file. */
-const char *split_request(arena *memory, const phasor_model *model, const char *request, const char **name);
+const char *split_request(arena *memory, const phasor_model *model, const char *request,
+                          const char **name);
 
 /* Refuses a target that is one of the files in `inputs`. */
 bool check_not_inputs(const target_list *list, const word_list *inputs);

@@ -23,6 +23,19 @@ static bool parse_shape(arena *memory, const char *text, int64_t *shape, size_t 
     return true;
 }
 
+bool check_shapes(arena *memory, const options *given)
+{
+    int64_t shape[MAX_RANK];
+    size_t rank;
+    for (size_t i = 0; i < given->shapes.count; i++) {
+        const char *sign = strrchr(given->shapes.words[i], '=');
+        if (!sign)
+            return fail("--shape takes NAME=1x16000, not '%s'", given->shapes.words[i]);
+        TRY(parse_shape(memory, sign + 1, shape, &rank));
+    }
+    return true;
+}
+
 /* The last free axis but a batch is taken for time: a second of samples, or some frames. */
 static size_t guess_shape(const phasor_port *port, int64_t rate, int64_t *shape)
 {

@@ -4,6 +4,8 @@
 
 #include "options.h"
 
+/* The usage of --shape. */
+bool check_shapes(arena *memory, const options *given);
 /* Binds what the command line gives, and for the rest a case's first data set or random values. */
 bool bind_trial_inputs(arena *memory, const options *given, const phasor_model *model,
                        phasor_session *session);

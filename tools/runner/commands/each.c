@@ -108,7 +108,7 @@ static bool plan_suffixes(arena *memory, batch *work, const word_list *outputs)
                  arena_format(memory, "%s%s%s%s", name ? name : "", name ? "=" : "",
                               strchr(".-_", *suffix) ? "" : ".", suffix));
     }
-    return plan_targets(memory, given, work->model, &requests, outputs, "npy", &work->suffixes);
+    return plan_targets(memory, given, work->model, &requests, outputs, &work->suffixes);
 }
 
 /* What a file is known by: its output's name, or its place on a disk. */

@@ -19,7 +19,7 @@ static bool print_outputs(arena *memory, const phasor_model *model, const phasor
     return true;
 }
 
-static bool write_outputs(const input_set *inputs, const phasor_session *session, const target *to)
+static bool write_outputs(const input_set *inputs, const phasor_session *session, target *to)
 {
     result *results = ARENA_NEW(inputs->memory, result, to->names.count);
     for (size_t i = 0; i < to->names.count; i++) {
@@ -33,6 +33,8 @@ static bool write_outputs(const input_set *inputs, const phasor_session *session
             results[i].seconds = signal_seconds(inputs) / (double)tensor->shape[time];
         results[i].is_signal = tensor->rank && tensor->shape[tensor->rank - 1] == inputs->frames;
     }
+    if (results->is_signal && inputs->is_audio && is_sample_type(results->tensor.type))
+        offer_sound(to);
     double rate = inputs->rate > 0 ? inputs->rate : model_rate(inputs->model, inputs->given);
     return write_target(inputs->memory, to, results, rate);
 }
@@ -56,7 +58,7 @@ static bool run_files(arena *memory, const options *given, phasor_model *model,
     input_set inputs = {memory, model, given, .count = 0};
     target_list targets;
     phasor_session *session = NULL;
-    bool done = plan_targets(memory, given, model, &given->outputs, outputs, "csv", &targets) &&
+    bool done = plan_targets(memory, given, model, &given->outputs, outputs, &targets) &&
                 check_not_inputs(&targets, &given->arguments) && add_given_inputs(&inputs) &&
                 check_not_inputs(&targets, &inputs.paths) && open_session(model, given, &session) &&
                 run_once(&inputs, session, &targets);

@@ -83,29 +83,44 @@ static word_list outputs_beside_state(const stream_job *job)
     return rest;
 }
 
-static bool gives_sound(const stream_job *job)
+static bool gives_sound(const stream_job *job, size_t index)
 {
-    const phasor_stream_output_info *first = phasor_stream_output(job->stream, 0);
+    const phasor_stream_output_info *output = phasor_stream_output(job->stream, index);
     const phasor_stream_info *info = phasor_stream_inspect(job->stream);
-    int64_t values = (int64_t)(first->row_size / phasor_type_size(first->type));
-    return job->signal->is_audio && info->step > 1 && first->type != PHASOR_BOOL &&
-           (first->is_joined ? first->rows_per_call >= info->step
-                             : values == info->step * info->channels && !info->stft_size);
+    int64_t values = (int64_t)(output->row_size / phasor_type_size(output->type));
+    bool is_signal = values == info->step * info->channels ||
+                     values == (info->step + info->context) * info->channels;
+    return job->signal->is_audio && info->step > 1 && is_sample_type(output->type) &&
+           (output->is_joined ? output->rows_per_call >= info->step
+                              : is_signal && !info->stft_size);
 }
 
-/* A first stream shows which outputs are state and whether sound comes out. The files follow from
- * that, and the real stream from the files. */
+/* Returns whether the stream has to join what it stacks now. */
+static bool settle_sound(stream_job *job)
+{
+    bool has_sound = false;
+    for (size_t i = 0, index = 0; i < job->targets.count; i++) {
+        target *to = &job->targets.targets[i];
+        if (gives_sound(job, index))
+            offer_sound(to);
+        has_sound |= to->format->is_audio;
+        index += to->names.count;
+    }
+    return has_sound && !phasor_stream_output(job->stream, 0)->is_joined;
+}
+
+/* The files depend on which outputs are state and which are sound, and the stream on the files. So
+ * it is made anew as each is learnt. */
 static bool plan_stream(stream_job *job)
 {
     TRY(open_session(job->model, job->given, &job->session) && start_stream(job));
     word_list plain = outputs_beside_state(job), pulled = {0};
     TRY(plan_targets(job->memory, job->given, job->model, &job->given->outputs, &plain,
-                     gives_sound(job) ? "wav" : "csv", &job->targets) &&
+                     &job->targets) &&
         check_not_inputs(&job->targets, &job->given->arguments) &&
         check_not_inputs(&job->targets, &job->inputs.paths));
     for (size_t i = 0; i < job->targets.count; i++) {
         const target *to = &job->targets.targets[i];
-        job->settings.join |= to->format->is_audio;
         for (size_t k = 0; k < to->names.count; k++)
             add_word(job->memory, &pulled, to->names.words[k]);
     }
@@ -113,6 +128,9 @@ static bool plan_stream(stream_job *job)
     add_word(job->memory, &pulled, NULL);
     job->settings.outputs = pulled.words;
     TRY(start_stream(job));
+    job->settings.join = settle_sound(job);
+    if (job->settings.join)
+        TRY(start_stream(job));
     const phasor_stream_info *info = phasor_stream_inspect(job->stream);
     for (size_t i = 0; i < info->link_count; i++)
         note("state: %s -> %s", info->links[i].output, info->links[i].input);
@@ -169,7 +187,8 @@ int stream_command(arena *memory, const options *given)
         read_state_links(memory, given, job.model, &job.settings) && open_inputs(&job) &&
         plan_stream(&job) && open_targets(memory, &job.targets) &&
         open_stream_outputs(memory, job.stream, &job.targets, job.signal->rate, &job.outputs) &&
-        pump(&job) && finish_stream_outputs(&job.outputs, job.model) && publish_targets(&job.targets);
+        pump(&job) && finish_stream_outputs(&job.outputs, job.model) &&
+        publish_targets(&job.targets);
     close_stream_outputs(&job.outputs);
     close_targets(&job.targets);
     close_signal(job.signal);

@@ -82,6 +82,8 @@ static int subtype_of(const encoding *samples)
 {
     static const int integers[] = {SF_FORMAT_PCM_S8, SF_FORMAT_PCM_16, SF_FORMAT_PCM_24,
                                    SF_FORMAT_PCM_32};
+    if (samples->law)
+        return samples->law == MU_LAW ? SF_FORMAT_ULAW : SF_FORMAT_ALAW;
     if (samples->is_float)
         return samples->bits == 32 ? SF_FORMAT_FLOAT : SF_FORMAT_DOUBLE;
     return samples->is_unsigned ? SF_FORMAT_PCM_U8 : integers[samples->bits / 8 - 1];
@@ -154,7 +156,7 @@ static bool find_samples(const input_file *input, channel *io, wav_header *heade
     } else if (input->riff_was_read) {
         TRY(read_wav_header(io->file, header));
         if (!header->samples)
-            return fail("a WAV pipe must hold integer or float samples, not compressed ones");
+            return fail("a WAV pipe cannot hold compressed samples; give the file's name");
     } else {
         io->is_raw = is_endless_wav(input, io, header);
     }
@@ -203,25 +205,40 @@ typedef struct audio_sink {
 } audio_sink;
 
 /* An int16 output is PCM, as an int16 input is. */
-static double sample_at(phasor_type type, const void *rows, size_t index)
+static void load_samples(audio_sink *to, const void *rows, size_t first, size_t count,
+                         double *samples)
 {
-    double sample = (double)get_element(type, rows, index);
-    return type == PHASOR_INT16 ? sample / 32768 : sample;
+    phasor_type type = to->layout.type;
+    double peak = to->peak, scale = type == PHASOR_INT16 ? 0x1p-15 : 1;
+    size_t clipped = 0;
+    for (size_t i = 0; i < count; i++) {
+        double sample = type == PHASOR_FLOAT32 ? ((const float *)rows)[first + i]
+                                               : scale * (double)get_element(type, rows, first + i);
+        if (isnan(sample)) {
+            to->not_numbers++;
+            sample = 0;
+        }
+        clipped += fabs(sample) > 1;
+        peak = fabs(sample) > peak ? fabs(sample) : peak;
+        samples[i] = sample;
+    }
+    to->clipped += clipped;
+    to->peak = peak;
 }
 
-/* In libsndfile's units, which put full scale at 2^31 unless the file holds floats. */
-static double encode(audio_sink *to, double sample)
+/* libsndfile takes integers with full scale at 2^31, and would cut off the bits that do not fit.
+ * In the two laws it gives the lowest integer the wrong sign. */
+static void round_samples(const encoding *stored, const double *samples, size_t count,
+                          int *integers)
 {
-    if (isnan(sample)) {
-        to->not_numbers++;
-        return 0;
+    int bits = stored->law ? 16 : stored->bits;
+    double scale = ldexp(1, bits - 1), lowest = stored->law ? 1 - scale : -scale;
+    long step = 1L << (32 - bits);
+    for (size_t i = 0; i < count; i++) {
+        double level = samples[i] * scale;
+        level = level < lowest ? lowest : level;
+        integers[i] = (int)(lrint(level < scale - 1 ? level : scale - 1) * step);
     }
-    to->clipped += fabs(sample) > 1;
-    to->peak = fmax(to->peak, fabs(sample));
-    if (to->samples->is_float)
-        return sample;
-    double scale = ldexp(1, to->samples->bits - 1);
-    return fmin(fmax(rint(sample * scale), -scale), scale - 1) * (0x1p31 / scale);
 }
 
 static bool write_rows(sink *self, const void *rows, size_t count)
@@ -232,16 +249,17 @@ static bool write_rows(sink *self, const void *rows, size_t count)
     for (size_t first = 0; first < total; first += step) {
         double floats[BLOCK_SAMPLES];
         int integers[BLOCK_SAMPLES];
-        sf_count_t size = (sf_count_t)(total - first < step ? total - first : step);
-        for (sf_count_t i = 0; i < size; i++) {
-            floats[i] = encode(to, sample_at(to->layout.type, rows, first + (size_t)i));
-            integers[i] = to->samples->is_float ? 0 : (int)floats[i];
-        }
-        if (size != (to->samples->is_float ? sf_write_double(to->sound, floats, size)
-                                           : sf_write_int(to->sound, integers, size)))
+        size_t size = total - first < step ? total - first : step;
+        load_samples(to, rows, first, size, floats);
+        if (!to->samples->is_float)
+            round_samples(to->samples, floats, size, integers);
+        sf_count_t written = to->samples->is_float
+                                 ? sf_write_double(to->sound, floats, (sf_count_t)size)
+                                 : sf_write_int(to->sound, integers, (sf_count_t)size);
+        if (written != (sf_count_t)size)
             return fail("%s", ferror(to->io.file) ? strerror(errno) : sf_strerror(to->sound));
     }
-    return ftello(to->io.file) < to->size_limit ||
+    return to->io.raw_position < to->size_limit ||
            fail("a WAV file holds at most 4 GiB; write FLAC");
 }
 
@@ -264,7 +282,7 @@ static bool check_layout(const row_layout *layout, bool needs_rate)
     if (layout->columns < 1 || layout->columns > MAX_CHANNELS)
         return fail("'%s' would have %zu channels, so it is not audio", layout->name,
                     layout->columns);
-    if (!is_float_type(layout->type) && layout->type != PHASOR_INT16)
+    if (!is_sample_type(layout->type))
         return fail("'%s' is %s, so it is not audio", layout->name, phasor_type_name(layout->type));
     if (needs_rate && layout->rate == 0)
         return fail("the sample rate is unknown: give --rate");

@@ -134,7 +134,11 @@ static void write_name(const csv_sink *to, const char *name, size_t column)
     (void)fprintf(to->file, "%s%s", needs_quotes ? "\"" : "", needs_guard ? "'" : "");
     for (size_t length; *name; name += length ? length : 1) {
         length = printable_length(name);
-        (void)fprintf(to->file, "%s%.*s", *name == '"' ? "\"" : length ? "" : "?", (int)length, name);
+        (void)fprintf(to->file, "%s%.*s",
+                      *name == '"' ? "\""
+                      : length     ? ""
+                                   : "?",
+                      (int)length, name);
     }
     if (to->layout.columns > 1)
         (void)fprintf(to->file, "[%zu]", column);

@@ -225,12 +225,26 @@ static row_kind classify(const csv_layout *layout, size_t index, const bool *is_
                                                                                   : ROW_OF_TEXT;
 }
 
+/* A stray number at the end of a row is that row's fault, and no column. A remark there is one. */
+static size_t find_width(const csv_layout *layout)
+{
+    size_t first = first_typical(layout), width = 0;
+    for (size_t i = first; i < layout->row_count; i++) {
+        const cell_list *row = &layout->rows[i].cells;
+        size_t as_wide = 0;
+        for (size_t k = first; row->count > width && k < layout->row_count; k++)
+            as_wide += layout->rows[k].cells.count >= row->count;
+        if (as_wide &&
+            (2 * as_wide >= layout->row_count - first || !is_number(row->cells[row->count - 1])))
+            width = row->count;
+    }
+    return width;
+}
+
 /* Damaged rows just above the first clean one are data too, so that their fault is reported. */
 static bool find_data(arena *memory, csv_layout *layout)
 {
-    for (size_t i = first_typical(layout); i < layout->row_count; i++)
-        if (layout->rows[i].cells.count > layout->width)
-            layout->width = layout->rows[i].cells.count;
+    layout->width = find_width(layout);
     bool *is_main = ARENA_NEW(memory, bool, layout->width);
     size_t first = 0;
     if (!find_main_columns(layout, is_main)) {

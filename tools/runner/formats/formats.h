@@ -86,6 +86,7 @@ typedef struct encoding {
     const char *name;
     int bits;
     bool is_float, is_unsigned, is_big_endian;
+    enum { LINEAR, MU_LAW, A_LAW } law; /* telephony's 8 bits stand for up to 16 */
 } encoding;
 
 const encoding *find_encoding(const char *name);

@@ -15,9 +15,9 @@ typedef struct result {
     size_t item_count;
 
     bool is_stacked; /* its first axis counts the calls of a stream */
-    bool is_signal; /* its last axis has a value for each frame of the input */
-    int time_axis;  /* -1 if unknown */
-    double seconds; /* per step along that axis; 0 if unknown */
+    bool is_signal;  /* its last axis has a value for each frame of the input */
+    int time_axis;   /* -1 if unknown */
+    double seconds;  /* per step along that axis; 0 if unknown */
 } result;
 
 result result_from_value(arena *memory, const value *output);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { TAG_PCM = 1, TAG_FLOAT = 3, TAG_EXTENSIBLE = 0xfffe };
+enum { TAG_PCM = 1, TAG_FLOAT = 3, TAG_A_LAW = 6, TAG_MU_LAW = 7, TAG_EXTENSIBLE = 0xfffe };
 
 /* SoX, arecord and FFmpeg each claim a size from here up. */
 static const uint32_t placeholder_size = 0x7fff0000;
@@ -35,6 +35,8 @@ static void parse_format(const unsigned char *chunk, wav_header *header)
     (void)snprintf(name, sizeof name, "%c%ule", tag == TAG_FLOAT ? 'f' : 's', bits);
     if (tag == TAG_PCM || tag == TAG_FLOAT)
         header->samples = find_encoding(bits == 8 ? "u8" : name);
+    else if (tag == TAG_A_LAW || tag == TAG_MU_LAW)
+        header->samples = find_encoding(tag == TAG_A_LAW ? "alaw" : "mulaw");
     header->channels = (int)get(chunk + 2, 2);
     header->rate = (int)(get(chunk + 4, 4) & INT32_MAX);
 }
@@ -61,10 +63,11 @@ bool read_wav_header(FILE *file, wav_header *header)
 
 bool write_endless_wav_header(FILE *file, const wav_header *header)
 {
+    static const uint32_t tags[] = {[LINEAR] = TAG_PCM, [MU_LAW] = TAG_MU_LAW, [A_LAW] = TAG_A_LAW};
     unsigned char bytes[] =
         "RIFF\xff\xff\xff\xffWAVEfmt \x10\0\0\0................data\xff\xff\xff\xff";
     uint32_t frame_size = (uint32_t)(header->channels * header->samples->bits / 8);
-    put(bytes + 20, 2, header->samples->is_float ? TAG_FLOAT : TAG_PCM);
+    put(bytes + 20, 2, header->samples->is_float ? TAG_FLOAT : tags[header->samples->law]);
     put(bytes + 22, 2, (uint32_t)header->channels);
     put(bytes + 24, 4, (uint32_t)header->rate);
     put(bytes + 28, 4, (uint32_t)header->rate * frame_size);

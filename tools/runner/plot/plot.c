@@ -8,7 +8,7 @@ typedef struct arrangement {
     bool is_complex; /* pairs, drawn as magnitudes */
     int rank;
     size_t extents[MAX_RANK];
-    int x, y; /* -1 for none */
+    int x, y;  /* -1 for none */
     int calls; /* the axis of a stream whose calls each cover a stretch of x, or -1 */
     bool x_is_time;
 } arrangement;
@@ -122,8 +122,6 @@ static void settle_range(plot *made)
 
 bool make_plot(arena *memory, const result *output, plot *made)
 {
-    if (!phasor_tensor_count(&output->tensor))
-        return fail("'%s' is empty, so there is nothing to draw", output->name);
     arrangement order = arrange(output);
     bool in_seconds = order.x_is_time && output->seconds > 0;
     *made = (plot){.title = arena_format(memory, "%.80s   %s", output->name,
@@ -135,6 +133,8 @@ bool make_plot(arena *memory, const result *output, plot *made)
                    .x_step = in_seconds ? output->seconds : 1,
                    .low = NAN,
                    .high = NAN};
+    if (!made->x_count || !made->y_count || !phasor_tensor_count(&output->tensor))
+        return fail("'%s' is empty, so there is nothing to draw", output->name);
     made->is_heat_map =
         made->y_count > MOST_LINES || (made->y_count > 1 && made->x_count < 4 * made->y_count);
     made->columns = made->x_count < PLOT_WIDTH ? made->x_count : PLOT_WIDTH;

@@ -22,6 +22,11 @@ void *new_tensor(arena *memory, phasor_type type, size_t rank, const int64_t *sh
                  phasor_tensor *tensor);
 
 bool is_float_type(phasor_type type);
+/* Audio is floats, or int16 as PCM. */
+static inline bool is_sample_type(phasor_type type)
+{
+    return is_float_type(type) || type == PHASOR_INT16;
+}
 
 /* A long double holds every 64-bit integer on the machines that we run on. */
 long double get_element(phasor_type type, const void *data, size_t index);
