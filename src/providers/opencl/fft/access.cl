@@ -105,19 +105,20 @@ INLINE int slot(int line_pitch, int row_pitch, int line_twist, int row_twist, in
 }
 
 /* The real part of an element, before the first stage or after the last. */
-#define IN_TILE(layout, line, i) (LANES > 1 ? (i) * LANES + (line) : slot(layout, line, 0, i))
+#define IN_TILE(layout, line, i) (LANES > 1 ? (i)*LANES + (line) : slot(layout, line, 0, i))
 #define IMAGINARY (PLANE * LANES)
 
 /* ---- Loads ---- */
 
+/* With no branch, so that all of a work-item's loads are in flight together. */
 INLINE pair element(const context *c, const place *p, int i)
 {
-    if (i >= c->a.x_count)
-        return pair_of(0, 0);
+    bool is_padding = i >= c->a.x_count;
+    i = is_padding ? 0 : i;
     int at = p->x + i * X_STEP;
     real weight = WINDOWS_X ? c->window[i] : 1;
-    return pair_of(load_x(c->x, at) * weight,
-                   X_IS_COMPLEX ? load_x(c->x, at + X_PART) * weight : 0);
+    real re = load_x(c->x, at) * weight, im = X_IS_COMPLEX ? load_x(c->x, at + X_PART) * weight : 0;
+    return pair_of(is_padding ? 0 : re, is_padding ? 0 : im);
 }
 
 INLINE pair bin(const context *c, const place *p, int i)

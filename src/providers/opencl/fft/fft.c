@@ -224,7 +224,7 @@ static ph_kernel prepare(ph_planning *planning, const ph_step *step)
 static bool runs(const ph_planning *planning, const ph_step *step)
 {
     const ph_fft_params *params = step->params;
-    if (params->length > most_elements / 4)
+    if (params->length > most_elements / 4 || ph_count(ph_step_input(step, PH_CL_FFT_SIGNAL)) == 0)
         return false;
     const ph_cl_limits *limits = ph_cl_limits_of(planning);
     ph_cl_fft_problem problem = ph_cl_fft_problem_of(limits, step);

@@ -53,12 +53,16 @@ INLINE void end_stage(context *c)
 #define SWEEP(across, count, action)                                                               \
     do {                                                                                           \
         place places[LINES];                                                                       \
-        for (int line = 0; line < LINES; line++)                                                   \
-            places[line] = locate(c, line);                                                        \
+        FOR_EACH_LANE places[line] = locate(c, line);                                              \
         for (int j = 0; j < (count); j++)                                                          \
-            for (int line = 0; line < LINES; line++)                                               \
-                action(c, &places[line], j);                                                       \
+            FOR_EACH_LANE action(c, &places[line], j);                                             \
     } while (0)
+/* Lanes share their tests and their roots once they are unrolled, but that is slow to compile. */
+#if IS_GENERAL
+#define FOR_EACH_LANE for (int line = 0; line < LINES; line++)
+#else
+#define FOR_EACH_LANE _Pragma("unroll") for (int line = 0; line < LINES; line++)
+#endif
 #else
 #define SWEEP(across, count, action)                                                               \
     do {                                                                                           \

@@ -25,6 +25,14 @@ static int pairs_in(int64_t bytes, phasor_type type)
     return (int)ph_min(bytes / 2 / (int64_t)phasor_type_size(type), 1 << 20);
 }
 
+/* NVIDIA's driver, with its 48 KiB, adds a few bytes of its own to a kernel's. */
+static int local_pairs(const ph_cl_limits *limits, phasor_type type)
+{
+    const int64_t spare = 64;
+    bool is_power_of_two = (limits->local_bytes & (limits->local_bytes - 1)) == 0;
+    return pairs_in(limits->local_bytes - (is_power_of_two ? 0 : spare), type);
+}
+
 static int largest_group(const ph_cl_limits *limits)
 {
     return (int)ph_min(limits->group_size, LARGEST_GROUP);
@@ -34,7 +42,7 @@ static int largest_group(const ph_cl_limits *limits)
 static int capacity(const ph_cl_limits *limits, phasor_type type)
 {
     int in_registers = pairs_in(MOST_HELD * 2 * sizeof(float), type) * largest_group(limits);
-    return (int)ph_min(pairs_in(limits->local_bytes, type), in_registers);
+    return (int)ph_min(local_pairs(limits, type), in_registers);
 }
 
 /* Leaves lines BANKS / GENERAL_COLUMNS banks apart, if it can spare the room. */
@@ -50,7 +58,7 @@ ph_cl_fft_reach ph_cl_fft_reach_of(const ph_cl_limits *limits, phasor_type type)
     if (!uses_lanes(limits))
         return (ph_cl_fft_reach){capacity(limits, type), capacity(limits, type) / FEWEST_COLUMNS,
                                  general_pitch(limits, type)};
-    int longest = pairs_in(limits->local_bytes, type) / 2 / LANES - PH_CL_FFT_MAX_RADIX;
+    int longest = local_pairs(limits, type) / 2 / LANES - PH_CL_FFT_MAX_RADIX;
     int part = (int)ph_min(longest, LONGEST_PART_IN_LANES);
     return (ph_cl_fft_reach){(int)ph_min(longest, LONGEST_IN_LANES), part, part};
 }
@@ -122,10 +130,10 @@ static int choose_lines(int threads, int fewest, int most)
 {
     int best = fewest;
     double best_use = 0;
-    for (int lines = fewest; lines <= most && best_use < 0.9; lines += fewest) {
+    for (int lines = fewest; lines <= most; lines += fewest) {
         int items = lines * threads;
         double use = items / (double)ph_max(ph_round_up(items, WARP), 2 * WARP);
-        if (use > best_use) {
+        if (use > best_use + 0.05 || (use == 1 && best_use < 1)) {
             best = lines;
             best_use = use;
         }
@@ -140,16 +148,17 @@ static void spread_over_items(ph_cl_fft_shape *shape, const ph_cl_limits *limits
     int length = options->length, group = largest_group(limits);
     int most_lines = (int)ph_min(capacity(limits, recipe->type) / length, group);
     int fewest = options->is_whole ? 1 : FEWEST_COLUMNS;
-    if (options->reads_across || options->writes_across) {
-        const int segment = 16;
-        int shared = pairs_in(SHARED_BYTES, recipe->type) / length;
-        while (fewest < segment && 2 * fewest <= ph_min(most_lines, shared))
-            fewest *= 2;
-    }
+    /* Neighbours in memory: a whole segment of them if that is cheap, or else half of one. */
+    const int segment = 16;
+    int cheap_lines = (int)ph_min(most_lines, pairs_in(SHARED_BYTES / 2, recipe->type) / length);
+    int dear_lines = (int)ph_min(most_lines, pairs_in(SHARED_BYTES, recipe->type) / length);
+    while ((options->reads_across || options->writes_across) &&
+           2 * fewest <= ph_max(ph_min(cheap_lines, segment), ph_min(dear_lines, segment / 2)))
+        fewest *= 2;
     shape->lanes = shape->buffers = 1;
     shape->threads = choose_threads(&shape->stages, length, group / fewest);
     shape->lines =
-        choose_lines(shape->threads, fewest, (int)ph_min(most_lines, group / shape->threads));
+        choose_lines(shape->threads, fewest, (int)ph_min(cheap_lines, group / shape->threads));
 
     /* The few work-items of a short line would not read a whole segment of memory together. */
     bool is_narrow = shape->threads < 8 && length > 1;
@@ -164,7 +173,7 @@ static void spread_over_items(ph_cl_fft_shape *shape, const ph_cl_limits *limits
         shape->stages.at[shape->stages.count - 1].across = options->writes_across;
     else if (options->reads_across != options->writes_across && length > 1)
         shape->stores_directly = false;
-    ph_cl_fft_avoid_conflicts(shape, options, pairs_in(limits->local_bytes, recipe->type));
+    ph_cl_fft_avoid_conflicts(shape, options, local_pairs(limits, recipe->type));
 }
 
 static const ph_cl_fft_shape in_lanes = {

@@ -134,6 +134,7 @@ void ph_cl_fft_write_pass(ph_cl_source *source, const ph_cl_fft_recipe *recipe,
         define(source, modes[i], (int)i);
     define(source, "VALUES", PH_FFT_VALUES);
     define(source, "MAGNITUDE", PH_FFT_MAGNITUDE);
+    define(source, "IS_GENERAL", ph_cl_fft_is_general(recipe));
     define(source, "BANKS", PH_CL_FFT_BANKS);
     define_options(source, recipe);
     define_shape(source, shape);

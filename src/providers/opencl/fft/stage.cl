@@ -1,7 +1,8 @@
 /* A Stockham stage, as a statement. It is repeated for each stage, under that stage's definitions.
  *
  * Butterfly j takes elements j, j + count... of its line, and writes column j of the tile. Element
- * i of the next stage is then in row i / SPAN % RADIX, so the sorting costs no stride in a write. */
+ * i of the next stage is then in row i / SPAN % RADIX, so the sorting costs no stride in a write.
+ */
 {
     const uint item = LANES > 1 ? 0 : get_local_id(0), count = LENGTH / RADIX;
     const int line = ACROSS ? item % LINES : item / THREADS;
