@@ -3,7 +3,7 @@
  * Each is described by its inputs, its outputs and a struct of parameters. An input in brackets
  * may be NULL. Lowering has checked every shape and type, and no output is empty, though an input
  * may be. No output overlaps an input, unless the kernel offers that. "Real" is float or double:
- * halves reach only the primitives that move data, and PH_MAP_CAST and PH_MAP_SELECT. */
+ * halves reach only what moves data, PH_MAP_CAST, PH_MAP_SELECT, and x and y of a device's FFT. */
 #ifndef PH_KERNEL_PRIMITIVE_H
 #define PH_KERNEL_PRIMITIVE_H
 

@@ -14,6 +14,7 @@ core_sources += src/plan/rewrite/convolve.c
 core_sources += src/plan/rewrite/crop.c
 core_sources += src/plan/rewrite/epilogue.c
 core_sources += src/plan/rewrite/fft.c
+core_sources += src/plan/rewrite/halves.c
 core_sources += src/plan/rewrite/fuse.c
 core_sources += src/plan/rewrite/geometry.c src/plan/rewrite/geometry.h
 core_sources += src/plan/rewrite/in_place.c
