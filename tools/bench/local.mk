@@ -17,3 +17,4 @@ tools_bench_time_model_CPPFLAGS = $(onnx_runner_CPPFLAGS) $(PEER_CPPFLAGS)
 tools_bench_time_model_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(JANSSON_CFLAGS)
 tools_bench_time_model_LDADD = libphasor.la proto/libschema.la $(PROTOBUF_C_LIBS) $(JANSSON_LIBS) -ldl
 tools_bench_time_model_LDFLAGS = -no-install
+include tools/bench/device_fft/local.mk
