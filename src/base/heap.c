@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #ifdef PH_ADDRESS_SANITIZER
@@ -19,10 +20,25 @@ typedef struct header {
 
 enum { OVERHEAD = PH_ALIGNMENT + sizeof(header) };
 
+/* Faulting in small pages takes most of a first run on long audio. */
+static void ask_for_huge_pages(char *memory, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = 2 << 20, skip = -(uintptr_t)memory % huge_page;
+    if (memory && size >= 2 * huge_page)
+        (void)madvise(memory + skip, (size - skip) / huge_page * huge_page, MADV_HUGEPAGE);
+#else
+    (void)memory;
+    (void)size;
+#endif
+}
+
 static void *system_allocate(void *context, size_t size)
 {
     (void)context;
-    return malloc(size);
+    char *memory = malloc(size);
+    ask_for_huge_pages(memory, size);
+    return memory;
 }
 
 static void system_release(void *context, void *memory, size_t size)
