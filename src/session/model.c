@@ -171,7 +171,8 @@ static ph_document *read_file(ph_region *region, const phasor_options *options, 
 phasor_status *phasor_model_load(const char *path, const phasor_options *options,
                                  phasor_model **model)
 {
-    return ph_model_create(read_file, path, options, model);
+    phasor_status *status = ph_model_create(read_file, path, options, model);
+    return path ? ph_error_prefix(status, "%s", path) : status;
 }
 
 typedef struct byte_range {

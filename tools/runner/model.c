@@ -25,7 +25,7 @@ phasor_options load_options(const options *given)
 
 bool load_model(const char *path, const phasor_options *settings, phasor_model **model)
 {
-    return succeeded(phasor_model_load(path, settings, model)) || fail_in("%s", path);
+    return succeeded(phasor_model_load(path, settings, model));
 }
 
 bool open_session(phasor_model *model, const options *given, phasor_session **session)
