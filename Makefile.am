@@ -16,7 +16,7 @@ check_LTLIBRARIES =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE README.md
 
 include models/local.mk
 include ops/local.mk
@@ -27,3 +27,5 @@ include tools/docs/local.mk
 include tools/scripts/local.mk
 include tools/runner/local.mk
 include tools/bench/local.mk
+include tools/examples/local.mk
+include tools/python/local.mk

@@ -47,6 +47,11 @@ AS_IF([test "$cross_compiling" != yes || test -n "$EMULATOR"], [phasor_models=ye
       [phasor_models="no (a cross build needs EMULATOR to write them)"])
 AM_CONDITIONAL([WRITE_MODELS], [test "$phasor_models" = yes])
 
+dnl The examples
+PHASOR_OPTIONAL([PORTAUDIO], [portaudio], [portaudio-2.0], [portaudio19-dev], [the live audio example])
+PHASOR_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd >= 0.9.71], [libmicrohttpd-dev],
+                [the HTTP example])
+
 dnl The tests
 PHASOR_OPTIONAL([CMOCKA], [cmocka], [cmocka >= 1.1], [libcmocka-dev], [the unit tests])
 

@@ -5,7 +5,7 @@ support_sources += tests/support/kernel.c tests/support/kernel.h
 support_sources += tests/support/views.c tests/support/views.h
 
 EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/requirements.txt
-EXTRA_DIST += tests/requirements-references.txt tests/install/consumer.c
+EXTRA_DIST += tests/requirements-references.txt
 EXTRA_DIST += tests/support/graphs.py tests/support/paths.py tests/support/phasor.py
 
 include tests/base/local.mk
@@ -17,6 +17,9 @@ include tests/opencl/local.mk
 include tests/models/local.mk
 include tests/ops/local.mk
 include tests/plan/local.mk
+include tests/examples/local.mk
+include tests/install/local.mk
+include tests/python/local.mk
 include tests/session/local.mk
 include tests/runner/local.mk
 include tests/signal/local.mk

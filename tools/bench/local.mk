@@ -3,6 +3,7 @@ EXTRA_PROGRAMS += tools/bench/time-model
 CLEANFILES += tools/bench/time-model
 EXTRA_DIST += tools/bench/corpus tools/bench/corpus.py
 EXTRA_DIST += tools/bench/streams.py
+EXTRA_DIST += tools/bench/embedding tools/bench/embedding.py
 EXTRA_DIST += tools/bench/toolkit tools/bench/toolkit.py
 EXTRA_DIST += tools/bench/layers.py tools/bench/make-cases tools/bench/make_cases.py
 

@@ -167,6 +167,20 @@ stage_dist() {
     record "installed: onnx-runner runs a model; C and C++ programs link shared and static"
 }
 
+stage_python() {
+    build_as default
+    venv=$root/build/python/venv
+    PHASOR_VENV='' install_requirements "$root/tests/requirements-ray.txt"
+    say "Building a wheel from the last commit"
+    rm -f "$venv"/*.whl
+    quietly "$venv/wheel.log" "$venv/bin/pip" wheel --no-deps --wheel-dir "$venv" \
+        "git+file://$root@$(git -C "$root" rev-parse HEAD)#subdirectory=tools/python"
+    quietly "$venv/install.log" "$venv/bin/pip" install --no-deps --force-reinstall "$venv"/*.whl
+    record "wheel: $(cd "$venv" && du -h ./*.whl | xargs)"
+    python=("$venv/bin/python")
+    python_tests "$root/tests/examples/on_ray.py"
+}
+
 stage_references() {
     build_as default
     use_references
