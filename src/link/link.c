@@ -68,6 +68,7 @@ static void link_document(void *argument)
     list_values(linker, graph, j->program);
     ph_report_census(linker, j->program);
     ph_report_refusals(linker);
+    ph_warn_of_exporter_faults(linker, j->program);
     warn_if_newer(linker, j->program, "", PH_NEWEST_OPSET);
     warn_if_newer(linker, j->program, PH_PHASOR_DOMAIN, PH_NEWEST_PHASOR_OPSET);
 }

@@ -119,6 +119,10 @@ void ph_check_subgraphs(ph_linker *linker, const ph_node *node);
 void ph_check_initializer(ph_linker *linker, const ph_symbol *symbol);
 void ph_report_refusals(ph_linker *linker);
 
+/* ---- exporters.c ---- */
+
+void ph_warn_of_exporter_faults(ph_linker *linker, const ph_program *program);
+
 /* ---- sort.c ---- */
 
 /* Gives `graph`, whose ports are resolved, the nodes and constants that its outputs need. */
