@@ -129,6 +129,8 @@ const ph_view *ph_crop(ph_draft *draft, ph_step *step)
         find_box(readers, &whole->shape, &used) ? cropped(draft, step, &used) : NULL;
     if (!part)
         return NULL;
+    /* It runs when the whole would have, while its inputs are still in cache. */
+    part->buffer->producer->order = step->order;
     /* The part, placed where it lay in the whole. No reader leaves it. */
     ph_view placed = *part;
     placed.shape = whole->shape;
