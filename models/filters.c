@@ -62,7 +62,7 @@ void build_fir_filter(phasor_builder *b)
                       OP("Slice", OP("Flatten", valid), INTS(0), listed(b, samples), INTS(1)));
 }
 
-/* ---- The denoiser. Levels are [batch, 1, bins, frames], as pooling wants them. ---- */
+/* ---- The denoiser. Levels are [batch, 1, frames, bins], as pooling wants them. ---- */
 
 static phasor_value *setting(phasor_builder *b, const char *name, float otherwise)
 {
@@ -75,9 +75,9 @@ static phasor_value *pool(phasor_builder *b, const char *op, phasor_value *x, in
                           int stride)
 {
     phasor_value *node = OP(op, x);
-    phasor_set_ints(node, "kernel_shape", PHASOR_INTS(2 * bins + 1, 2 * frames + 1));
-    phasor_set_ints(node, "pads", PHASOR_INTS(bins, frames, bins, frames));
-    return phasor_set_ints(node, "strides", PHASOR_INTS(1, stride));
+    phasor_set_ints(node, "kernel_shape", PHASOR_INTS(2 * frames + 1, 2 * bins + 1));
+    phasor_set_ints(node, "pads", PHASOR_INTS(frames, bins, frames, bins));
+    return phasor_set_ints(node, "strides", PHASOR_INTS(stride, 1));
 }
 
 static phasor_value *decibels(phasor_builder *b, phasor_value *power)
@@ -91,8 +91,13 @@ static phasor_value *noise_floor(phasor_builder *b, phasor_value *power)
     enum { STRIDE = 16 };
     phasor_value *slow = decibels(b, pool(b, "AveragePool", power, 1, STRIDE, STRIDE));
     phasor_value *least = OP("Neg", pool(b, "MaxPool", OP("Neg", slow), 0, 8, 1));
-    phasor_value *frames = OP("Range", integer(b, 0), extent(b, power, 3), integer(b, 1));
-    return phasor_set_int(OP("Gather", least, OP("Div", frames, integer(b, STRIDE))), "axis", 3);
+    phasor_value *frames = OP("Range", integer(b, 0), extent(b, power, 2), integer(b, 1));
+    return phasor_set_int(OP("Gather", least, OP("Div", frames, integer(b, STRIDE))), "axis", 2);
+}
+
+static phasor_value *swap_bins_and_frames(phasor_builder *b, phasor_value *spectrum)
+{
+    return phasor_set_ints(OP("Transpose", spectrum), "perm", PHASOR_INTS(0, 2, 1, 3));
 }
 
 void build_denoise(phasor_builder *b)
@@ -102,7 +107,8 @@ void build_denoise(phasor_builder *b)
     phasor_value *threshold = setting(b, "threshold_db", 7);
     phasor_value *reduction = setting(b, "reduction_db", 20);
 
-    phasor_value *spectrum = phasor_add_spectrogram(b, audio, N_FFT, HOP, "hann", "complex");
+    phasor_value *spectrum =
+        swap_bins_and_frames(b, phasor_add_spectrogram(b, audio, N_FFT, HOP, "hann", "complex"));
     phasor_value *power = OP("Unsqueeze", phasor_add_psd(b, spectrum, 1), INTS(1));
     phasor_value *level = decibels(b, pool(b, "AveragePool", power, 1, 2, 1));
     phasor_value *excess = OP("Sub", level, OP("Add", noise_floor(b, power), threshold));
@@ -114,5 +120,6 @@ void build_denoise(phasor_builder *b)
     phasor_value *gated =
         OP("Mul", spectrum, OP("Unsqueeze", OP("Squeeze", gain, INTS(1)), INTS(3)));
     phasor_add_output(b, "denoised", PHASOR_FLOAT32, "[batch,samples]",
-                      phasor_add_istft(b, gated, N_FFT, HOP, "hann", extent(b, audio, 1)));
+                      phasor_add_istft(b, swap_bins_and_frames(b, gated), N_FFT, HOP, "hann",
+                                       extent(b, audio, 1)));
 }

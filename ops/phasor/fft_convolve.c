@@ -110,19 +110,24 @@ static const ph_view *complex_product(ph_lowering *l, const ph_view *a, const ph
 static const ph_view *spectrum_of(ph_lowering *l, const convolution *c, const ph_view *x,
                                   const int64_t *lengths)
 {
+    enum { MOST_KEPT_BYTES = 64 << 20 };
+    bool is_constant = ph_is_constant(x);
     for (int i = c->axis_count - 1; i >= 0; i--)
         x = ph_fft(l, x, c->axes[i], ph_dim(x, -1) == 1 ? PH_FFT_REAL_TO_COMPLEX : PH_FFT_FORWARD,
                    lengths[c->axes[i]], 1, NULL);
-    return x;
+    /* Unasked, the planner keeps no result that is far larger than the constants that made it. */
+    return is_constant && ph_bytes(x) <= MOST_KEPT_BYTES ? ph_kept(l, x) : x;
 }
 
 static const ph_view *circular(ph_lowering *l, const convolution *c, const int64_t *lengths)
 {
     bool is_real = ph_dim(c->a, -1) == 1;
-    if (is_real && c->axis_count == 0)
-        return ph_binary(l, PH_MAP_MUL, c->a, c->b);
-    const ph_view *y =
-        complex_product(l, spectrum_of(l, c, c->a, lengths), spectrum_of(l, c, c->b, lengths));
+    if (c->axis_count == 0)
+        return is_real ? ph_binary(l, PH_MAP_MUL, c->a, c->b) : complex_product(l, c->a, c->b);
+    /* The spectra lie with the axis that was transformed last innermost. */
+    const ph_view *a = ph_move_axis(l, spectrum_of(l, c, c->a, lengths), c->axes[0], -2);
+    const ph_view *b = ph_move_axis(l, spectrum_of(l, c, c->b, lengths), c->axes[0], -2);
+    const ph_view *y = ph_move_axis(l, complex_product(l, a, b), -2, c->axes[0]);
     for (int i = 0; i < c->axis_count; i++) {
         int axis = c->axes[i];
         bool ends_in_real = is_real && i == c->axis_count - 1;
@@ -174,31 +179,48 @@ static int axis_to_cut(const convolution *c)
     return best;
 }
 
-/* Makes overlapping blocks of the longer input a new batch, and keeps what is valid of each. */
-static const ph_view *convolve_in_blocks(ph_lowering *l, const convolution *c, int axis)
+/* `count` elements of the result from `first` on, where the longer input is c->a. Its overlapping
+ * blocks become a new batch, and what is valid of each is kept. */
+static const ph_view *convolve_blocks(ph_lowering *l, const convolution *c, int axis, int64_t first,
+                                      int64_t count)
 {
-    bool a_is_longer = ph_dim(c->a, axis) > ph_dim(c->b, axis);
-    const ph_view *signal = a_is_longer ? c->a : c->b, *filter = a_is_longer ? c->b : c->a;
-    int64_t taps = taps_on(c, axis), block = block_on(c, axis), hop = block - taps + 1;
-    int64_t blocks = ph_ceil_div(c->count[axis], hop), before = taps - 1 - c->first[axis];
-    int64_t after = ph_max((blocks - 1) * hop + block - before - ph_dim(signal, axis), 0);
-    signal = ph_pad_axis(l, signal, axis, before, after, PH_PAD_CONSTANT);
+    int64_t overlap = taps_on(c, axis) - 1, block = block_on(c, axis), hop = block - overlap;
+    int64_t blocks = ph_ceil_div(count, hop), from = first - overlap, to = first + blocks * hop;
+    int64_t start = ph_max(from, 0), end = ph_min(to, ph_dim(c->a, axis));
+    const ph_view *signal = ph_pad_axis(l, ph_slice(l, c->a, axis, start, end - start, 1), axis,
+                                        start - from, to - end, PH_PAD_CONSTANT);
 
     convolution each = {.a = ph_frames(l, signal, axis, blocks, hop, block, 1),
-                        .b = ph_insert_axis(l, filter, axis),
+                        .b = ph_insert_axis(l, c->b, axis),
                         .axis_count = c->axis_count};
     for (int i = 0; i < c->axis_count; i++)
         each.axes[i] = c->axes[i] + (c->axes[i] >= axis);
+    ph_shape joined = signal->shape;
     for (int d = 0; d < ph_signal_rank(signal); d++) {
-        each.first[d + (d >= axis)] = d == axis ? taps - 1 : c->first[d];
+        each.first[d + (d >= axis)] = d == axis ? overlap : c->first[d];
         each.count[d + (d >= axis)] = d == axis ? hop : c->count[d];
+        joined.dims[d] = d == axis ? blocks * hop : c->count[d];
     }
     each.count[axis] = blocks;
+    return ph_slice(l, ph_reshape(l, convolve_whole(l, &each), joined), axis, 0, count, 1);
+}
 
-    ph_shape joined = signal->shape;
-    for (int d = 0; d < ph_signal_rank(signal); d++)
-        joined.dims[d] = d == axis ? blocks * hop : c->count[d];
-    return ph_slice(l, ph_reshape(l, convolve_whole(l, &each), joined), axis, 0, c->count[axis], 1);
+static const ph_view *overlap_save(ph_lowering *l, convolution c, int axis)
+{
+    if (ph_dim(c.a, axis) < ph_dim(c.b, axis)) {
+        const ph_view *longer = c.b;
+        c.b = c.a;
+        c.a = longer;
+    }
+    int64_t count = c.count[axis], block = block_on(&c, axis), hop = block - taps_on(&c, axis) + 1;
+    double block_bytes = (double)ph_bytes(c.a) / (double)ph_dim(c.a, axis) * (double)block;
+    int64_t strip = hop * ph_strip_length(l, ph_ceil_div(count, hop), block_bytes);
+    int64_t strips = ph_ceil_div(count, strip);
+    const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)strips * sizeof(void *));
+    for (int64_t i = 0; i < strips; i++)
+        pieces[i] = convolve_blocks(l, &c, axis, c.first[axis] + i * strip,
+                                    ph_min(strip, count - i * strip));
+    return ph_concat(l, pieces, strips, axis);
 }
 
 static void lower_fft_convolve(ph_lowering *l)
@@ -208,7 +230,7 @@ static void lower_fft_convolve(ph_lowering *l)
     int axis = axis_to_cut(&c);
     const ph_view *y = NULL;
     if (ph_count(c.a) && ph_count(c.b)) {
-        y = axis < 0 ? convolve_whole(l, &c) : convolve_in_blocks(l, &c, axis);
+        y = axis < 0 ? convolve_whole(l, &c) : overlap_save(l, c, axis);
     } else {
         ph_shape shape = c.a->shape;
         for (int d = 0; d < ph_signal_rank(c.a); d++)

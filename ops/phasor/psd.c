@@ -76,6 +76,36 @@ static const ph_view *detrended(ph_lowering *l, const ph_view *segments)
     return ph_binary(l, PH_MAP_SUB, segments, ph_binary(l, PH_MAP_MUL, slope, time));
 }
 
+static const ph_view *segment_power(ph_lowering *l, const segmenting *s, const ph_view *segments,
+                                    bool onesided)
+{
+    return ph_power(l, ph_fft(l, detrended(l, segments), -2,
+                              onesided ? PH_FFT_REAL_TO_COMPLEX : PH_FFT_FORWARD, s->nfft, 1,
+                              ph_unless_ones(l, s->window)));
+}
+
+static const ph_view *mean_power(ph_lowering *l, const segmenting *s, const ph_view *segments,
+                                 bool onesided)
+{
+    int64_t count = ph_dim(segments, -3);
+    int64_t strip = ph_strip_length(l, count, (double)ph_bytes(segments) / (double)count);
+    const ph_view *total = NULL;
+    for (int64_t first = 0; first < count; first += strip) {
+        const ph_view *some = ph_slice(l, segments, -3, first, ph_min(strip, count - first), 1);
+        const ph_view *sum = along(l, PH_REDUCE_SUM, segment_power(l, s, some, onesided), -3);
+        total = total ? ph_binary(l, PH_MAP_ADD, total, sum) : sum;
+    }
+    return ph_with_scalar(l, PH_MAP_DIV, total, (double)count);
+}
+
+/* Whether fewer than `limit` segments meet the condition. Floats add fastest, while exact. */
+static const ph_view *are_fewer(ph_lowering *l, const ph_view *condition, int64_t limit)
+{
+    phasor_type type = ph_dim(condition, -3) < 1 << 24 ? PHASOR_FLOAT32 : PHASOR_FLOAT64;
+    return ph_with_scalar(l, PH_MAP_LESS, along(l, PH_REDUCE_SUM, ph_cast(l, condition, type), -3),
+                          (double)limit);
+}
+
 /* The power that has `rank` smaller ones among the segments. Floats that are not negative are in
  * the order of their bits, so it is found bit by bit, with no sorting, which a device may lack. */
 static const ph_view *power_of_rank(ph_lowering *l, const ph_view *power, int64_t rank)
@@ -86,10 +116,8 @@ static const ph_view *power_of_rank(ph_lowering *l, const ph_view *power, int64_
     for (int bit = width - 2; bit >= 0; bit--) {
         const ph_view *trial =
             ph_binary(l, PH_MAP_OR, found, ph_int_scalar(l, word, (int64_t)1 << bit));
-        const ph_view *smaller =
-            along(l, PH_REDUCE_SUM, ph_cast(l, ph_binary(l, PH_MAP_LESS, bits, trial), word), -3);
-        found = ph_select(l, ph_binary(l, PH_MAP_LESS_EQUAL, smaller, ph_int_scalar(l, word, rank)),
-                          trial, found);
+        found = ph_select(l, are_fewer(l, ph_binary(l, PH_MAP_LESS, bits, trial), rank + 1), trial,
+                          found);
     }
     return ph_reinterpret(l, found, power->type);
 }
@@ -102,12 +130,10 @@ static const ph_view *median_power(ph_lowering *l, const ph_view *power)
     const ph_view *median = power_of_rank(l, power, count / 2);
     if (count % 2 == 0) {
         const ph_view *is_smaller = ph_binary(l, PH_MAP_LESS, power, median);
-        const ph_view *smaller = along(l, PH_REDUCE_SUM, ph_cast(l, is_smaller, PHASOR_INT32), -3);
         const ph_view *next = along(
             l, PH_REDUCE_MAX, ph_select(l, is_smaller, power, ph_scalar(l, power->type, 0)), -3);
         /* With fewer than half below it, the two in the middle are equal. */
-        next =
-            ph_select(l, ph_with_scalar(l, PH_MAP_LESS, smaller, (double)count / 2), median, next);
+        next = ph_select(l, are_fewer(l, is_smaller, count / 2), median, next);
         median = ph_with_scalar(l, PH_MAP_MUL, ph_binary(l, PH_MAP_ADD, median, next), 0.5);
     }
     double bias = 1;
@@ -154,10 +180,8 @@ static void lower_estimate(ph_lowering *l, int method)
     segmenting s = method == WELCH ? welch_segments(l, samples) : one_segment(l, samples);
     const ph_view *segments = ph_frames(l, ph_move_axis(l, x, axis, -2), -2,
                                         1 + (samples - s.size) / s.hop, s.hop, s.size, 1);
-    const ph_view *power = ph_power(l, ph_fft(l, detrended(l, segments), -2,
-                                              onesided ? PH_FFT_REAL_TO_COMPLEX : PH_FFT_FORWARD,
-                                              s.nfft, 1, ph_unless_ones(l, s.window)));
-    power = takes_median ? median_power(l, power) : along(l, PH_REDUCE_MEAN, power, -3);
+    const ph_view *power = takes_median ? median_power(l, segment_power(l, &s, segments, onesided))
+                                        : mean_power(l, &s, segments, onesided);
     power = ph_binary(l, PH_MAP_MUL, ph_pick(l, ph_pick(l, power, -1, 0), -2, 0),
                       ph_cast(l, bin_weights(l, &s, rate, onesided), x->type));
     ph_output(l, DENSITY, ph_move_axis(l, power, -1, axis));

@@ -65,6 +65,13 @@ const ph_view *ph_iota(ph_lowering *l, int64_t count)
                    &(ph_emission){PH_OUTPUT(PHASOR_INT64, PH_SHAPE(count))})[0];
 }
 
+const ph_view *ph_kept(ph_lowering *l, const ph_view *x)
+{
+    PH_REQUIRE(l, x->buffer->fixed, "a value that varies cannot be kept");
+    x->buffer->constant = true;
+    return x;
+}
+
 bool ph_known_scalar(ph_lowering *l, const ph_view *x, double *value)
 {
     if (!ph_is_constant(x) || !ph_is_uniform(x))

@@ -9,3 +9,4 @@ core_sources += src/lower/node.c
 core_sources += src/lower/transform.c
 core_sources += src/lower/view.c
 core_sources += src/lower/correlate.c
+core_sources += src/lower/strip.c

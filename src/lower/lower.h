@@ -129,6 +129,8 @@ const ph_view *ph_int_scalar(ph_lowering *l, phasor_type type, int64_t value);
 const ph_view *ph_zeros(ph_lowering *l, phasor_type type, const ph_shape *shape);
 /* int64 0, 1 ... count - 1. */
 const ph_view *ph_iota(ph_lowering *l, int64_t count);
+/* Has a view that depends only on constants computed once, however large it is. */
+const ph_view *ph_kept(ph_lowering *l, const ph_view *x);
 /* Whether a view is a constant with just one element, however often repeated; and which. */
 bool ph_known_scalar(ph_lowering *l, const ph_view *x, double *value);
 /* The elements of a constant, row-major. */
@@ -204,6 +206,10 @@ const ph_view *ph_fft_correlate(ph_lowering *l, const ph_view *x, const ph_view 
                                 int64_t before, int64_t count);
 /* The transform length that it uses. */
 int64_t ph_correlation_block(int64_t taps, int64_t count);
+
+/* Of `count` independent items, how many to take through a chain of steps at a time, so that what
+ * passes between the steps stays in cache. */
+int64_t ph_strip_length(ph_lowering *l, int64_t count, double bytes_each);
 
 /* Any primitive. This checks only that the outputs' shapes are valid. */
 typedef struct ph_emission {

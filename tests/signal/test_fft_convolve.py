@@ -72,11 +72,28 @@ def test_empty_inputs():
     assert call("FFTConvolve", noise(0, 20), noise(5)).shape == (0, 24)
 
 
-def test_a_constant_filter_is_transformed_once_and_a_long_signal_in_blocks():
-    inputs = [noise(100_000), noise(4096)]
-    model, feeds = graphs.node_model(
-        "FFTConvolve", inputs, opset=1, domain="ai.phasor", constant=[1]
+@pytest.mark.parametrize("shapes", [([100_000], [4096]), ([500], [400]), ([300, 300], [9, 9])])
+def test_a_constant_filter_is_transformed_once(shapes):
+    def transforms(constant):
+        model, feeds = graphs.node_model(
+            "FFTConvolve",
+            [noise(*s) for s in shapes],
+            opset=1,
+            domain="ai.phasor",
+            constant=constant,
+        )
+        return sum("fft" in step["kernel"] for step in phasor.Session(model).steps(feeds))
+
+    assert transforms([1]) == transforms([]) - len(shapes[1])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("mode", MODES)
+def test_a_long_signal_goes_in_strips_and_needs_little_memory(mode, threads):
+    x, h = noise(2, 1_000_003), noise(1, 1000)
+    model, feeds = graphs.node_model("FFTConvolve", [x, h], opset=1, domain="ai.phasor", mode=mode)
+    session = phasor.Session(model, threads=threads)
+    assert_matches(
+        session.run(feeds)[0], scipy.signal.oaconvolve(wide(x), wide(h), mode), np.float32
     )
-    transforms = [s["operands"] for s in phasor.Session(model).steps(feeds) if "fft" in s["kernel"]]
-    assert transforms
-    assert not any("4096," in operands or "100000," in operands for operands in transforms)
+    assert session.memory() < 2 * x.nbytes
