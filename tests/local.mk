@@ -9,6 +9,7 @@ EXTRA_DIST += tests/requirements-references.txt
 EXTRA_DIST += tests/support/graphs.py tests/support/paths.py tests/support/phasor.py
 
 include tests/base/local.mk
+include tests/builder/local.mk
 include tests/conformance/local.mk
 include tests/differential/local.mk
 include tests/fft/local.mk
