@@ -51,6 +51,17 @@ static bool is_beneath(const char *path, const char *folder)
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || length == 1);
 }
 
+/* A download cache may link both the model and its weights into one store. */
+static bool is_beside_model_itself(const ph_reader *reader, const char *path)
+{
+    char model[PATH_MAX];
+    if (!reader->path || !realpath(reader->path, model))
+        return false;
+    char *name = strrchr(model, '/');
+    name[name == model] = '\0';
+    return is_beneath(path, model);
+}
+
 static void open_location(ph_reader *reader, const char *location)
 {
     ph_trap *trap = reader->region->trap;
@@ -66,7 +77,7 @@ static void open_location(ph_reader *reader, const char *location)
         ph_throw(trap, ph_io_error("open", location));
     if (!S_ISREG(facts.st_mode))
         ph_throwf(trap, PHASOR_INVALID_MODEL, "'%s' is not a regular file", location);
-    if (!is_beneath(path, folder))
+    if (!is_beneath(path, folder) && !is_beside_model_itself(reader, path))
         ph_throwf(trap, PHASOR_INVALID_MODEL,
                   "'%s' is a link that leads outside the model's folder", location);
     ph_source_close(&reader->external);

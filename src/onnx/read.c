@@ -15,7 +15,6 @@ enum {
 
 typedef struct job {
     ph_reader reader;
-    const char *path; /* NULL if the source is in memory */
     ph_block outline;
     size_t tree_budget;
 } job;
@@ -102,9 +101,9 @@ static void read_model(void *argument)
 {
     job *j = argument;
     ph_reader *reader = &j->reader;
-    if (j->path) {
-        ph_source_open(&reader->source, &reader->scratch, j->path);
-        reader->directory = folder_of(&reader->scratch, j->path);
+    if (reader->path) {
+        ph_source_open(&reader->source, &reader->scratch, reader->path);
+        reader->directory = folder_of(&reader->scratch, reader->path);
     }
     const PhasorOnnx__ModelProto *model = parse(j);
     ph_document *document = reader->document = PH_NEW(reader->region, ph_document);
@@ -140,6 +139,6 @@ ph_document *ph_onnx_read_bytes(ph_region *region, const void *bytes, size_t siz
 
 ph_document *ph_onnx_read_file(ph_region *region, const char *path)
 {
-    job j = {.path = path};
+    job j = {.reader.path = path};
     return finish(&j, region);
 }

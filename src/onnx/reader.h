@@ -11,6 +11,7 @@ typedef struct ph_reader {
     ph_region *region; /* the document's */
     ph_region scratch; /* the protobuf tree */
     ph_document *document;
+    const char *path; /* NULL if the source is in memory */
     ph_source source;
     ph_table model_opsets, function_opsets; /* by domain, to an int64_t */
 
