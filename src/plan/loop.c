@@ -111,9 +111,8 @@ static bool goes_on(const ph_site *site, const ph_slot *slots)
 {
     const int64_t *trips = slots[ph_trip_count_slot(site)].tensor.data;
     const uint8_t *condition = slots[site->first_slot + CONDITION].tensor.data;
-    /* A loop that was given no condition ignores its body's. */
-    return *counter_of(site, slots) < *trips &&
-           (*condition || site->node->inputs[1].id == PH_NO_VALUE);
+    /* Also with no condition among the inputs, which is how exporters write `for` with `break`. */
+    return *counter_of(site, slots) < *trips && *condition;
 }
 
 phasor_status *ph_loop_advance(const ph_script *script, ph_slot *slots, ph_heap *heap, int32_t *at)
