@@ -24,9 +24,13 @@ static char *format_text(const char *format, va_list arguments)
     return text;
 }
 
-static bool is_control(char c)
+/* Whether the byte is part of a control character, those that take two bytes in UTF-8 included. */
+static bool is_control(const char *text, const char *at)
 {
-    return (unsigned char)c < 0x20 || c == 0x7f;
+    const unsigned char *c = (const unsigned char *)at;
+    if (at > text && c[-1] == 0xc2)
+        c--;
+    return (unsigned char)*at < 0x20 || *at == 0x7f || (c[0] == 0xc2 && (c[1] & 0xe0) == 0x80);
 }
 
 static phasor_status *with_escaped_message(phasor_code code, const char *text)
@@ -34,14 +38,14 @@ static phasor_status *with_escaped_message(phasor_code code, const char *text)
     enum { ESCAPE_LENGTH = 4 };
     size_t length = 0;
     for (const char *c = text; *c; c++)
-        length += is_control(*c) ? ESCAPE_LENGTH : 1;
+        length += is_control(text, c) ? ESCAPE_LENGTH : 1;
     phasor_status *status = malloc(sizeof *status + length + 1);
     if (!status)
         return NULL;
     char *out = (char *)(status + 1);
     *status = (phasor_status){code, out};
     for (const char *c = text; *c; c++) {
-        if (is_control(*c))
+        if (is_control(text, c))
             out += snprintf(out, ESCAPE_LENGTH + 1, "\\x%02x", (unsigned char)*c);
         else
             *out++ = *c;
