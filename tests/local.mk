@@ -13,9 +13,12 @@ include tests/builder/local.mk
 include tests/conformance/local.mk
 include tests/differential/local.mk
 include tests/fft/local.mk
+include tests/fuzz/local.mk
 include tests/kernels/local.mk
 include tests/opencl/local.mk
 include tests/models/local.mk
+include tests/link/local.mk
+include tests/onnx/local.mk
 include tests/ops/local.mk
 include tests/plan/local.mk
 include tests/examples/local.mk
