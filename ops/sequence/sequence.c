@@ -40,7 +40,7 @@ static void lower_construct(ph_lowering *l)
     const ph_view **items = new_items(l, ph_input_count(l));
     for (int i = 0; i < ph_input_count(l); i++)
         items[i] = ph_input_like(l, i, 0);
-    ph_output_sequence(l, 0, (ph_sequence){items[0]->type, ph_input_count(l), items});
+    ph_output_sequence(l, 0, (ph_sequence){items[0]->type, ph_input_count(l), items, 0});
 }
 
 static void lower_length(ph_lowering *l)
@@ -59,11 +59,19 @@ static void lower_insert(ph_lowering *l)
 {
     ph_sequence sequence = ph_input_sequence(l, 0);
     int64_t position = position_input(l, 2, sequence.count, sequence.count);
-    const ph_view **items = new_items(l, sequence.count + 1);
-    items[position] = sequence.type == PHASOR_UNDEFINED ? ph_input(l, 1) : ph_input_like(l, 1, 0);
-    for (int64_t i = 0; i < sequence.count; i++)
-        items[i + (i >= position)] = sequence.items[i];
-    ph_output_sequence(l, 0, (ph_sequence){items[position]->type, sequence.count + 1, items});
+    const ph_view *item =
+        sequence.type == PHASOR_UNDEFINED ? ph_input(l, 1) : ph_input_like(l, 1, 0);
+    /* The first to append to a list takes its next free place, so a chain is not quadratic. */
+    const ph_view **items = (const ph_view **)sequence.items;
+    if (position < sequence.count || position >= sequence.capacity || items[position]) {
+        sequence.capacity = (position == sequence.count ? 2 : 1) * (sequence.count + 1);
+        items = new_items(l, sequence.capacity);
+        for (int64_t i = 0; i < sequence.count; i++)
+            items[i + (i >= position)] = sequence.items[i];
+    }
+    items[position] = item;
+    ph_output_sequence(l, 0,
+                       (ph_sequence){item->type, sequence.count + 1, items, sequence.capacity});
 }
 
 static void lower_erase(ph_lowering *l)
@@ -73,7 +81,7 @@ static void lower_erase(ph_lowering *l)
     const ph_view **items = new_items(l, sequence.count - 1);
     for (int64_t i = 0; i < sequence.count - 1; i++)
         items[i] = sequence.items[i + (i >= position)];
-    ph_output_sequence(l, 0, (ph_sequence){sequence.type, sequence.count - 1, items});
+    ph_output_sequence(l, 0, (ph_sequence){sequence.type, sequence.count - 1, items, 0});
 }
 
 static ph_ints even_lengths(ph_lowering *l, int64_t extent, int64_t size)
@@ -119,7 +127,7 @@ static void lower_split(ph_lowering *l)
     for (int64_t i = 0, at = 0; i < lengths.count; at += lengths.values[i++])
         items[i] =
             keeps_axis ? ph_slice(l, x, axis, at, lengths.values[i], 1) : ph_pick(l, x, axis, at);
-    ph_output_sequence(l, 0, (ph_sequence){x->type, lengths.count, items});
+    ph_output_sequence(l, 0, (ph_sequence){x->type, lengths.count, items, 0});
 }
 
 static void lower_concat(ph_lowering *l)

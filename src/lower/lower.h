@@ -70,6 +70,7 @@ typedef struct ph_sequence {
     phasor_type type;
     int64_t count;
     const ph_view *const *items;
+    int64_t capacity; /* of `items`, if SequenceInsert left room to append to them; else 0 */
 } ph_sequence;
 
 int ph_input_count(const ph_lowering *l);

@@ -57,7 +57,7 @@ static const ph_view *reveal(ph_lowering *l, int input)
 {
     ph_tracer *t = (ph_tracer *)l;
     const ph_view *known = key_on_value(t, l->inputs[input].view);
-    l->inputs[input].view = t->values[l->node->inputs[input].id].view = known;
+    l->inputs[input].view = ph_traced(t, l->node->inputs[input].id)->view = known;
     return known;
 }
 
@@ -131,7 +131,7 @@ ph_value ph_import_slot(ph_tracer *t, int32_t slot)
     const ph_view **items = ph_region_alloc(work, held->count * sizeof(void *));
     for (size_t i = 0; i < held->count; i++)
         items[i] = import_tensor(t, &ph_slot_items(held)[i], slot, (int32_t)i);
-    ph_sequence sequence = {held->tensor.type, (int64_t)held->count, items};
+    ph_sequence sequence = {held->tensor.type, (int64_t)held->count, items, 0};
     return (ph_value){.sequence = ph_region_copy(work, &sequence, sizeof sequence)};
 }
 

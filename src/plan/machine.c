@@ -1,5 +1,7 @@
 #include "plan/machine.h"
 
+#include <string.h>
+
 #include "plan/loop.h"
 
 /* A session that alternates between this many shapes never takes the model's lock. */
@@ -11,49 +13,56 @@ typedef struct held_segment {
     ph_segment *segment;
 } held_segment;
 
-/* A new entry, or the stalest of the site's. */
-static phasor_status *make_room(ph_machine *m, int32_t site, size_t *index)
+/* The first entry of this site or of a later one. */
+static size_t first_held(const ph_machine *m, int32_t site)
 {
     const held_segment *held = m->held.data;
-    size_t at_site = 0;
-    for (size_t i = 0; i < m->held_count; i++)
-        if (held[i].site == site && (at_site++ == 0 || held[i].last_used < held[*index].last_used))
-            *index = i;
-    if (at_site == HELD_PER_SITE)
-        return NULL;
-    *index = m->held_count;
-    size_t used = m->held_count * sizeof *held;
-    return ph_block_reserve(&m->held, m->heap, used + sizeof *held, used);
+    size_t low = 0, high = m->held_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (held[middle].site < site)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-static phasor_status *acquire(ph_machine *m, const ph_request *request, size_t *index)
+/* The site's entries are from *index to `end`. Adds one there, or replaces the stalest. */
+static phasor_status *acquire(ph_machine *m, const ph_request *request, size_t *index, size_t end)
 {
+    bool adds = end - *index < HELD_PER_SITE;
+    size_t used = m->held_count * sizeof(held_segment);
+    if (adds)
+        PH_TRY(ph_block_reserve(&m->held, m->heap, used + sizeof(held_segment), used));
     ph_segment *segment = NULL;
-    PH_TRY(make_room(m, request->site, index));
     PH_TRY(ph_planner_acquire(m->planner, request, &segment));
-    held_segment *entry = (held_segment *)m->held.data + *index;
-    if (*index == m->held_count)
-        m->held_count++;
-    else
-        ph_planner_let_go(m->planner, entry->segment);
-    *entry = (held_segment){.site = request->site, .segment = segment};
+    held_segment *held = m->held.data;
+    if (adds) {
+        memmove(&held[*index + 1], &held[*index], (m->held_count++ - *index) * sizeof *held);
+    } else {
+        for (size_t i = *index; i < end; i++)
+            *index = held[i].last_used < held[*index].last_used ? i : *index;
+        ph_planner_let_go(m->planner, held[*index].segment);
+    }
+    held[*index] = (held_segment){.site = request->site, .segment = segment};
     return NULL;
 }
 
-/* The search starts at *index, since the next segment is usually the last one or the one after. */
 static phasor_status *find_segment(ph_machine *m, int32_t site, size_t *index)
 {
     const ph_request request = {site, m->overrides, m->heap, &m->slots, &m->memory, &m->stop};
     const held_segment *held = m->held.data;
-    for (size_t tried = 0; tried < m->held_count; tried++) {
+    size_t first = first_held(m, site), end = first;
+    for (; end < m->held_count && held[end].site == site; end++) {
         bool fits = false;
-        if (held[*index].site == site)
-            PH_TRY(ph_try_segment(held[*index].segment, &request, &fits));
+        PH_TRY(ph_try_segment(held[end].segment, &request, &fits));
+        *index = end;
         if (fits)
             return NULL;
-        *index = *index + 1 < m->held_count ? *index + 1 : 0;
     }
-    return acquire(m, &request, index);
+    *index = first;
+    return acquire(m, &request, index, end);
 }
 
 static phasor_status *run_segment(ph_machine *m, const ph_segment *segment)

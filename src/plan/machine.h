@@ -20,7 +20,7 @@ typedef struct ph_machine {
     ph_profile *profile; /* or NULL */
 
     ph_block memory;
-    ph_block held; /* segments, in the order in which runs first met them */
+    ph_block held; /* segments, by site, and the newest of a site first */
     size_t held_count;
     uint64_t clock;
 } ph_machine;

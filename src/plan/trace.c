@@ -38,22 +38,22 @@ static ph_value weights_value(ph_tracer *t, int32_t id, const ph_tensor *tensor)
 /* Makes a value available, unless that takes lowering its producer. */
 static bool fetch(ph_tracer *t, int32_t id)
 {
-    if (id == PH_NO_VALUE || is_defined(t->values[id]))
+    if (id == PH_NO_VALUE || is_defined(*ph_traced(t, id)))
         return true;
     const ph_value_info *info = &t->script->program->values[id];
     int32_t slot = t->script->values[id].slot;
     if (info->initializer && !(info->overridable && ph_slot_is_set(&t->slots[slot])))
-        t->values[id] = weights_value(t, id, info->initializer);
+        *ph_traced(t, id) = weights_value(t, id, info->initializer);
     else if (!is_from_weights(t, id))
-        t->values[id] = ph_import_slot(t, slot);
-    return is_defined(t->values[id]);
+        *ph_traced(t, id) = ph_import_slot(t, slot);
+    return is_defined(*ph_traced(t, id));
 }
 
 static void define(ph_tracer *t, int32_t id, ph_value value)
 {
     if (id == PH_NO_VALUE)
         return;
-    t->values[id] = value;
+    *ph_traced(t, id) = value;
     if (!is_from_weights(t, id))
         PH_APPEND(ph_work(&t->draft.lowering), t->defined, id);
 }
@@ -68,7 +68,7 @@ static ph_lowering *enter(ph_tracer *t, const ph_node *node)
     l->outputs = l->inputs + node->input_count;
     for (int i = 0; i < node->input_count; i++)
         if (node->inputs[i].id != PH_NO_VALUE)
-            l->inputs[i] = t->values[node->inputs[i].id];
+            l->inputs[i] = *ph_traced(t, node->inputs[i].id);
     return l;
 }
 
@@ -83,7 +83,7 @@ static void lower(ph_tracer *t, const ph_node *node)
 static ph_value value_of(ph_tracer *t, int32_t id)
 {
     if (fetch(t, id))
-        return id == PH_NO_VALUE ? (ph_value){0} : t->values[id];
+        return id == PH_NO_VALUE ? (ph_value){0} : *ph_traced(t, id);
     /* A stack of our own, since a chain of such nodes may be as long as the graph. */
     PH_LIST(int32_t) wanted = {0};
     PH_APPEND(ph_work(&t->draft.lowering), wanted, id);
@@ -96,11 +96,11 @@ static ph_value value_of(ph_tracer *t, int32_t id)
                 PH_APPEND(ph_work(&t->draft.lowering), wanted, producer->inputs[i].id);
         if (wanted.count > before)
             continue;
-        if (!is_defined(t->values[top]))
+        if (!is_defined(*ph_traced(t, top)))
             lower(t, producer);
         wanted.count--;
     }
-    return t->values[id];
+    return *ph_traced(t, id);
 }
 
 static void fetch_inputs(ph_tracer *t, const ph_node *node)
@@ -209,7 +209,7 @@ static void export_survivors(ph_tracer *t)
     for (size_t i = 0; i < t->defined.count; i++) {
         int32_t id = t->defined.items[i];
         if (t->script->values[id].last_site >= first_reader)
-            ph_export_value(t, t->values[id], ph_script_slot(t->script, id),
+            ph_export_value(t, *ph_traced(t, id), ph_script_slot(t->script, id),
                             t->script->program->values[id].name, true);
     }
 }
@@ -225,7 +225,8 @@ void ph_trace(ph_draft **draft, ph_planning *planning, ph_script *script, const 
         .script = script,
         .slots = slots,
         .segment = segment,
-        .values = PH_NEW_ARRAY(planning->work, ph_value, (size_t)script->program->value_count),
+        .pages = PH_NEW_ARRAY(planning->work, ph_value *,
+                              (size_t)script->program->value_count / PH_VALUES_PER_PAGE + 1),
     };
     *draft = &t->draft;
     ph_throw_if(planning->trap, ph_catch(planning->trap, walk, t));

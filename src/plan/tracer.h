@@ -9,9 +9,20 @@ typedef struct ph_tracer {
     ph_script *script;
     const ph_slot *slots;
     ph_segment *segment;
-    ph_value *values;         /* by id */
+    ph_value **pages;         /* see ph_traced */
     PH_LIST(int32_t) defined; /* the ids computed in this segment */
 } ph_tracer;
+
+enum { PH_VALUES_PER_PAGE = 128 };
+
+/* A value by id. Pages are made on demand, so that a short segment of a long graph is cheap. */
+static inline ph_value *ph_traced(ph_tracer *t, int32_t id)
+{
+    ph_value **page = &t->pages[id / PH_VALUES_PER_PAGE];
+    if (!*page)
+        *page = PH_NEW_ARRAY(ph_work(&t->draft.lowering), ph_value, PH_VALUES_PER_PAGE);
+    return &(*page)[id % PH_VALUES_PER_PAGE];
+}
 
 extern const ph_oracle ph_tracer_oracle;
 
