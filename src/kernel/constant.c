@@ -24,10 +24,9 @@ static void run_now(ph_planning *planning, const ph_step *step)
             pointers[i] = first_element(view);
     }
     ph_block scratch = {0};
-    size_t scratch_bytes = ph_scratch_bytes(&kernel, 1);
-    if (scratch_bytes)
-        ph_throw_if(planning->trap,
-                    ph_block_reserve(&scratch, planning->work->heap, scratch_bytes, 0));
+    /* Even of no bytes, since C allows no offset from NULL. */
+    ph_throw_if(planning->trap,
+                ph_block_reserve(&scratch, planning->work->heap, ph_scratch_bytes(&kernel, 1), 0));
     phasor_status *status = kernel.run(kernel.state, pointers,
                                        &(ph_run){.scratch = scratch.data, .stop = planning->stop});
     ph_block_release(&scratch, planning->work->heap);
