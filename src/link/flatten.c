@@ -296,8 +296,8 @@ ph_graph ph_link_graph(ph_linker *linker, const ph_graph *source, const ph_scope
 {
     ph_enter_graph(linker);
     if (linker->call_depth)
-        ph_charge_inlining(linker, source->inputs.count + source->outputs.count +
-                                       source->initializers.count);
+        ph_charge_inlining(linker, PH_EMPTY_GRAPH_SIZE + source->inputs.count +
+                                       source->outputs.count + source->initializers.count);
     ph_scope scope = {.parent = parent,
                       .draft = PH_NEW(&linker->scratch, ph_draft),
                       .call = parent ? parent->call : NULL};

@@ -11,7 +11,9 @@
 enum {
     PH_MAX_CALL_DEPTH = 64,
     /* What inlining may add, counting nodes and their inputs, outputs and attributes. */
-    PH_MAX_INLINED_SIZE = 1 << 22
+    PH_MAX_INLINED_SIZE = 1 << 21,
+    /* What a subgraph counts there, for the tables that it needs. */
+    PH_EMPTY_GRAPH_SIZE = 16
 };
 
 typedef struct ph_draft ph_draft;

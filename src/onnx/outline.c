@@ -192,8 +192,10 @@ static void scan_message(scanner *s, const ProtobufCMessageDescriptor *type, siz
             protobuf_c_message_descriptor_get_field(type, field.number);
         if (!known)
             continue;
-        if (!encoding_fits(known, field.wire_type))
+        if (!encoding_fits(known, field.wire_type)) {
+            s->looks_like_model &= depth > 0; /* other messages, tensors too, begin as models do */
             malformed(s, "a field has the wrong encoding");
+        }
         if (field.start == 0 && known->offset == offsetof(PhasorOnnx__ModelProto, ir_version))
             s->looks_like_model = true;
         if (known->type == PROTOBUF_C_TYPE_MESSAGE) {

@@ -58,7 +58,9 @@ def test_the_other_node_cases_are_refused_by_name():
     cases = node_cases(REFUSED)
     failed = failures(cases)
     assert [line for line in failed if "not supported" not in line] == []
-    assert len(failed) == len(cases)
+    # Dropping nothing is no training, and these give the right answer.
+    passed = {case.name for case in cases} - {line.split(":")[0].split("/")[-1] for line in failed}
+    assert passed == {"test_training_dropout_zero_ratio", "test_training_dropout_zero_ratio_mask"}
 
 
 @pytest.mark.parametrize("case", node_cases(RANDOM), ids=lambda case: case.name)

@@ -254,7 +254,8 @@ static void change_types(editor *e)
 static void toggle_input(editor *e)
 {
     graph_proto *graph = e->model->graph;
-    char *name = graph->n_initializer ? graph->initializer[below(e, graph->n_initializer)]->name : 0;
+    char *name =
+        graph->n_initializer ? graph->initializer[below(e, graph->n_initializer)]->name : 0;
     for (size_t i = 0; name && i < graph->n_input; i++) {
         if (graph->input[i]->name && strcmp(graph->input[i]->name, name) == 0) {
             graph->input[i] = graph->input[--graph->n_input];
@@ -365,10 +366,10 @@ static void change_opset(editor *e)
 static void mutate(void *argument)
 {
     static void (*const changes[])(editor *) = {
-        change_element,   change_element,   change_element,   change_tensor,  change_tensor,
-        change_tensor,    change_types,     toggle_input,     change_extent,  change_attribute,
-        change_attribute, change_attribute, drop_attribute,   change_operator, change_operand,
-        change_operand,   add_output,       drop_output,      change_opset};
+        change_element,   change_element,   change_element, change_tensor,   change_tensor,
+        change_tensor,    change_types,     toggle_input,   change_extent,   change_attribute,
+        change_attribute, change_attribute, drop_attribute, change_operator, change_operand,
+        change_operand,   add_output,       drop_output,    change_opset};
     editor *e = argument;
     e->model = unpack(e, e->bytes, e->size);
     survey(e, e->model->graph);

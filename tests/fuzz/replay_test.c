@@ -66,8 +66,10 @@ static void many_mutated_models_still_run(void **state)
     int mutants = 0, splices = 0;
     for (uint64_t seed = 0; seed < TRIALS; seed++) {
         size_t written = mutate_model(bytes, size, changed, CAPACITY, seed);
-        mutants += (written != size || memcmp(bytes, changed, size) != 0) && fuzz_run(changed, written);
-        splices += fuzz_run(changed, splice_models(bytes, size, bytes, size, changed, CAPACITY, seed));
+        mutants +=
+            (written != size || memcmp(bytes, changed, size) != 0) && fuzz_run(changed, written);
+        splices +=
+            fuzz_run(changed, splice_models(bytes, size, bytes, size, changed, CAPACITY, seed));
     }
     globfree(&found);
     assert_in_range(mutants, TRIALS / 5, TRIALS - 1);

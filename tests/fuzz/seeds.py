@@ -17,7 +17,9 @@ def with_values(model, values):
     """Gives inputs their values as defaults, and frees them to take other shapes and types."""
     for port in model.graph.input:
         if port.name in values:
-            model.graph.initializer.append(onnx.numpy_helper.from_array(values[port.name], port.name))
+            model.graph.initializer.append(
+                onnx.numpy_helper.from_array(values[port.name], port.name)
+            )
             port.ClearField("type")
     for port in model.graph.output:
         if port.type.HasField("tensor_type"):

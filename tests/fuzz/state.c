@@ -21,8 +21,9 @@ static phasor_model *make_model(const char *shape)
     phasor_builder *b = phasor_builder_create("accumulate", 18);
     phasor_value *x = phasor_add_input(b, "x", PHASOR_FLOAT32, shape);
     phasor_value *sum = PHASOR_NODE(b, "Add", x, phasor_add_input(b, "sum", PHASOR_FLOAT32, shape));
-    phasor_value *marks = PHASOR_NODE(b, "Concat", phasor_add_input(b, "marks", PHASOR_INT64, "[n]"),
-                                      phasor_add_ints(b, PHASOR_INTS(1)));
+    phasor_value *marks =
+        PHASOR_NODE(b, "Concat", phasor_add_input(b, "marks", PHASOR_INT64, "[n]"),
+                    phasor_add_ints(b, PHASOR_INTS(1)));
     phasor_add_output(b, "y", PHASOR_FLOAT32, shape, PHASOR_NODE(b, "Neg", sum));
     phasor_add_output(b, "sum_out", PHASOR_FLOAT32, shape, sum);
     phasor_add_output(b, "marks_out", PHASOR_INT64, "[m]", phasor_set_int(marks, "axis", 0));

@@ -5,12 +5,8 @@
 #include <string.h>
 
 const fuzz_target fuzz_targets[] = {
-    {"load", fuzz_load, false},
-    {"run", fuzz_run, true},
-    {"npy", fuzz_npy, false},
-    {"csv", fuzz_csv, false},
-    {"state", fuzz_state, false},
-    {0},
+    {"load", fuzz_load, false}, {"run", fuzz_run, true},      {"npy", fuzz_npy, false},
+    {"csv", fuzz_csv, false},   {"state", fuzz_state, false}, {0},
 };
 
 void fuzz_fail(const char *condition, const char *file, int line)

@@ -151,6 +151,13 @@ def test_sequences_are_inputs_and_outputs():
         assert joined.tolist() == list(itertools.chain(*want))
 
 
+def test_appending_leaves_the_sequence_as_it_was():
+    model = parse("""(float a, float b) => (seq(float[]) s, seq(float[]) t, seq(float[]) u) {
+        none = SequenceEmpty()  s = SequenceInsert(none, a)
+        t = SequenceInsert(s, a)  u = SequenceInsert(s, b) }""")
+    assert results(model, [np.float32(1)[...], np.float32(2)[...]]) == [[1], [1, 1], [1, 2]]
+
+
 def test_a_sequence_passes_through_loops_and_branches():
     model = parse("""(float[5] x, int64 n) => (seq(float[]) kept) <float zero = {0}> {
         none = SequenceEmpty()

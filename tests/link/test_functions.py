@@ -6,7 +6,9 @@ import pytest
 from support import phasor
 from support.texts import floats, parse, refusal, results
 
-SCALE = "Scale <by: float = 2.0> (x) => (y) { k = Constant<value_float: float = @by>()  y = Mul(x, k) }"
+SCALE = (
+    "Scale <by: float = 2.0> (x) => (y) { k = Constant<value_float: float = @by>()  y = Mul(x, k) }"
+)
 
 
 def calling(nodes, *functions, **versions):
@@ -46,7 +48,9 @@ def test_a_function_may_return_an_input_a_constant_or_one_value_twice():
 
 
 def test_a_function_has_its_own_opset():
-    model = parse("(float[1,2,2] x) => (float[] y) { y = f.Old(x) }", "Old (x) => (y) { y = Softmax(x) }")
+    model = parse(
+        "(float[1,2,2] x) => (float[] y) { y = f.Old(x) }", "Old (x) => (y) { y = Softmax(x) }"
+    )
     model.functions[0].opset_import[0].version = 11
     assert phasor.run(model, [np.zeros((1, 2, 2), np.float32)])[0].max() == 0.25
 

@@ -118,8 +118,14 @@ def branches(then, otherwise="e () => (float[] x) {}"):
         ("y = If(c)", "attribute 'then_branch' must be given, as a graph"),
         (branches("1"), "attribute 'then_branch' must be given, as a graph"),
         (branches("t () => (float[] x, float[] w) {}"), "'then_branch' has 0 inputs and 2 outputs"),
-        ('y = Loop("", c, x) <body = b (int64 i, bool k) => (bool k) {}>', "the node needs 3 and 2"),
-        ("y = Scan(x) <body = b (float v) => (float v) {}>", "'num_scan_inputs' must be an integer"),
+        (
+            'y = Loop("", c, x) <body = b (int64 i, bool k) => (bool k) {}>',
+            "the node needs 3 and 2",
+        ),
+        (
+            "y = Scan(x) <body = b (float v) => (float v) {}>",
+            "'num_scan_inputs' must be an integer",
+        ),
         ("y = Neg<body = b () => (float x) {}>(x)", "a graph for an attribute that takes none"),
     ],
 )

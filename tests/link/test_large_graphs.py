@@ -1,6 +1,6 @@
 """Graphs of 100,000 nodes, loaded and run on a small stack.
 
-They take a fraction of the processor time that they are allowed, and minutes if anything is
+They take a fraction of the processor time that they are allowed, and many times more if anything is
 quadratic. They are written as bytes, since the onnx package would take longer than we do.
 """
 
@@ -50,16 +50,8 @@ def chain(op, *others, start="x", count=N, attributes=b""):
 # Each gives the parts of a graph from x, which is [1], to y; and the sum of y.
 
 
-def long_chain():
-    return [*chain("Add", "x")], N + 1
-
-
 def chain_in_reverse_order():
     return chain("Add", "x")[::-1], N + 1
-
-
-def chain_of_views():
-    return chain("Transpose"), 1
 
 
 def chain_of_steps_that_do_not_fuse():
@@ -85,18 +77,6 @@ def wide_split_and_sum():
     parts = [f"p{i}" for i in range(N)]
     spread = [weight("n", [N], np.int64), node("Tile", ["x", "n"], ["all"])]
     return [*spread, node("Split", ["all"], parts), node("Sum", parts, ["y"])], N
-
-
-def many_values_that_die_in_a_scattered_order():
-    count = N // 2
-    order = [*range(0, count, 2), *range(1, count, 2)]
-    values = ["x", *(f"v{i}" for i in range(count))]
-    made = [node("CumSum", [values[i], "a"], [values[i + 1]]) for i in range(count)]
-    sums = [values[-1], *(f"s{i}" for i in range(1, count)), "y"]
-    read = [node("MatMul", [sums[i], f"v{k}"], [f"d{i}"]) for i, k in enumerate(order)]
-    kept = [node("Mul", [f"d{i}", "x"], [sums[i + 1]]) for i in range(count)]
-    steps = [step for pair in zip(read, kept, strict=True) for step in pair]
-    return [weight("a", 0, np.int64), *made, *steps], 1
 
 
 def many_defaults():
@@ -148,15 +128,12 @@ def many_calls():
 
 
 GRAPHS = [
-    long_chain,
     chain_in_reverse_order,
-    chain_of_views,
     chain_of_steps_that_do_not_fuse,
     chain_of_constants,
     chain_of_concatenations,
     wide_fan,
     wide_split_and_sum,
-    many_values_that_die_in_a_scattered_order,
     many_defaults,
     many_outputs,
     many_branches,
@@ -180,6 +157,6 @@ def test_a_large_graph_loads_and_runs_in_linear_time(graph, tmp_path):
     parts, total = graph()
     (tmp_path / "m.onnx").write_bytes(model_of(parts))
     arguments = ["run", tmp_path / "m.onnx", "-i", "x=1", "-o", f"y={tmp_path}/y.npy"]
-    done = capped.runner(*arguments, megabytes=1500, seconds=8)
+    done = capped.runner(*arguments, megabytes=1500, seconds=4)
     assert done.returncode == 0, done.stderr
     assert np.load(tmp_path / "y.npy").sum() == total

@@ -57,7 +57,9 @@ def nested_branches(depth):
 
 def nested_calls(depth, calls_each=1):
     body = " ".join(f"v{k + 1} = f.F{{0}}(v{k})" for k in range(calls_each))
-    functions = [f"F{i} (v0) => (v{calls_each}) {{ {body.format(i + 1)} }}" for i in range(1, depth)]
+    functions = [
+        f"F{i} (v0) => (v{calls_each}) {{ {body.format(i + 1)} }}" for i in range(1, depth)
+    ]
     functions.append(f"F{depth} (a) => (b) {{ b = Neg(a) }}")
     return parse("() => (float y) <float w = {-7}> { y = f.F1(w) }", *functions)
 
@@ -89,7 +91,7 @@ def test_nesting_of_calls(summary, refused):
 
 def test_growth_by_calls(refused):
     assert results(nested_calls(10, calls_each=2)) == [-7]
-    assert "expand past the limit of 4194304" in refused(nested_calls(60, calls_each=2))
+    assert "expand past the limit of 2097152" in refused(nested_calls(60, calls_each=2))
 
 
 def test_growth_by_graphs_that_are_passed_to_calls(refused):
@@ -156,7 +158,7 @@ COUNTING = """() => (int64[] y) <int64 a = {0}, int64 n = {%d}, int64 one = {1}>
         filled(1 << 40, then="y = CumSum(big, first)"),
         filled(1 << 20, 1 << 20, then="y = MatMul(big, big)"),
         filled(1 << 40, then="y = NonZero(big)"),
-        filled(1, 1 << 40, 1, then="y = DFT(big)"),
+        filled(1 << 30, 1 << 10, 1, then="y = DFT(big)"),
         parse(COUNTING % (1 << 40, "y = Neg(big)")),
         parse(COUNTING % (1 << 40, "y = Reshape(a, big)")),
         parse(COUNTING % (1 << 40, "y = Gather(big, big)")),
@@ -193,6 +195,10 @@ def test_memory_that_the_system_refuses(refused):
     if capped.SANITIZED:
         pytest.skip("a sanitizer cannot run under a cap on addresses")
     assert "out of memory" in refused(filled(1 << 28))
+
+
+def test_length_of_a_transform(refused):
+    assert "the most is 2147483647" in refused(filled(1, 1 << 31, 1, then="y = DFT(big)"))
 
 
 def test_items_of_a_sequence(refused):

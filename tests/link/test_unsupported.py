@@ -75,7 +75,7 @@ def test_constants_of_a_foreign_type():
     assert "type string (node 'a')" in message and "type string (node 'b')" in message
 
 
-HOSTILE = "a\x1b[2J\n\x07\u009b\"\\z"
+HOSTILE = 'a\x1b[2J\n\x07\u009b"\\z'
 
 
 def is_printable(text):

@@ -19,7 +19,9 @@ BYTES = MODEL.SerializeToString()
 
 def test_a_file_and_its_bytes_load_alike(tmp_path):
     (tmp_path / "m.onnx").write_bytes(BYTES)
-    assert results(tmp_path / "m.onnx", [floats(1, 2)]) == results(BYTES, [floats(1, 2)]) == [[4, 6]]
+    assert (
+        results(tmp_path / "m.onnx", [floats(1, 2)]) == results(BYTES, [floats(1, 2)]) == [[4, 6]]
+    )
 
 
 def many_weights():
@@ -78,7 +80,7 @@ def test_every_truncation_is_refused_as_one():
         (b"\x14\0\0\0ORTM" + bytes(40), "ONNX Runtime's own format"),
         (b"\x1c\0\0\0TFL3" + bytes(40), "TensorFlow Lite"),
         (numpy_helper.from_array(floats(1, 2), "x").SerializeToString(), "not an ONNX model"),
-        (field(1, 8) + field(7, 5), "damaged: a field has the wrong encoding"),
+        (field(1, 8) + field(7, field(1, 5)), "damaged: a field has the wrong encoding"),
         (BYTES + b"\x08" + b"\xff" * 11, "damaged: a number is too long"),
         (BYTES + BYTES, "damaged: a field occurs twice"),
     ],

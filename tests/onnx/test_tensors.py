@@ -10,7 +10,9 @@ from support.texts import floats, parse, refusal, results
 from support.wire import field
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
-TYPES = list(map(np.dtype, [*INTEGERS, "bool", "float16", "float32", "float64", ml_dtypes.bfloat16]))
+TYPES = list(
+    map(np.dtype, [*INTEGERS, "bool", "float16", "float32", "float64", ml_dtypes.bfloat16])
+)
 
 
 def extremes(dtype):
@@ -20,7 +22,9 @@ def extremes(dtype):
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
         return np.array([[low, high, 0], [1, high - 1, low + 1]], dtype)
     limits = ml_dtypes.finfo(dtype)
-    return np.array([[limits.min, limits.max, -0.0], [limits.smallest_subnormal, np.inf, 1.5]], dtype)
+    return np.array(
+        [[limits.min, limits.max, -0.0], [limits.smallest_subnormal, np.inf, 1.5]], dtype
+    )
 
 
 def returning(tensor, as_node=False):
@@ -39,7 +43,9 @@ def typed(x):
     tensor = TensorProto(data_type=helper.np_dtype_to_tensor_dtype(x.dtype), dims=x.shape)
     is_half = x.dtype.itemsize == 2 and x.dtype.kind not in "iu"
     elements = x.view(np.uint16) if is_half else x.astype(int) if x.dtype == bool else x
-    getattr(tensor, helper.tensor_dtype_to_field(tensor.data_type)).extend(elements.ravel().tolist())
+    getattr(tensor, helper.tensor_dtype_to_field(tensor.data_type)).extend(
+        elements.ravel().tolist()
+    )
     return tensor
 
 

@@ -132,7 +132,9 @@ class Session:
     PHASOR_TEST_PROVIDER moves every test that names no provider to another one.
     """
 
-    def __init__(self, model, *, isa=None, provider=None, optimize=True, extra_outputs=(), **numbers):
+    def __init__(
+        self, model, *, isa=None, provider=None, optimize=True, extra_outputs=(), **numbers
+    ):
         self._api = api = library()
         self._model, self._session = c.c_void_p(), c.c_void_p()
         self._bound = {}
