@@ -14,7 +14,7 @@ from oracle import Undecided
 from builder import RECIPES, Builder
 from support import phasor
 
-for family in ("math", "tensor", "nn", "signal", "control"):
+for family in ("math", "tensor", "nn", "signal", "control", "exported"):
     importlib.import_module("recipes_" + family)
 
 # Recipes whose steps the planner merges with their neighbours.
@@ -26,6 +26,8 @@ THEMES = [
     ["concat", "matrix_product", "gemm", "rectifier", "reduction"],
     ["short_time_transform", "framed_transform", "any_transform", "pad", "concat"],
     ["transform_by_basis", "synthesis", "long_filter"],
+    ["streaming_residual_block", "channels_last_convolution", "gated_halves", "functional_pad"],
+    ["masked_attention", "slice_assignment", "complex_mask", "unfold", "fake_quantized_layer"],
 ]
 
 
