@@ -142,7 +142,8 @@ def test_an_untaken_branch_may_be_invalid_for_these_shapes():
 def test_sequences_are_inputs_and_outputs():
     session = phasor.Session(
         parse("""(seq(float[]) s, float[] x, int64 at) => (seq(float[]) t, int64 n, float[] all) {
-        t = SequenceInsert(s, x, at)  n = SequenceLength(s)  all = ConcatFromSequence<axis=0>(t) }""")
+        t = SequenceInsert(s, x, at)  n = SequenceLength(s)
+        all = ConcatFromSequence<axis=0>(t) }""")
     )
     for items, at in [([[1], [2, 3]], 1), ([], 0), ([[1], [], [2]], -1), ([[1], [2, 3]], 2)]:
         t, n, joined = session.run([[floats(*item) for item in items], floats(9), np.array(at)])
@@ -165,8 +166,9 @@ def test_a_sequence_passes_through_loops_and_branches():
         found = Loop(n, "", none) <body = b (int64 i, bool c, seq(float[]) s)
                                              => (bool c, seq(float[]) t) {
             item = SequenceAt(pieces, i)  positive = Greater(item, zero)
-            t = If(positive) <then_branch = a () => (seq(float[]) p) { p = SequenceInsert(s, item) },
-                              else_branch = e () => (seq(float[]) p) { p = Identity(s) }> }>
+            t = If(positive) <
+                then_branch = a () => (seq(float[]) p) { p = SequenceInsert(s, item) },
+                else_branch = e () => (seq(float[]) p) { p = Identity(s) }> }>
         rest = SequenceErase(found)
         kept = SequenceMap<body = m (float v) => (float w) { w = Mul(v, v) }>(rest) }""")
     assert results(model, [floats(2, -1, 3, 0, 4), np.array(5)]) == [[4, 9]]

@@ -112,7 +112,7 @@ def test_rank(refused):
     for graph in [
         f"(float[{ones},1] y) => (float[] y) {{}}",
         f"() => (float[] y) <float[{ones},1] y = {{1}}> {{}}",
-        f"() => (float[] y) <float[{ones}] w = {{1}}, int64[1] a = {{0}}> {{ y = Unsqueeze(w, a) }}",
+        f"() => (float y) <float[{ones}] w = {{1}}, int64[1] a = {{0}}> {{ y = Unsqueeze(w, a) }}",
         f"() => (float[] y) <int64[13] s = {{{ones},1}}> {{ y = ConstantOfShape(s) }}",
     ]:
         message = refused(parse(graph))

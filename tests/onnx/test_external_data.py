@@ -111,8 +111,15 @@ def test_a_model_and_its_weights_may_both_link_into_one_store(folder):
 
 @pytest.mark.parametrize(
     "location",
-    ["../outside.bin", "../absent", "inner/../../outside.bin", "{}/outside.bin", "up/outside.bin"]
-    + ["link.bin", "sibling.bin"],
+    [
+        "../outside.bin",
+        "../absent",
+        "inner/../../outside.bin",
+        "{}/outside.bin",
+        "up/outside.bin",
+        "link.bin",
+        "sibling.bin",
+    ],
 )
 def test_nothing_outside_the_folder_is_read(folder, location):
     (folder / "up").symlink_to("..")

@@ -81,6 +81,12 @@ typedef struct cursor {
     void *at[PH_NEST_OPERANDS];
 } cursor;
 
+/* An omitted operand is NULL, to which C lets no offset be added, not even 0. */
+static void *moved(void *at, int64_t bytes)
+{
+    return at ? (char *)at + bytes : NULL;
+}
+
 static void seek(cursor *c, const tile_walk *walk, void *const *operands, int64_t tile)
 {
     for (int i = 0; i < walk->operand_count; i++)
@@ -93,7 +99,7 @@ static void seek(cursor *c, const tile_walk *walk, void *const *operands, int64_
         c->position[axis] = tile % entry[0];
         tile /= entry[0];
         for (int i = 0; i < walk->operand_count; i++)
-            c->at[i] = (char *)c->at[i] + c->position[axis] * entry[i + 1];
+            c->at[i] = moved(c->at[i], c->position[axis] * entry[i + 1]);
     }
 }
 
@@ -107,7 +113,7 @@ static void advance(cursor *c, const tile_walk *walk)
         int64_t steps = c->position[axis] + 1 < entry[0] ? 1 : -c->position[axis];
         c->position[axis] += steps;
         for (int i = 0; i < walk->operand_count; i++)
-            c->at[i] = (char *)c->at[i] + steps * entry[i + 1];
+            c->at[i] = moved(c->at[i], steps * entry[i + 1]);
         if (steps == 1)
             return;
     }
