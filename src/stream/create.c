@@ -59,7 +59,7 @@ static void add_states(creation *work, const phasor_stream_options *settings)
         const phasor_port *port = &graph->inputs.items[i].declared;
         *links++ = (phasor_stream_link){graph->outputs.items[sources[i]].declared.name, port->name};
         ph_stream_state *state = &stream->states[stream->state_count];
-        *state = (ph_stream_state){port, (size_t)sources[i],
+        *state = (ph_stream_state){port, i, (size_t)sources[i],
                                    .initial = initial_state(stream, port, &slots[i])};
         stream->info.link_count = ++stream->state_count;
         ph_throw_if(stream->region.trap, ph_state_reserve(stream, state, &state->initial.shape));
@@ -98,12 +98,25 @@ static void add_signal(phasor_stream *stream, phasor_stream_options *settings)
     stream->bins = PH_NEW_ARRAY(region, double, (size_t)settings->stft_size + 2);
 }
 
-static bool is_state(const phasor_stream *stream, size_t output)
+static size_t links_from(const phasor_stream *stream, size_t output)
 {
+    size_t count = 0;
     for (size_t i = 0; i < stream->state_count; i++)
-        if (stream->states[i].output == output)
-            return true;
-    return false;
+        count += stream->states[i].output == output;
+    return count;
+}
+
+/* A state that cannot change its size need not be copied. */
+static void add_spare(phasor_stream *stream, ph_stream_state *state)
+{
+    bool is_fixed = state->input->rank >= 0;
+    for (int axis = 0; axis < state->input->rank; axis++)
+        is_fixed &= state->input->shape[axis] >= 0;
+    if (!is_fixed || !state->memory.capacity || links_from(stream, state->output) > 1)
+        return;
+    ph_throw_if(stream->region.trap,
+                ph_block_reserve(&state->spare, stream->flow.heap, state->memory.capacity, 0));
+    ph_output_slots(stream->session)[state->output].lent = state->spare;
 }
 
 /* The first output is a signal, and so is another with as many values as it or as the chunk. */
@@ -112,7 +125,7 @@ static bool find_signal(const phasor_stream *stream, size_t output, ph_frame_lay
     const ph_slot *slots = ph_output_slots(stream->session);
     const ph_tensor *tensor = &slots[output].tensor;
     int64_t count = ph_shape_count(&tensor->shape), chunk = stream->info.chunk;
-    if (is_state(stream, output))
+    if (links_from(stream, output))
         return false;
     if (stream->flow.stft)
         return ph_type_in(tensor->type, PH_FLOATS) &&
@@ -176,6 +189,8 @@ static void create(void *argument)
     /* State that cannot be fed back would otherwise fail at the second call. */
     ph_throw_if(stream->region.trap, ph_stream_bind(stream));
     add_outlets(stream, &settings);
+    for (size_t i = 0; i < stream->state_count; i++)
+        add_spare(stream, &stream->states[i]);
     stream->info.latency = find_latency(stream);
     phasor_stream_reset(stream);
 }
@@ -213,9 +228,14 @@ void phasor_stream_free(phasor_stream *stream)
     if (stream->input)
         phasor_status_free(phasor_session_set_input(session, stream->input->name, NULL));
     for (size_t i = 0; i < stream->state_count; i++) {
-        phasor_status_free(phasor_session_set_input(session, stream->states[i].input->name, NULL));
-        ph_block_release(&stream->states[i].memory, &session->heap);
+        ph_stream_state *state = &stream->states[i];
+        phasor_status_free(phasor_session_set_input(session, state->input->name, NULL));
+        if (state->spare.data)
+            ph_output_slots(session)[state->output].lent = (ph_block){0};
+        ph_block_release(&state->memory, &session->heap);
+        ph_block_release(&state->spare, &session->heap);
     }
+    session->has_outputs = false;
     for (size_t i = 0; i < stream->outlet_count; i++)
         ph_block_release(&stream->outlets[i].rows, &session->heap);
     ph_stft_release(&stream->stft);

@@ -38,6 +38,13 @@ static phasor_status *feed_back(phasor_stream *stream, ph_stream_state *state)
         return ph_error(PHASOR_INVALID_ARGUMENT, "state '%s' is %s, and its output is %s",
                         state->input->name, phasor_type_name(state->initial.type),
                         phasor_type_name(next->type));
+    if (state->spare.data && ph_shape_equal(&next->shape, &state->shape)) {
+        ph_block written = state->spare;
+        ph_output_slots(stream->session)[state->output].lent = state->spare = state->memory;
+        ph_input_slots(stream->session)[state->slot].bound = written.data;
+        state->memory = written;
+        return NULL;
+    }
     if (!ph_shape_equal(&next->shape, &state->shape)) {
         PH_TRY(ph_state_reserve(stream, state, &next->shape));
         state->shape = next->shape;

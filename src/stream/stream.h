@@ -6,10 +6,11 @@
 
 typedef struct ph_stream_state {
     const phasor_port *input;
-    size_t output;
-    ph_tensor initial; /* with NULL data for zeros */
+    size_t slot, output; /* among the graph's inputs, and its outputs */
+    ph_tensor initial;   /* with NULL data for zeros */
     ph_shape shape;
     ph_block memory;
+    ph_block spare; /* if the output is written here, and the two blocks then change places */
 } ph_stream_state;
 
 struct phasor_stream {

@@ -133,8 +133,13 @@ bool store_samples(phasor_type type, const source *signal, const double *samples
 {
     double scale = signal->is_audio && type == PHASOR_INT16 ? 32768 : 1;
     if (type == PHASOR_FLOAT32) {
-        for (size_t i = 0; i < count; i++)
-            ((float *)data)[i] = (float)samples[i];
+        float *floats = data;
+        size_t i = 0;
+        for (; i + VECTOR_RUN <= count; i += VECTOR_RUN)
+            for (size_t k = 0; k < VECTOR_RUN; k++)
+                floats[i + k] = (float)samples[i + k];
+        for (; i < count; i++)
+            floats[i] = (float)samples[i];
         return true;
     }
     for (size_t i = 0; i < count; i++)

@@ -7,7 +7,7 @@
 #include "formats/wav_header.h"
 #include "support/safe_file.h"
 
-enum { SNIFF_SIZE = 512 };
+enum { SNIFF_SIZE = 512, BUFFER_SIZE = 1 << 16 };
 
 /* Reads --input-format, which is NAME[:RATE[:CHANNELS]]. */
 static bool parse_stated(arena *memory, const char *text, input_file *input, const format **stated)
@@ -129,6 +129,8 @@ bool open_input(arena *memory, const char *path, const options *given, input_fil
     if (!input->file || fstat(fileno(input->file), &status))
         return fail("%s", strerror(errno));
     input->is_pipe = !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+    if (!is_stdin)
+        (void)setvbuf(input->file, ARENA_NEW(memory, char, BUFFER_SIZE), _IOFBF, BUFFER_SIZE);
     if (given->decimal)
         input->decimal_mark = strcmp(given->decimal, "comma") ? '.' : ',';
 

@@ -102,13 +102,31 @@ typedef struct audio_source {
     channel io;
     SNDFILE *sound;
     const char *label;
+    bool has_16_bits;
     int64_t frames_due; /* if the file states its exact length */
 } audio_source;
+
+/* The commonest samples. libsndfile's own conversion shows beside a small model. */
+static sf_count_t read_16_bits(const audio_source *from, double *frames, size_t capacity)
+{
+    short samples[BLOCK_SAMPLES];
+    size_t channels = from->base.channels, most = BLOCK_SAMPLES / channels, i = 0;
+    sf_count_t got =
+        sf_readf_short(from->sound, samples, (sf_count_t)(capacity < most ? capacity : most));
+    size_t count = got > 0 ? (size_t)got * channels : 0;
+    for (; i + VECTOR_RUN <= count; i += VECTOR_RUN)
+        for (size_t k = 0; k < VECTOR_RUN; k++)
+            frames[i + k] = samples[i + k] * 0x1p-15;
+    for (; i < count; i++)
+        frames[i] = samples[i] * 0x1p-15;
+    return got;
+}
 
 static bool read_frames(source *self, double *frames, size_t capacity, size_t *count)
 {
     audio_source *from = (audio_source *)self;
-    sf_count_t got = sf_readf_double(from->sound, frames, (sf_count_t)capacity);
+    sf_count_t got = from->has_16_bits ? read_16_bits(from, frames, capacity)
+                                       : sf_readf_double(from->sound, frames, (sf_count_t)capacity);
     *count = got > 0 ? (size_t)got : 0;
     if (ferror(from->io.file))
         return fail("%s", strerror(errno));
@@ -184,6 +202,7 @@ static bool open_source(arena *memory, const input_file *input, source **opened)
                           .length = info.frames < (int64_t)1 << 40 ? info.frames : 0,
                           .is_audio = true};
     from->label = input->label;
+    from->has_16_bits = (info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16;
     if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC)
         from->frames_due = from->base.length;
     *opened = &from->base;

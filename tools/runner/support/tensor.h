@@ -5,6 +5,8 @@
 #include "support/arena.h"
 
 enum { MAX_RANK = 32 };
+/* At -O2, compilers vectorise only loops of a fixed count. */
+enum { VECTOR_RUN = 16 };
 
 typedef struct value {
     const char *name; /* NULL if its file gives none */
