@@ -129,7 +129,7 @@ phasor_status *phasor_opencl_set_input(phasor_session *session, const char *name
         return ph_error(PHASOR_INVALID_ARGUMENT, "the tensor of input '%s' is NULL", name);
     const phasor_port *port = &ph_session_graph(session)->inputs.items[index].declared;
     phasor_tensor placed = *tensor;
-    placed.data = address_in(1 + index, offset);
+    placed.data = address_in(1 + index, offset % ((size_t)1 << PH_DEVICE_OFFSET_BITS));
     ph_tensor checked;
     ph_cl_loan loan;
     PH_TRY(ph_check_tensor(port, port->type, &placed, &checked));

@@ -227,7 +227,7 @@ static void check_layer(kernel_rig *rig, layer it, bool unusual)
     choose_options(rig, &it.params, unusual);
     make_operands(rig, &it, unusual);
     assert_ok(run_layer(rig, &it));
-    if (!unusual && it.params.cell >= PH_CELL_LINEAR_GRU)
+    if (!unusual && it.params.cell >= PH_CELL_LINEAR_GRU && !rig->planning.device)
         assert_string_equal(rig->kernel_name, "recurrent fused");
     for (int64_t direction = 0; direction < it.directions; direction++)
         for (int64_t row = it.batch - 1; row >= 0; row -= 1 + it.batch / 8 * 3)

@@ -133,7 +133,7 @@ static void free_queue(void *queue)
     ph_cl_queue_free(queue);
 }
 
-void rig_open_opencl(kernel_rig *rig, const ph_cl_limits *caps)
+void require_device(void)
 {
     const ph_cl_facts *facts;
     phasor_status *absence = ph_cl_find_device(0, &facts);
@@ -142,8 +142,19 @@ void rig_open_opencl(kernel_rig *rig, const ph_cl_limits *caps)
         phasor_status_free(absence);
         skip();
     }
+}
+
+void rig_open_opencl(kernel_rig *rig, const ph_cl_limits *caps)
+{
+    require_device();
     rig_open(rig, PH_ISA_SCALAR, 1);
-    ph_cl_device *device = ph_cl_open(&rig->region, 0, &(phasor_options)PHASOR_OPTIONS_INIT, caps);
+    phasor_options options = PHASOR_OPTIONS_INIT;
+    options.cache_dir = "";
+    rig_use_device(rig, ph_cl_open(&rig->region, 0, &options, caps));
+}
+
+void rig_use_device(kernel_rig *rig, ph_cl_device *device)
+{
     bridge *made = PH_NEW(&rig->region, bridge);
     assert_ok(ph_cl_queue_create(device, &rig->heap, &made->queue));
     ph_region_defer(&rig->region, free_queue, made->queue);

@@ -9,9 +9,14 @@
 /* Those of a modest GPU. */
 extern const ph_cl_limits gpu_limits;
 
+/* Skips the test if there is none. */
+void require_device(void);
+
 /* As rig_open, but rig_run goes to the device. Without one the test is skipped. `caps` is as in
  * ph_cl_open. A rig keeps its programs, so one rig for many cases is much faster. */
 void rig_open_opencl(kernel_rig *rig, const ph_cl_limits *caps);
+/* The same for an open rig, on a device that outlives it. */
+void rig_use_device(kernel_rig *rig, ph_cl_device *device);
 
 /* The parts of rig_run, for benchmarks. The step must have only views that the device takes. It
  * lasts until the rig is closed. */

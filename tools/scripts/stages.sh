@@ -72,9 +72,10 @@ stage_default() {
     isas=$(runnable_isas | tail -n 1) corpus_tests --no-optimize
 }
 
-# One vector instruction set stands for all, which share their source.
+# One vector instruction set stands for all, which share their source. OpenCL drivers leak and
+# race by the sanitizers' lights, so the opencl stage has that provider.
 stage_sanitize() {
-    build_as sanitize --with-isas=avx2,neon \
+    build_as sanitize --with-isas=avx2,neon --without-opencl \
         CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
     export UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=allocator_may_return_null=1
     unit_tests
@@ -126,10 +127,46 @@ stage_aarch64() {
 }
 
 stage_threads() {
-    build_as threads --with-isas=sse2,neon --without-openblas CFLAGS="-O1 -g1 -fsanitize=thread"
+    build_as threads --with-isas=sse2,neon --without-openblas --without-opencl \
+        CFLAGS="-O1 -g1 -fsanitize=thread"
     export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1
     unit_tests
     isas=$(runnable_isas | tail -n 1) corpus_tests --threads 3
+}
+
+# device_test NAME [COMMAND PREFIX...]: tests/opencl/NAME_test. Oclgrind reports in its log alone.
+device_test() {
+    local name=$1 log=$build/oclgrind.log result=passed
+    shift
+    : >"$log"
+    if ! OCLGRIND_LOG=$log "$@" "$build/tests/opencl/${name}_test" || [[ -s $log ]]; then
+        head -n 40 "$log"
+        result=FAILED all_passed=false
+    fi
+    record "$name${*:+ ($*)}: $result"
+}
+
+stage_opencl() {
+    local default_build=$build
+    build_as opencl --with-opencl --with-isas=none \
+        CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+    # session_test counts our own objects and allocations.
+    export ASAN_OPTIONS=allocator_may_return_null=1:detect_leaks=0 PHASOR_CACHE_DIR=''
+    make_in "$build" device-tests tests/opencl/{fft,session}_test
+    local name kernels=(conv gemm index map move normalize pool recurrent reduce)
+    for name in session "${kernels[@]}"; do
+        device_test "$name"
+    done
+    device_test fft env PHASOR_TEST_WIDELY=1
+    PHASOR_OPENCL_LIMITS=local=32768,group=256 isas=scalar corpus_tests --provider opencl
+
+    build=$default_build
+    build_as default
+    make_in "$build" device-tests tests/opencl/fft_test
+    for name in fft "${kernels[@]}"; do
+        device_test "$name" env PHASOR_TEST_SMALL=1 oclgrind --data-races --check-api
+    done
+    PHASOR_TEST_PROVIDER=opencl python_tests "$root"/tests/{ops,plan/test_rewrites.py,signal}
 }
 
 stage_minimal() {

@@ -70,6 +70,7 @@ static bool report(arena *memory, const options *given, const phasor_model *mode
                    const phasor_session *session, const measurement *found)
 {
     const char *isa = phasor_model_inspect(model)->isa;
+    const char *provider = given->provider ? given->provider : "cpu";
     int64_t threads = given->threads > 0 ? given->threads : 1;
     if (given->json) {
         json_t *root =
@@ -77,12 +78,13 @@ static bool report(arena *memory, const options *given, const phasor_model *mode
                       "threads", (json_int_t)threads, "load_us", found->load_us, "first_run_us",
                       found->first_run_us, "min_us", found->min_us, "median_us", found->median_us,
                       "p99_us", found->p99_us, "peak_bytes", (json_int_t)found->peak_bytes);
+        json_object_set_new(root, "provider", json_text(provider));
         if (given->profile)
             json_object_set_new(root, "steps", steps_json(session, found->runs));
         return print_json(root);
     }
-    printf("%" PRId64 " runs, %s, %" PRId64 " thread%s\n", found->runs, isa, threads,
-           threads == 1 ? "" : "s");
+    printf("%" PRId64 " runs, %s, %" PRId64 " thread%s\n", found->runs,
+           strcmp(provider, "cpu") ? provider : isa, threads, threads == 1 ? "" : "s");
     printf("load        %12.1f us\nfirst run   %12.1f us\n", found->load_us, found->first_run_us);
     printf("min         %12.1f us\nmedian      %12.1f us\np99         %12.1f us\n", found->min_us,
            found->median_us, found->p99_us);

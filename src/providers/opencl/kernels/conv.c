@@ -66,6 +66,8 @@ static void launch_convolution(ph_planning *planning, const ph_step *step, ph_cl
                                const pass *it)
 {
     enum { OPERATIONS_PER_TERM = 16 };
+    if (it->window.count == 0)
+        return;
     ph_cl_draft draft = draft_of(planning, step, job, is_tiled(it) ? "TILED" : "DIRECT");
     if (is_tiled(it)) {
         int64_t rows = it->filters.rows.value, positions = it->window.count / (rows * it->groups);
@@ -173,11 +175,12 @@ static bool runs_conv(const ph_planning *planning, const ph_step *step)
 static bool runs_conv_transpose(const ph_planning *planning, const ph_step *step)
 {
     const ph_view *x = step->operands[X], *w = step->operands[WEIGHTS];
-    if (!runs_conv(planning, step) || ph_count(x) == 0 || ph_count(w) == 0)
-        return false;
-    const ph_view shares = shares_of(step);
-    return (double)ph_count(x) / (double)ph_dim(x, 1) * (double)ph_dim(&shares, 1) < 0x1p30 &&
-           (int64_t)ph_bytes(&shares) <= ph_cl_limits_of(planning)->buffer_bytes - 256;
+    double shares = (double)((const ph_conv_params *)step->params)->groups *
+                    (double)ph_shape_product(&w->shape, 1, w->shape.rank);
+    shares *= (double)ph_max(ph_dim(x, 0) * ph_shape_product(&x->shape, 2, x->shape.rank), 1);
+    return runs_conv(planning, step) && shares < 0x1p30 &&
+           shares * (double)phasor_type_size(x->type) <
+               (double)ph_cl_limits_of(planning)->buffer_bytes / 2;
 }
 
 static bool takes_all_but_weights(const ph_planning *planning, const ph_step *step, int operand,
