@@ -19,3 +19,10 @@ tools_bench_time_model_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(JANSSON_CFLA
 tools_bench_time_model_LDADD = libphasor.la proto/libschema.la $(PROTOBUF_C_LIBS) $(JANSSON_LIBS) -ldl
 tools_bench_time_model_LDFLAGS = -no-install
 include tools/bench/device_fft/local.mk
+
+# Built only by name. It needs CLBlast, which is Debian's libclblast-dev.
+EXTRA_PROGRAMS += tools/bench/time-opencl-gemm
+CLEANFILES += tools/bench/time-opencl-gemm
+tools_bench_time_opencl_gemm_SOURCES = tools/bench/opencl_gemm.c
+tools_bench_time_opencl_gemm_LDADD = libphasor.la -lclblast -lOpenCL -lm
+tools_bench_time_opencl_gemm_LDFLAGS = -no-install
