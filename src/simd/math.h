@@ -20,6 +20,14 @@
 /* Below this, exp rounds to zero. */
 #define EXP_UNDERFLOW BY_PRECISION(-104.0F, -746.0)
 
+#if defined(PH_TARGET_AVX512) && !defined(PH_EMULATED_AVX512)
+#define ROUND_AS(x, mode)                                                                          \
+    INTRINSIC(maskz_roundscale)((1U << LANES) - 1, x, (mode) | _MM_FROUND_NO_EXC)
+#define EXP_BY_TABLE (PH_REAL_BITS == 32)
+#elif defined(PH_TARGET_AVX2)
+#define ROUND_AS(x, mode) INTRINSIC(round)(x, (mode) | _MM_FROUND_NO_EXC)
+#endif
+
 #define VPOLYNOMIAL(x, coefficients) vpolynomial(x, coefficients, (int)PH_COUNT(coefficients))
 
 PH_INLINE vec vpolynomial(vec x, const real *coefficients, int count)
@@ -62,15 +70,23 @@ PH_INLINE vec vmaximum(vec a, vec b)
 /* To nearest even. */
 PH_INLINE vec vround(vec x)
 {
+#ifdef ROUND_AS
+    return ROUND_AS(x, _MM_FROUND_TO_NEAREST_INT);
+#else
     const real whole = BY_PRECISION(0x1p23F, 0x1p52); /* no fractions from here on */
     vec size = vabs(x), shift = vkeep((ivec)(size < whole), vsplat(whole));
     return vflip_sign(size + shift - shift, x);
+#endif
 }
 
 PH_INLINE vec vfloor(vec x)
 {
+#ifdef ROUND_AS
+    return ROUND_AS(x, _MM_FROUND_TO_NEG_INF);
+#else
     vec nearest = vround(x);
     return nearest - vkeep((ivec)(nearest > x), vsplat(1));
+#endif
 }
 
 PH_INLINE vec vceil(vec x)
@@ -82,7 +98,10 @@ PH_INLINE vec vceil(vec x)
 PH_INLINE vec expm1_near_zero(vec r)
 {
 #if PH_REAL_BITS == 32
-    static const real terms[] = {0.5F, 0.16666545F, 0.041666288F, 0.008366366F, 0.0013946104F};
+    /* In two halves side by side, since recurrent cells wait for the result. */
+    static const real low[] = {0.5F, 0.16666545F}, high[] = {0.041666288F, 0.008366366F};
+    vec square = r * r, upper = vfma(vsplat(0.0013946104F), square, VPOLYNOMIAL(r, high));
+    return vfma(vfma(upper, square, VPOLYNOMIAL(r, low)), square, r);
 #else
     static const real terms[] = {0.5,
                                  0.16666666666666677,
@@ -95,8 +114,8 @@ PH_INLINE vec expm1_near_zero(vec r)
                                  2.755724335881659e-07,
                                  2.510867885962797e-08,
                                  2.0924314588474445e-09};
-#endif
     return vfma(VPOLYNOMIAL(r, terms), r * r, r);
+#endif
 }
 
 /* Splits x into n ln(2) + r and returns r. The lowest bits of `exponent` are n + bias. */
@@ -113,23 +132,52 @@ PH_INLINE vec power_of_two(uvec biased_exponent)
     return (vec)(biased_exponent << FRACTION_BITS);
 }
 
-PH_INLINE vec vexp(vec x)
+#if EXP_BY_TABLE
+
+/* For a finite x. A register holds the sixteenths of an octave, which leaves a short polynomial. */
+PH_INLINE vec bounded_exp(vec x)
+{
+    const vec roots = {0x1p+0F,        0x1.0b5586p+0F, 0x1.172b84p+0F, 0x1.2387a6p+0F,
+                       0x1.306fep+0F,  0x1.3dea64p+0F, 0x1.4bfdaep+0F, 0x1.5ab07ep+0F,
+                       0x1.6a09e6p+0F, 0x1.7a1148p+0F, 0x1.8ace54p+0F, 0x1.9c4918p+0F,
+                       0x1.ae89fap+0F, 0x1.c199bep+0F, 0x1.d5818ep+0F, 0x1.ea4afap+0F};
+    static const real terms[] = {1, 0.50001623F, 0.16667029F};
+    vec shifted = vfma(x, vsplat((real)M_LOG2E), vsplat(ROUNDER / 16));
+    vec octaves = shifted - ROUNDER / 16, root = _mm512_permutexvar_ps((__m512i)shifted, roots);
+    vec r = vfnma(octaves, vsplat(LN2_LOW), vfnma(octaves, vsplat(LN2_HIGH), x));
+    return _mm512_scalef_ps(vfma(VPOLYNOMIAL(r, terms), root * r, root), octaves);
+}
+
+/* Cheaper than vexp, for x <= 0. */
+PH_INLINE vec vexp_nonpositive(vec x)
+{
+    return bounded_exp(vmax(vsplat(EXP_UNDERFLOW), x));
+}
+
+#else
+
+PH_INLINE vec bounded_exp(vec x)
 {
     uvec exponent;
-    x = vmin(vsplat(BY_PRECISION(89, 710)), vmax(vsplat(EXP_UNDERFLOW), x));
     vec r = split_by_ln2(x, 2 * EXPONENT_BIAS, &exponent);
     /* In two factors, since 2^n itself may be out of range. */
     vec half = power_of_two(exponent >> 1), rest = power_of_two(exponent - (exponent >> 1));
     return vfma(expm1_near_zero(r), half, half) * rest;
 }
 
-/* Cheaper than vexp, for x <= 0. */
 PH_INLINE vec vexp_nonpositive(vec x)
 {
     uvec exponent;
     vec r = split_by_ln2(vmax(vsplat(EXP_UNDERFLOW), x), EXPONENT_BIAS + 64, &exponent);
     vec scale = power_of_two(exponent);
     return vfma(expm1_near_zero(r), scale, scale) * (real)0x1p-64;
+}
+
+#endif
+
+PH_INLINE vec vexp(vec x)
+{
+    return bounded_exp(vmin(vsplat(BY_PRECISION(89, 710)), vmax(vsplat(EXP_UNDERFLOW), x)));
 }
 
 PH_INLINE vec vexpm1(vec x)
@@ -146,13 +194,13 @@ PH_INLINE vec vtanh(vec x)
     uvec exponent;
     vec r = split_by_ln2(vmin(vsplat(40), vabs(x + x)), EXPONENT_BIAS, &exponent);
     vec scale = power_of_two(exponent), grown = vfma(expm1_near_zero(r), scale, scale - 1);
-    return vflip_sign(grown / (grown + 2), x);
+    return vflip_sign(grown, x) / (grown + 2);
 }
 
 PH_INLINE vec vsigmoid(vec x)
 {
     vec small = vexp_nonpositive(-vabs(x));
-    return vmax(vkeep((ivec)(x >= 0), vsplat(1)), small) / (small + 1);
+    return vselect((ivec)(x >= 0), vsplat(1), small) / (small + 1);
 }
 
 /* (2 atanh(s) - 2 s) / s, for |s| <= 3 - sqrt(8). */

@@ -87,29 +87,37 @@ PH_INLINE vec vatan(vec x)
     return vflip_sign(vselect((ivec)(size > 1), (real)M_PI_2 - angle, angle), x);
 }
 
+#if PH_REAL_BITS == 32
+
+/* As -expm1(log(erfc(x))), which one polynomial serves from 0 until erf rounds to 1. */
+PH_INLINE vec verf(vec x)
+{
+    static const real terms[] = {-0.12837917F,   -0.6366194F,     -0.10277783F,
+                                 0.01915307F,    0.00016038779F,  -0.0016670198F,
+                                 0.00063283293F, -0.00011764023F, 9.256154e-06F};
+    uvec exponent;
+    vec size = vmin(vsplat(4), vabs(x));
+    vec r = split_by_ln2(vfms(VPOLYNOMIAL(size, terms), size, size), EXPONENT_BIAS, &exponent);
+    vec scale = power_of_two(exponent);
+    return vflip_sign(vfnma(expm1_near_zero(r), scale, 1 - scale), x);
+}
+
+#else
+
 /* For |x| <= 1. */
 PH_INLINE vec erf_near_zero(vec x)
 {
-#if PH_REAL_BITS == 32
-    static const real terms[] = {0.12837917F,   -0.37612626F,   0.112836F,    -0.026854444F,
-                                 0.0051895357F, -0.0008020844F, 7.889132e-05F};
-#else
     static const real terms[] = {
         0.12837916709551256,    -0.3761263890318355,     0.11283791670945251,
         -0.026866170643276,     0.005223977607422121,    -0.0008548325989646998,
         0.00012055295319351913, -1.4924744646838985e-05, 1.6447517530877445e-06,
         -1.620917515547855e-07, 1.3722974371390673e-08,  -7.801187568010668e-10};
-#endif
     return vfma(VPOLYNOMIAL(x * x, terms), x, x);
 }
 
 /* log(erfc(1 + t)), as accurately as erf needs it, until erf rounds to 1. */
 PH_INLINE vec log_erfc_past_one(vec t)
 {
-#if PH_REAL_BITS == 32
-    static const real terms[] = {-1.8496056F,  -2.638966F,    -0.8431273F,   -0.041459665F,
-                                 0.009812587F, -0.001762037F, 0.00016710763F};
-#else
     static const real terms[] = {
         -1.8496055099332482,     -2.638967514234786,     -0.8431072563588119,
         -0.04156109803868671,    0.01003382533733885,    -0.0019779023068004055,
@@ -118,8 +126,7 @@ PH_INLINE vec log_erfc_past_one(vec t)
         8.893236094357468e-08,   -4.790419188286278e-08, 1.3469689156743211e-08,
         -2.5095530662698196e-09, 3.1013929275250787e-10, -2.3127094399588043e-11,
         7.879943418345398e-13};
-#endif
-    return VPOLYNOMIAL(vmin(vsplat(BY_PRECISION(3, 5)), t), terms);
+    return VPOLYNOMIAL(vmin(vsplat(5), t), terms);
 }
 
 PH_INLINE vec verf(vec x)
@@ -127,6 +134,8 @@ PH_INLINE vec verf(vec x)
     vec size = vabs(x), far = 1 - vexp_nonpositive(log_erfc_past_one(size - 1));
     return vflip_sign(vselect((ivec)(size < 1), erf_near_zero(size), far), x);
 }
+
+#endif
 
 /* log(x) for a positive normal x, as the sum of the result and `low`. Needs FMA_ROUNDS_ONCE. */
 PH_INLINE vec extended_log(vec x, vec *low)
