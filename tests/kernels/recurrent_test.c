@@ -227,7 +227,7 @@ static void check_layer(kernel_rig *rig, layer it, bool unusual)
     choose_options(rig, &it.params, unusual);
     make_operands(rig, &it, unusual);
     assert_ok(run_layer(rig, &it));
-    if (!unusual && it.params.cell >= PH_CELL_LINEAR_GRU && !rig->planning.device)
+    if (!unusual && it.params.cell != PH_CELL_RNN && !rig->planning.device)
         assert_string_equal(rig->kernel_name, "recurrent fused");
     for (int64_t direction = 0; direction < it.directions; direction++)
         for (int64_t row = it.batch - 1; row >= 0; row -= 1 + it.batch / 8 * 3)
@@ -258,14 +258,14 @@ static void large_cells_in_several_tasks(void **state)
 {
     (void)state;
     static const int64_t sizes[][4] = {
-        {1, 1, 1, 128}, {20, 17, 2, 70}, {3000, 1, 2, 6}, {40, 1, 1, 150}};
+        {1, 1, 1, 128}, {20, 17, 2, 70}, {3000, 1, 2, 6}, {40, 1, 1, 150}, {2, 110, 2, 5}};
     FOR_EACH_ISA (isa) {
         kernel_rig rig;
         rig_open(&rig, isa, 3);
-        for (size_t i = 0; i < 2 * PH_COUNT(sizes); i++) {
-            const int64_t *size = sizes[i / 2];
+        for (size_t i = 0; i < 4 * PH_COUNT(sizes); i++) {
+            const int64_t *size = sizes[i / 4];
             check_layer(&rig,
-                        (layer){.params = {.cell = i % 2 ? PH_CELL_LSTM : PH_CELL_LINEAR_GRU},
+                        (layer){.params = {.cell = (int64_t)i % 4},
                                 PHASOR_FLOAT32,
                                 size[0],
                                 size[1],

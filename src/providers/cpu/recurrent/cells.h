@@ -1,7 +1,8 @@
 /* PH_RECURRENT: what recurrent.c decides, and cells.c carries out.
  *
- * The hidden units are taken a vector at a time. For each such slice the weights of all its gates
- * lie together, so one pass over them leaves the gates in registers, ready for their functions. */
+ * The hidden units are taken a vector at a time; for each such slice the weights of all its gates
+ * lie together. A step of a block of sequences is a product and two passes over its sums. Within a
+ * pass no vector waits for another, so the long chains of the gates' functions overlap. */
 #ifndef PH_PROVIDERS_CPU_RECURRENT_CELLS_H
 #define PH_PROVIDERS_CPU_RECURRENT_CELLS_H
 
@@ -22,17 +23,18 @@ typedef struct ph_cell_plan {
     /* [direction][slice][the bias, then each unit of h][gate][lane]; NULL if packed on each run. */
     const void *weights;
     int64_t state_size; /* in elements, which start the scratch; such weights follow */
-    int64_t task_directions, task_rows, tasks, task_steps;
-    bool is_plain; /* an LSTM or a linear GRU, with the usual functions and nothing more */
+    int64_t task_directions, task_rows, tasks, task_steps, block_rows;
+    size_t shared_bytes, sums_bytes; /* scratch for all, and for each thread */
+    bool is_plain;                   /* the usual functions, and no further option */
     ph_cell_operand operands[PH_CELL_OPERANDS];
     ph_recurrent_params params;
 } ph_cell_plan;
 
-/* Vectors for each slice of each sequence: h before and after a step, and two of the cell's own. */
-enum { PH_STATE_VECTORS = 4 };
+/* Vectors for each slice of each sequence: h, and an LSTM's c or a GRU's h after the reset. */
+enum { PH_STATE_VECTORS = 2, PH_MAX_BLOCK_ROWS = 48 };
 
 typedef struct ph_cell_kernels {
-    int lanes;
+    int lanes, tile_rows;
     ph_kernel_fn *run; /* of a ph_cell_plan */
     void (*pack)(const ph_cell_plan *plan, void *weights, const void *r, const void *bias);
 } ph_cell_kernels;

@@ -1,74 +1,21 @@
-/* One step of each kind of cell, for one vector of hidden units. Only cells.c includes this. */
+/* The two passes of a step over the state's share of the gates. Only cells.c includes this. */
 #ifndef PH_PROVIDERS_CPU_RECURRENT_GATES_H
 #define PH_PROVIDERS_CPU_RECURRENT_GATES_H
 
 #include "providers/cpu/recurrent/cells.h"
 #include "simd/math.h"
 
-/* Each pointer but `h` is at the slice's first unit. */
+/* One vector of hidden units of one sequence. Each pointer is at its first unit. */
 typedef struct slice {
-    const real *weights;
+    vec *sums;                 /* r h + bias for each gate; a pass may leave its own results */
+    vec *h, *own;              /* the two of PH_STATE_VECTORS */
     const real *x, *peepholes; /* gates are `hidden` apart */
-    const real *h;             /* the whole state before the step */
-    real *own, *spare;         /* an LSTM's c; a GRU's update gate, and its h after the reset */
-    int64_t hidden, first, width;
+    int64_t hidden, width;
+    const ph_recurrent_params *options; /* NULL for a plain cell */
+    int64_t direction;
 } slice;
 
-PH_INLINE vec load_gate(const slice *s, const real *gates, int gate)
-{
-    gates += gate * s->hidden;
-    return s->width == LANES ? vload(gates) : vload_first(gates, (size_t)s->width);
-}
-
-/* Adds r h + bias to the sums of all gates. Even and odd units of h form chains of their own. */
-PH_INLINE void add_state(vec *sums, int gates, const slice *s)
-{
-    const real *weights = s->weights, *h = s->h, *end = h + s->hidden;
-    vec odd[4];
-    PH_UNROLL
-    for (int g = 0; g < gates; g++)
-        odd[g] = vload(weights + g * LANES);
-    for (weights += gates * LANES; end - h >= 2; h += 2, weights += 2 * gates * LANES) {
-        PH_UNROLL
-        for (int g = 0; g < gates; g++) {
-            sums[g] = vfma(vsplat(h[0]), vload(weights + g * LANES), sums[g]);
-            odd[g] = vfma(vsplat(h[1]), vload(weights + (gates + g) * LANES), odd[g]);
-        }
-    }
-    PH_UNROLL
-    for (int g = 0; g < gates; g++) {
-        if (h < end)
-            sums[g] = vfma(vsplat(h[0]), vload(weights + g * LANES), sums[g]);
-        sums[g] += odd[g];
-    }
-}
-
-PH_INLINE vec blend(vec update, vec h, vec candidate)
-{
-    return vfma(1 - update, candidate, update * h);
-}
-
-PH_INLINE vec plain_gru(const slice *s)
-{
-    vec sums[] = {load_gate(s, s->x, 0), load_gate(s, s->x, 1), vzero()};
-    add_state(sums, 3, s);
-    vec candidate = vtanh(vfma(vsigmoid(sums[1]), sums[2], load_gate(s, s->x, 2)));
-    return blend(vsigmoid(sums[0]), vload(s->h + s->first), candidate);
-}
-
-PH_INLINE vec plain_lstm(const slice *s)
-{
-    vec sums[4];
-    PH_UNROLL
-    for (int g = 0; g < 4; g++)
-        sums[g] = load_gate(s, s->x, g);
-    add_state(sums, 4, s);
-    vec c = vfma(vsigmoid(sums[2]), vload(s->own), vsigmoid(sums[0]) * vtanh(sums[3]));
-    vstore(s->own, c);
-    return vsigmoid(sums[1]) * vtanh(c);
-}
-
-/* ---- Cells with any option, a gate at a time ---- */
+enum { OF_GATES, OF_CANDIDATE, OF_OUTPUT };
 
 static PH_NOINLINE vec apply(const ph_gate_function *function, double clip, vec x)
 {
@@ -100,69 +47,57 @@ static PH_NOINLINE vec apply(const ph_gate_function *function, double clip, vec 
     }
 }
 
-/* r h + bias, for one gate of `gates`. */
-static PH_NOINLINE vec state_share(const slice *s, const real *h, int gate, int gates)
+PH_INLINE vec activate(const slice *s, int role, vec x)
 {
-    const real *weights = s->weights + gate * LANES;
-    int64_t pitch = (int64_t)gates * LANES, unit = 0;
-    vec sums[4] = {vload(weights)};
-    for (weights += pitch; unit + 4 <= s->hidden; unit += 4) {
-        PH_UNROLL
-        for (int i = 0; i < 4; i++)
-            sums[i] = vfma(vsplat(h[unit + i]), vload(weights + (unit + i) * pitch), sums[i]);
-    }
-    for (; unit < s->hidden; unit++)
-        sums[0] = vfma(vsplat(h[unit]), vload(weights + unit * pitch), sums[0]);
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    if (!s->options)
+        return role == OF_GATES ? vsigmoid(x) : vtanh(x);
+    return apply(&s->options->functions[s->direction][role],
+                 role == OF_OUTPUT ? INFINITY : s->options->clip, x);
 }
 
-static PH_NOINLINE vec gate_input(const slice *s, int gate, int gates)
+PH_INLINE vec load_gate(const slice *s, const real *gates, int gate)
 {
-    return load_gate(s, s->x, gate) + state_share(s, s->h, gate, gates);
+    gates += gate * s->hidden;
+    return s->width == LANES ? vload(gates) : vload_first(gates, (size_t)s->width);
 }
 
-static vec lstm_gate(const slice *s, const ph_gate_function *function, double clip, int gate, vec c)
+PH_INLINE vec gate_input(const slice *s, int gate)
 {
-    vec input = gate_input(s, gate, 4);
-    if (s->peepholes)
+    return load_gate(s, s->x, gate) + s->sums[gate];
+}
+
+PH_INLINE vec lstm_gate(const slice *s, int gate, vec c)
+{
+    vec input = gate_input(s, gate);
+    if (s->options && s->peepholes)
         input = vfma(load_gate(s, s->peepholes, gate), c, input);
-    return apply(function, clip, input);
+    return activate(s, OF_GATES, input);
 }
 
-static vec any_lstm(const slice *s, const ph_recurrent_params *params,
-                    const ph_gate_function *functions)
+PH_INLINE void open_gates(const slice *s, ph_cell cell)
 {
-    vec c = vload(s->own), input = lstm_gate(s, functions, params->clip, 0, c);
-    vec forget = params->input_forget ? 1 - input : lstm_gate(s, functions, params->clip, 2, c);
-    c = vfma(forget, c, input * apply(&functions[1], params->clip, gate_input(s, 3, 4)));
-    vstore(s->own, c);
-    return lstm_gate(s, functions, params->clip, 1, c) * apply(&functions[2], INFINITY, c);
+    if (cell == PH_CELL_LSTM) {
+        vec input = lstm_gate(s, 0, *s->own);
+        vec forget = s->options && s->options->input_forget ? 1 - input : lstm_gate(s, 2, *s->own);
+        *s->own = vfma(forget, *s->own, input * activate(s, OF_CANDIDATE, gate_input(s, 3)));
+        return;
+    }
+    vec reset = activate(s, OF_GATES, gate_input(s, 1));
+    if (cell == PH_CELL_GRU)
+        *s->own = reset * *s->h;
+    else
+        s->sums[2] = vfma(reset, s->sums[2], load_gate(s, s->x, 2));
 }
 
-/* Every slice does this before any goes on, because the candidate may need all of the reset h. */
-static void open_gru_gates(const slice *s, const ph_recurrent_params *params,
-                           const ph_gate_function *functions)
+PH_INLINE vec next_h(const slice *s, ph_cell cell)
 {
-    vec reset = apply(functions, params->clip, gate_input(s, 1, 3));
-    vstore(s->own, apply(functions, params->clip, gate_input(s, 0, 3)));
-    vstore(s->spare, params->cell == PH_CELL_GRU ? reset * vload(s->h + s->first) : reset);
-}
-
-static vec any_gru(const slice *s, const ph_recurrent_params *params,
-                   const ph_gate_function *functions)
-{
-    vec share = params->cell == PH_CELL_GRU ? state_share(s, s->spare - s->first, 2, 3)
-                                            : vload(s->spare) * state_share(s, s->h, 2, 3);
-    vec candidate = apply(&functions[1], params->clip, load_gate(s, s->x, 2) + share);
-    return blend(vload(s->own), vload(s->h + s->first), candidate);
-}
-
-static vec any_cell(const slice *s, const ph_recurrent_params *params,
-                    const ph_gate_function *functions)
-{
-    if (params->cell == PH_CELL_RNN)
-        return apply(functions, params->clip, gate_input(s, 0, 1));
-    return (params->cell == PH_CELL_LSTM ? any_lstm : any_gru)(s, params, functions);
+    if (cell == PH_CELL_RNN)
+        return s->options ? activate(s, OF_GATES, gate_input(s, 0)) : vtanh(gate_input(s, 0));
+    if (cell == PH_CELL_LSTM)
+        return lstm_gate(s, 1, *s->own) * activate(s, OF_OUTPUT, *s->own);
+    vec update = activate(s, OF_GATES, gate_input(s, 0));
+    vec candidate = activate(s, OF_CANDIDATE, cell == PH_CELL_GRU ? gate_input(s, 2) : s->sums[2]);
+    return vfma(1 - update, candidate, update * *s->h);
 }
 
 #endif

@@ -6,7 +6,7 @@
 
 enum { FIRST_CACHE_BYTES = 32 * 1024 };
 /* In multiply-adds. */
-static const double smallest_split = 2e6, task_work = 4e6;
+static const double smallest_split = 8e6, task_work = 4e6;
 
 static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
                        const ph_view *view)
@@ -42,21 +42,23 @@ static ph_cell_operand describe(const ph_step *step, int role)
 
 static bool is_plain(const ph_cell_plan *plan)
 {
+    static const ph_gate_kind usual[][3] = {
+        [PH_CELL_RNN] = {PH_GATE_TANH},
+        [PH_CELL_GRU] = {PH_GATE_SIGMOID, PH_GATE_TANH},
+        [PH_CELL_LINEAR_GRU] = {PH_GATE_SIGMOID, PH_GATE_TANH},
+        [PH_CELL_LSTM] = {PH_GATE_SIGMOID, PH_GATE_TANH, PH_GATE_TANH}};
     const ph_recurrent_params *params = &plan->params;
-    bool is_lstm = params->cell == PH_CELL_LSTM;
-    for (int64_t d = 0; d < plan->directions; d++) {
-        const ph_gate_function *functions = params->functions[d];
-        if (functions[0].kind != PH_GATE_SIGMOID || functions[1].kind != PH_GATE_TANH ||
-            (is_lstm && functions[2].kind != PH_GATE_TANH))
+    int count = (int)ph_max(ph_cell_gates(params->cell) - 1, 1);
+    for (int64_t i = 0; i < plan->directions * count; i++)
+        if (params->functions[i / count][i % count].kind != usual[params->cell][i % count])
             return false;
-    }
-    return (is_lstm || params->cell == PH_CELL_LINEAR_GRU) && isinf(params->clip) &&
-           !params->input_forget && plan->operands[PH_RECURRENT_PEEPHOLES].place < 0;
+    return isinf(params->clip) && !params->input_forget &&
+           plan->operands[PH_RECURRENT_PEEPHOLES].place < 0;
 }
 
 /* Directions and sequences are independent. Small directions take their steps in turn, so that
  * each fills the other's latency; large ones would only evict each other's weights. */
-static void split(ph_cell_plan *plan, size_t weight_bytes)
+static void split(ph_cell_plan *plan, size_t weight_bytes, int64_t tile_rows)
 {
     double gates = ph_cell_gates(plan->params.cell), hidden = (double)plan->hidden;
     double row_step = gates * (hidden + 8) * (hidden + 32);
@@ -64,12 +66,33 @@ static void split(ph_cell_plan *plan, size_t weight_bytes)
     bool is_small = row * (double)(plan->batch * plan->directions) < smallest_split;
     plan->task_directions =
         weight_bytes <= FIRST_CACHE_BYTES || (is_small && plan->steps == 1) ? plan->directions : 1;
-    plan->task_rows =
-        is_small ? plan->batch : ph_min(plan->batch, 4 + (int64_t)(task_work / 4 / row));
+    /* Each task reads all the weights at every step, so it should have some rows to show for it. */
+    int64_t rows = ph_max((int64_t)(task_work / 4 / row), ph_clamp(plan->batch / 2, 1, 16));
+    plan->task_rows = is_small ? plan->batch : ph_min(plan->batch, ph_round_up(rows, tile_rows));
     plan->tasks =
         plan->directions / plan->task_directions * ph_ceil_div(plan->batch, plan->task_rows);
     double task_step = row_step * (double)(plan->task_rows * plan->task_directions);
-    plan->task_steps = 4 + (int64_t)(task_work / task_step);
+    plan->task_steps = 1 + (int64_t)(task_work / task_step);
+}
+
+/* A block's sums take half of the first cache, unless the weights have overflowed it anyway. */
+static void plan_blocks(ph_cell_plan *plan, const ph_cell_kernels *kernels, size_t element_size)
+{
+    size_t row_bytes = (size_t)(plan->task_directions * plan->slices * kernels->lanes *
+                                ph_cell_gates(plan->params.cell)) *
+                       element_size;
+    int64_t rows =
+        ph_round_up(ph_max((int64_t)(FIRST_CACHE_BYTES / 2 / row_bytes), 16), kernels->tile_rows);
+    plan->block_rows = ph_min(ph_min(rows, PH_MAX_BLOCK_ROWS), plan->task_rows);
+    plan->sums_bytes = (size_t)plan->block_rows * row_bytes;
+}
+
+/* Few units go to narrower vectors, whose functions take less time; but not below FMA's. */
+static const ph_cell_kernels *kernels_for(ph_isa isa, int64_t hidden, phasor_type type)
+{
+    bool is_narrow = isa == PH_ISA_AVX512 && hidden * (int64_t)phasor_type_size(type) <= 32 &&
+                     ph_isa_available(PH_ISA_AVX2);
+    return ph_cell_variant(is_narrow ? PH_ISA_AVX2 : isa, type == PHASOR_FLOAT64);
 }
 
 typedef struct packing {
@@ -94,7 +117,7 @@ static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
     const ph_view *x = ph_step_input(step, PH_RECURRENT_X),
                   *r = ph_step_input(step, PH_RECURRENT_R);
     const ph_view *bias = ph_step_input(step, PH_RECURRENT_BIAS);
-    const ph_cell_kernels *kernels = ph_cell_variant(planning->isa, x->type == PHASOR_FLOAT64);
+    const ph_cell_kernels *kernels = kernels_for(planning->isa, ph_dim(r, 2), x->type);
     ph_cell_plan *plan = PH_NEW(planning->plan, ph_cell_plan);
     plan->params = *(const ph_recurrent_params *)step->params;
     plan->steps = ph_dim(x, (int)plan->params.batch_major);
@@ -111,16 +134,18 @@ static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
     size_t weight_bytes =
         (size_t)(units * (1 + plan->hidden) * ph_cell_gates(plan->params.cell)) * element_size;
     plan->state_size = units * plan->batch * PH_STATE_VECTORS;
-    split(plan, weight_bytes);
+    split(plan, weight_bytes, kernels->tile_rows);
+    plan_blocks(plan, kernels, element_size);
+    bool is_constant = ph_is_constant(r) && (!bias || ph_is_constant(bias));
+    plan->shared_bytes = (size_t)plan->state_size * element_size + (is_constant ? 0 : weight_bytes);
 
     ph_kernel kernel = {.name = plan->is_plain ? "recurrent fused" : "recurrent",
                         .run = kernels->run,
                         .state = plan,
-                        .scratch_bytes = (size_t)plan->state_size * element_size};
-    if (!ph_is_constant(r) || (bias && !ph_is_constant(bias))) {
-        kernel.scratch_bytes += weight_bytes;
+                        .scratch_bytes = plan->shared_bytes,
+                        .thread_scratch_bytes = plan->sums_bytes};
+    if (!is_constant)
         return kernel;
-    }
     ph_hash key = ph_hash_string((ph_hash){0}, "recurrent weights");
     key = ph_hash_view(ph_hash_view(ph_hash_pair(key, (uint64_t)kernels->lanes, 0), r), bias);
     plan->weights = ph_shared(planning, key, pack_weights,
