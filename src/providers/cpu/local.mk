@@ -10,3 +10,4 @@ include src/providers/cpu/tile/local.mk
 include src/providers/cpu/move/local.mk
 include src/providers/cpu/map/local.mk
 include src/providers/cpu/reduce/local.mk
+core_sources += src/providers/cpu/stop.h

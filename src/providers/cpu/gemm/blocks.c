@@ -1,5 +1,6 @@
 /* Walks a product of reals by tasks, cache blocks and strips of tiles. */
 #include "providers/cpu/gemm/tiles.h"
+#include "providers/cpu/stop.h"
 
 #define tiles PH_VARIANT(ph_gemm_tiles)
 #define pack PH_VARIANT(ph_gemm_pack)
@@ -22,6 +23,11 @@ typedef struct block {
 PH_INLINE int64_t whole_vectors(int64_t width)
 {
     return (width + LANES - 1) & -LANES;
+}
+
+PH_INLINE bool suits_tiles(int64_t stride, int64_t width)
+{
+    return stride == 1 && (MASKS_ARE_FREE || width % LANES == 0);
 }
 
 /* A block of few rows takes several panels at once, to have enough sums in flight. */
@@ -93,7 +99,7 @@ PH_INLINE void aim_addend(strip *s, const block *work, int64_t column, int64_t w
 {
     ph_strides strides = s->addend_strides = work->addend_strides;
     s->addend = work->addend + column * strides.column;
-    if (strides.column == 0 || (strides.column == 1 && width % LANES == 0))
+    if (strides.column == 0 || suits_tiles(strides.column, width))
         return;
     /* One row for all must not be where the first tile writes. */
     int64_t pitch = whole_vectors(width);
@@ -133,7 +139,8 @@ static void run_block(const block *work, ph_span columns)
         if (work->addend)
             aim_addend(&s, work, column, width, stage);
         real *y = work->y + column * y_strides.column;
-        bool is_direct = y_strides.column == 1 && width % LANES == 0;
+        bool is_direct = suits_tiles(y_strides.column, width);
+        s.last_lanes = (size_t)(width - 1) % LANES + 1;
         s.y = is_direct ? y : stage;
         s.y_row = is_direct ? y_strides.row : whole_vectors(width);
         run_strip(&s, work, width);
@@ -143,7 +150,7 @@ static void run_block(const block *work, ph_span columns)
 }
 
 /* All of k. Each block of it after the first adds to y, which also keeps long sums accurate. */
-static void run_rows(block work, ph_span columns)
+static void run_rows(block work, ph_span columns, const ph_stop *stop)
 {
     const ph_real_plan *plan = work.plan;
     const block whole = work;
@@ -162,7 +169,7 @@ static void run_rows(block work, ph_span columns)
         work.addend = work.y;
         work.addend_strides = plan->product.strides[PH_Y];
         work.depth.first = work.depth.end;
-    } while (work.depth.first < whole.depth.end);
+    } while (work.depth.first < whole.depth.end && !ph_gives_up(stop));
 }
 
 PH_INLINE block first_matrix(const ph_real_plan *plan, void *const *operands, void *scratch)
@@ -203,7 +210,7 @@ static void run_task(void *context, size_t task, int thread)
             work.rows = ph_min(part.rows.end - row, block_rows);
             if (plan->a_bands)
                 work.depth = plan->a_bands[row / PH_TILE_ROWS];
-            run_rows(work, part.columns);
+            run_rows(work, part.columns, all->run->stop);
         }
     }
 }
@@ -211,9 +218,11 @@ static void run_task(void *context, size_t task, int thread)
 static phasor_status *run_product(const void *state, void *const *operands, const ph_run *run)
 {
     const ph_real_plan *plan = state;
-    if (!plan->is_one_block)
-        return ph_run_tasks(run, (size_t)plan->product.tasks, run_task,
-                            &(ph_product_job){plan, operands, run});
+    if (!plan->is_one_block) {
+        PH_TRY(ph_run_tasks(run, (size_t)plan->product.tasks, run_task,
+                            &(ph_product_job){plan, operands, run}));
+        return plan->product.k > plan->block_depth ? ph_check_stop(run->stop) : NULL;
+    }
     block work = first_matrix(plan, operands, run->scratch);
     run_block(&work, (ph_span){0, plan->product.n});
     return NULL;

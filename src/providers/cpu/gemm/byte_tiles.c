@@ -4,137 +4,114 @@
 #if PH_REAL_BITS == 64
 const ph_byte_kernels PH_VARIANT(ph_byte_variant) = {0};
 #else
-#include "simd/integer.h"
+#include "providers/cpu/gemm/byte_pack.h"
 
-enum { VECTORS = VECTOR_REGISTERS / 8, WIDTH = VECTORS * LANES };
-
-PH_INLINE uvec load_words(const uint32_t *p)
-{
-    uvec v;
-    memcpy(&v, p, sizeof v);
-    return v;
-}
-
-/* Lanes from `count` on are zero. */
-PH_INLINE uvec gather_bytes(const uint8_t *p, int64_t stride, int64_t count)
-{
-    if (stride == 1 && count == LANES)
-        return vload_bytes(p);
-    uvec v = {0};
-    for (int64_t i = 0; i < count; i++)
-        v[i] = p[i * stride];
-    return v;
-}
-
-static void pack_b(const ph_byte_plan *plan, uint32_t *panel, const uint8_t *b,
-                   const uint8_t *zeros, int64_t column)
-{
-    const ph_product *product = &plan->product;
-    ph_strides strides = product->strides[PH_B];
-    int64_t zero_stride = product->strides[PH_B_ZERO].column;
-    uint32_t flip = plan->flips[PH_B];
-    for (int v = 0; v < VECTORS; v++, panel += LANES) {
-        /* Columns past the end are never stored, so they may hold anything. */
-        int64_t first = ph_min(column + v * LANES, product->n - 1);
-        int64_t count = ph_clamp(product->n - column - v * LANES, 0, LANES);
-        const uint8_t *columns = b + first * strides.column;
-        uvec zero =
-            zeros ? gather_bytes(zeros + first * zero_stride, zero_stride, count) : (uvec){0};
-        zero ^= flip;
-        for (int64_t k = 0; k < product->k; k += 2) {
-            int64_t next = ph_min(k + 1, product->k - 1); /* past the end, a holds zeros */
-            uvec even =
-                (gather_bytes(columns + k * strides.row, strides.column, count) ^ flip) - zero;
-            uvec odd =
-                (gather_bytes(columns + next * strides.row, strides.column, count) ^ flip) - zero;
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-            uvec pair = (odd & 0xffff) | even << 16;
-#else
-            uvec pair = (even & 0xffff) | odd << 16;
-#endif
-            memcpy(panel + k / 2 * WIDTH, &pair, sizeof pair);
-        }
-    }
-}
-
-static void pack_a_row(const ph_byte_plan *plan, uint32_t *to, const uint8_t *a, uint8_t zero_point)
-{
-    int64_t depth = plan->product.k, stride = plan->product.strides[PH_A].column, k = 0;
-    uint16_t flip = plan->flips[PH_A], zero = zero_point ^ flip;
-    for (; stride == 1 && depth - k >= 2 * LANES; k += 2 * LANES) {
-        pair_vec pairs = (vload_byte_pairs(a + k) ^ flip) - zero;
-        memcpy(to + k / 2, &pairs, sizeof pairs);
-    }
-    for (; k < depth; k += 2) {
-        int16_t pair[] = {(int16_t)((a[k * stride] ^ flip) - zero),
-                          (int16_t)(k + 1 < depth ? (a[(k + 1) * stride] ^ flip) - zero : 0)};
-        memcpy(to + k / 2, pair, sizeof pair);
-    }
-}
-
-/* A panel's columns of a task's rows. Sums are unsigned, so that they wrap. */
+/* Some columns of a panel, for a task's rows. Sums are unsigned, so that they wrap. */
 typedef struct strip {
     const ph_byte_plan *plan;
-    const uint32_t *a, *b, *addend;
+    const uint32_t *a, *b, *addend; /* a is at its words, and b at its head */
     uint32_t *y;
-    int64_t width;
+    int64_t rows, width;
+    bool is_plain; /* y is whole adjacent vectors, and the addend is the same along a row */
 } strip;
 
-static PH_NOINLINE void store_elements(const strip *s, int64_t row, const uint32_t *sums)
+PH_INLINE uvec load_addend(const uint32_t *p, int64_t stride, int64_t count)
 {
-    const ph_product *product = &s->plan->product;
-    ph_strides addend = product->strides[PH_ADDEND], y = product->strides[PH_Y];
-    for (int64_t i = 0; i < s->width; i++)
-        s->y[row * y.row + i * y.column] =
-            sums[i] + (s->addend ? s->addend[row * addend.row + i * addend.column] : 0);
+    if (stride == 0)
+        return (uvec){0} + *p;
+    if (stride == 1 && count == LANES)
+        return load_words(p);
+    uint32_t words[LANES] = {0};
+    for (int64_t i = 0; i < count; i++)
+        words[i] = p[i * stride];
+    return load_words(words);
 }
 
-PH_INLINE void run_tile(const strip *s, int rows, int64_t row)
+/* What the zero points add to a vector of sums. */
+PH_INLINE uvec correction(const uint32_t *a, const uint32_t *b)
 {
-    const ph_byte_plan *plan = s->plan;
-    int64_t pitch = plan->a_pitch;
-    const uint32_t *a = s->a + row * pitch, *b = s->b;
-    uvec sums[PH_BYTE_TILE_ROWS * VECTORS];
-    PH_UNROLL
-    for (int i = 0; i < rows * VECTORS; i++)
-        sums[i] = (uvec){0};
-    for (int64_t left = plan->pairs; left > 0; left--, a++, b += WIDTH) {
-        PH_UNROLL
-        for (int i = 0; i < rows * VECTORS; i++)
-            sums[i] +=
-                vdot_pairs((uvec){0} + a[i / VECTORS * pitch], load_words(b + i % VECTORS * LANES));
-    }
-    ph_strides addend = plan->product.strides[PH_ADDEND], y = plan->product.strides[PH_Y];
-    bool is_direct = s->width == WIDTH && y.column == 1 && (uint64_t)addend.column <= 1;
-    PH_UNROLL
-    for (int r = 0; r < rows; r++) {
-        uint32_t stage[WIDTH], *to = is_direct ? s->y + (row + r) * y.row : stage;
-        PH_UNROLL
-        for (int v = 0; v < VECTORS; v++) {
-            uvec sum = sums[r * VECTORS + v];
-            if (is_direct && s->addend) {
-                const uint32_t *extra = s->addend + (row + r) * addend.row;
-                sum += addend.column ? load_words(extra + v * LANES) : (uvec){0} + *extra;
+    return load_words(b + PH_LINE_TERM * WIDTH) * a[PH_LINE_ZERO - PH_LINE_HEAD] +
+           load_words(b + PH_LINE_ZERO * WIDTH) * a[PH_LINE_TERM - PH_LINE_HEAD];
+}
+
+/* For any strides and width. `sums` is [rows][VECTORS]. */
+static PH_NOINLINE void finish(const strip *s, const uvec *sums, int64_t row, int64_t rows)
+{
+    const ph_strides addend = s->plan->product.strides[PH_ADDEND],
+                     y = s->plan->product.strides[PH_Y];
+    const int64_t pitch = s->plan->a_pitch;
+    const strip at = *s;
+    for (int64_t column = 0; column < at.width; column += LANES, sums++) {
+        const int64_t count = ph_min(at.width - column, LANES);
+        for (int64_t r = row; r < row + rows; r++) {
+            uvec sum = sums[(r - row) * VECTORS] + correction(at.a + r * pitch, at.b + column);
+            if (at.addend)
+                sum += load_addend(at.addend + r * addend.row + column * addend.column,
+                                   addend.column, count);
+            uint32_t *to = at.y + r * y.row + column * y.column, words[LANES];
+            if (y.column == 1 && count == LANES) {
+                store_words(to, sum);
+                continue;
             }
-            memcpy(to + v * LANES, &sum, sizeof sum);
+            store_words(words, sum);
+            for (int64_t i = 0; i < count; i++)
+                to[i * y.column] = words[i];
         }
-        if (!is_direct)
-            store_elements(s, row + r, stage);
     }
 }
 
-static void run_strip(const strip *s, int64_t rows)
+/* `rows` and `vectors` are constants, so that the sums live in registers. */
+PH_INLINE void run_tile(int steps, const strip *s, int rows, int vectors, int64_t row)
+{
+    const int64_t pitch = s->plan->a_pitch;
+    const uint32_t *a = s->a + row * pitch, *b = s->b + (ptrdiff_t)PH_LINE_HEAD * WIDTH;
+    uvec sums[PH_BYTE_TILE_ROWS * VECTORS], results[PH_BYTE_TILE_ROWS * VECTORS];
+    PH_UNROLL
+    for (int i = 0; i < rows * vectors; i++)
+        sums[i] = (uvec){0};
+    for (int64_t left = s->plan->words; left > 0; left--, a++, b += WIDTH) {
+        PH_UNROLL
+        for (int i = 0; i < rows * vectors; i++)
+            sums[i] = add_products(steps, sums[i], (uvec){0} + a[i / vectors * pitch],
+                                   load_words(b + (ptrdiff_t)(i % vectors) * LANES));
+    }
+    if (s->is_plain) {
+        const ph_strides *strides = s->plan->product.strides;
+        const int64_t y_row = strides[PH_Y].row, addend_row = strides[PH_ADDEND].row;
+        const strip at = *s;
+        PH_UNROLL
+        for (int r = 0; r < rows; r++) {
+            const uint32_t bias = at.addend ? at.addend[(row + r) * addend_row] : 0;
+            PH_UNROLL
+            for (int v = 0; v < vectors; v++)
+                results[v] = sums[r * vectors + v] + bias +
+                             correction(at.a + (row + r) * pitch, at.b + (ptrdiff_t)v * LANES);
+            PH_UNROLL
+            for (int v = 0; v < vectors; v++)
+                store_words(at.y + (row + r) * y_row + (ptrdiff_t)v * LANES, results[v]);
+        }
+        return;
+    }
+    PH_UNROLL
+    for (int i = 0; i < rows * vectors; i++)
+        results[i / vectors * VECTORS + i % vectors] = sums[i];
+    finish(s, results, row, rows);
+}
+
+PH_INLINE void run_strip(int steps, const strip *s, int vectors)
 {
     int64_t row = 0;
-    for (; rows - row >= PH_BYTE_TILE_ROWS; row += PH_BYTE_TILE_ROWS)
-        run_tile(s, PH_BYTE_TILE_ROWS, row);
-    for (; row < rows; row++)
-        run_tile(s, 1, row);
+    for (; s->rows - row >= PH_BYTE_TILE_ROWS; row += PH_BYTE_TILE_ROWS)
+        run_tile(steps, s, PH_BYTE_TILE_ROWS, vectors, row);
+    for (; s->rows - row >= 2; row += 2)
+        run_tile(steps, s, 2, vectors, row);
+    if (row < s->rows)
+        run_tile(steps, s, 1, vectors, row);
 }
 
 /* Element [row, column] of an operand, or NULL. */
-static void *locate(const ph_product_job *job, const int64_t *offsets, ph_role role, int64_t row,
-                    int64_t column)
+PH_INLINE void *locate(const ph_product_job *job, const int64_t *offsets, ph_role role, int64_t row,
+                       int64_t column)
 {
     const ph_product *product = &((const ph_byte_plan *)job->plan)->product;
     ph_strides strides = product->strides[role];
@@ -145,42 +122,103 @@ static void *locate(const ph_product_job *job, const int64_t *offsets, ph_role r
            (offsets[role] + row * strides.row + column * strides.column) * size;
 }
 
-static void run_task(void *context, size_t task, int thread)
+/* What differs between the two kinds of word, each a function of its own to keep its registers. */
+typedef struct word_loops {
+    void (*pack_panel)(const ph_byte_plan *plan, uint32_t *panel, const uint8_t *b,
+                       const uint8_t *zeros, int64_t column);
+    void (*pack_row)(const ph_byte_plan *plan, uint32_t *words, const uint8_t *a, uint8_t zero);
+    void (*wide_strip)(const strip *s), (*narrow_strip)(const strip *s);
+} word_loops;
+
+static void run_matrix(const word_loops *loops, const ph_product_job *job, ph_product_task part,
+                       const int64_t *offsets, uint32_t *scratch)
 {
-    const ph_product_job *job = context;
     const ph_byte_plan *plan = job->plan;
-    uint32_t *panel = ph_thread_scratch(job->run, 0, plan->scratch_bytes, thread);
-    uint32_t *a = panel + plan->panel_bytes / sizeof *panel;
-    ph_product_task part = ph_product_task_at(&plan->product, task);
-    for (int64_t matrix = part.matrices.first; matrix < part.matrices.end; matrix++) {
-        int64_t offsets[PH_ROLES];
-        ph_product_offsets(&plan->product, matrix, offsets);
-        for (int64_t row = part.rows.first; row < part.rows.end; row++) {
-            const uint8_t *zero = locate(job, offsets, PH_A_ZERO, row, 0);
-            pack_a_row(plan, a + (row - part.rows.first) * plan->a_pitch,
-                       locate(job, offsets, PH_A, row, 0), zero ? *zero : 0);
-        }
-        for (int64_t column = part.columns.first; column < part.columns.end; column += WIDTH) {
-            if (!plan->b)
-                pack_b(plan, panel, locate(job, offsets, PH_B, 0, 0),
-                       locate(job, offsets, PH_B_ZERO, 0, 0), column);
-            strip s = {plan,
-                       a,
-                       plan->b ? plan->b + offsets[PH_B] + column * plan->pairs : panel,
-                       locate(job, offsets, PH_ADDEND, part.rows.first, column),
-                       locate(job, offsets, PH_Y, part.rows.first, column),
-                       ph_min(part.columns.end - column, WIDTH)};
-            run_strip(&s, part.rows.end - part.rows.first);
+    uint32_t *a = scratch + (plan->panel_bytes + PH_ALIGNMENT) / sizeof *scratch;
+    for (int64_t row = part.rows.first; row < part.rows.end; row++) {
+        const uint8_t *zero = locate(job, offsets, PH_A_ZERO, row, 0);
+        loops->pack_row(plan, a + (row - part.rows.first) * plan->a_pitch,
+                        locate(job, offsets, PH_A, row, 0), zero ? *zero : 0);
+    }
+    for (int64_t first = part.columns.first; first < part.columns.end; first += WIDTH) {
+        const uint32_t *panel = scratch;
+        if (plan->b)
+            panel = plan->b + offsets[PH_B] + first * (PH_LINE_HEAD + plan->words);
+        else
+            loops->pack_panel(plan, scratch, locate(job, offsets, PH_B, 0, 0),
+                              locate(job, offsets, PH_B_ZERO, 0, 0), first);
+        int64_t end = ph_min(first + WIDTH, part.columns.end);
+        int64_t step = end - first > WIDTH - LANES ? WIDTH : LANES;
+        for (int64_t column = first; column < end; column += step) {
+            const strip s = {plan,
+                             a,
+                             panel + (column - first),
+                             locate(job, offsets, PH_ADDEND, part.rows.first, column),
+                             locate(job, offsets, PH_Y, part.rows.first, column),
+                             part.rows.end - part.rows.first,
+                             ph_min(end - column, step),
+                             end - column >= step && plan->product.strides[PH_Y].column == 1 &&
+                                 plan->product.strides[PH_ADDEND].column == 0};
+            (step == WIDTH ? loops->wide_strip : loops->narrow_strip)(&s);
         }
     }
 }
 
-static phasor_status *run_product(const void *state, void *const *operands, const ph_run *run)
+typedef struct byte_job {
+    ph_product_job all;
+    const word_loops *loops;
+} byte_job;
+
+static void run_task(void *context, size_t task, int thread)
 {
-    const ph_byte_plan *plan = state;
-    return ph_run_tasks(run, (size_t)plan->product.tasks, run_task,
-                        &(ph_product_job){plan, operands, run});
+    const byte_job *job = context;
+    const ph_byte_plan *plan = job->all.plan;
+    ph_product_task part = ph_product_task_at(&plan->product, task);
+    for (int64_t matrix = part.matrices.first; matrix < part.matrices.end; matrix++) {
+        int64_t offsets[PH_ROLES];
+        ph_product_offsets(&plan->product, matrix, offsets);
+        run_matrix(job->loops, &job->all, part, offsets,
+                   ph_thread_scratch(job->all.run, 0, plan->scratch_bytes, thread));
+    }
 }
 
-const ph_byte_kernels PH_VARIANT(ph_byte_variant) = {LANES, WIDTH, run_product, pack_b};
+#define DEFINE_WORDS(name, steps)                                                                  \
+    static void name##_panel(const ph_byte_plan *plan, uint32_t *panel, const uint8_t *b,          \
+                             const uint8_t *zeros, int64_t column)                                 \
+    {                                                                                              \
+        pack_panel(steps, plan, panel, b, zeros, column);                                          \
+    }                                                                                              \
+    static void name##_row(const ph_byte_plan *plan, uint32_t *words, const uint8_t *a,            \
+                           uint8_t zero)                                                           \
+    {                                                                                              \
+        pack_row(steps, plan, words, a, zero);                                                     \
+    }                                                                                              \
+    static void name##_wide(const strip *s)                                                        \
+    {                                                                                              \
+        run_strip(steps, s, VECTORS);                                                              \
+    }                                                                                              \
+    static void name##_narrow(const strip *s)                                                      \
+    {                                                                                              \
+        run_strip(steps, s, 1);                                                                    \
+    }                                                                                              \
+    static phasor_status *name##_run(const void *state, void *const *operands, const ph_run *run)  \
+    {                                                                                              \
+        static const word_loops loops = {name##_panel, name##_row, name##_wide, name##_narrow};    \
+        const ph_byte_plan *plan = state;                                                          \
+        return ph_run_tasks(run, (size_t)plan->product.tasks, run_task,                            \
+                            &(byte_job){{plan, operands, run}, &loops});                           \
+    }                                                                                              \
+    struct ph_expects_a_semicolon
+
+#ifdef PH_TRUE_AVX512
+DEFINE_WORDS(quads, 4);
+static const ph_byte_kernels quads = {LANES, WIDTH, 4, quads_run, quads_panel, NULL};
+#define WITH_VNNI (&quads)
+#else
+#define WITH_VNNI NULL
+#endif
+
+DEFINE_WORDS(pairs, 2);
+const ph_byte_kernels PH_VARIANT(ph_byte_variant) = {LANES,     WIDTH,       2,
+                                                     pairs_run, pairs_panel, WITH_VNNI};
 #endif

@@ -1,5 +1,8 @@
 /* Products of 32- and 64-bit integers, which wrap. Models use them on a few indices at most. */
 #include "providers/cpu/gemm/product.h"
+#include "providers/cpu/stop.h"
+
+enum { STOP_PERIOD = 1 << 16 };
 
 typedef struct integer_plan {
     ph_product product;
@@ -9,6 +12,7 @@ typedef struct integer_plan {
 typedef struct integer_job {
     const integer_plan *plan;
     void *const *operands;
+    const ph_stop *stop;
 } integer_job;
 
 static uint64_t element(const integer_job *job, const int64_t *offsets, ph_role role, int64_t row,
@@ -31,8 +35,11 @@ static void multiply_row(const integer_job *job, const int64_t *offsets, int64_t
     for (int64_t column = columns.first; column < columns.end; column++) {
         uint64_t sum =
             product->operands[PH_ADDEND] < 0 ? 0 : element(job, offsets, PH_ADDEND, row, column);
-        for (int64_t i = 0; i < product->k; i++)
+        for (int64_t i = 0; i < product->k; i++) {
+            if (i % STOP_PERIOD == STOP_PERIOD - 1 && ph_gives_up(job->stop))
+                return;
             sum += element(job, offsets, PH_A, row, i) * element(job, offsets, PH_B, i, column);
+        }
         ph_store_int(job->plan->type, job->operands[product->operands[PH_Y]],
                      offsets[PH_Y] + row * y.row + column * y.column, (int64_t)sum);
     }
@@ -53,14 +60,15 @@ static void run_task(void *context, size_t task, int thread)
 
 static phasor_status *run_integers(const void *state, void *const *operands, const ph_run *run)
 {
-    integer_job job = {state, operands};
-    return ph_run_tasks(run, (size_t)job.plan->product.tasks, run_task, &job);
+    integer_job job = {state, operands, run->stop};
+    PH_TRY(ph_run_tasks(run, (size_t)job.plan->product.tasks, run_task, &job));
+    return ph_check_stop(run->stop);
 }
 
 ph_kernel ph_prepare_integer_product(ph_planning *planning, const ph_step *step)
 {
     integer_plan *plan = PH_NEW(planning->plan, integer_plan);
     *plan = (integer_plan){ph_product_of(step), ph_step_output(step, 0)->type};
-    ph_product_split(&plan->product, 1, 1);
+    ph_product_split(&plan->product, 1, 1, 0.1);
     return (ph_kernel){.name = "gemm integers", .run = run_integers, .state = plan};
 }

@@ -6,5 +6,5 @@ core_sources += src/providers/cpu/gemm/real.c src/providers/cpu/gemm/real.h
 simd_sources += src/providers/cpu/gemm/blocks.c
 simd_sources += src/providers/cpu/gemm/pack.c
 simd_sources += src/providers/cpu/gemm/tiles.c src/providers/cpu/gemm/tiles.h
-simd_sources += src/providers/cpu/gemm/byte_tiles.c
+simd_sources += src/providers/cpu/gemm/byte_tiles.c src/providers/cpu/gemm/byte_pack.h
 core_sources += src/providers/cpu/gemm/openblas.c src/providers/cpu/gemm/openblas.h

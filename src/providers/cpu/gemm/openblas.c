@@ -11,7 +11,8 @@
 #include <strings.h>
 #include <sys/resource.h>
 
-enum { SMALLEST_SIDE = 256, SMALLEST_WORK = 1 << 28 };
+/* Below this, and with a constant factor at any size, our own kernels measure faster. */
+enum { SMALLEST_SIDE = 512 };
 /* A call cannot be cancelled, and OpenBLAS's buffers grow with it. One of these takes milliseconds
  * and two megabytes. */
 enum { CALL_SIDE = 1024, CALL_DEPTH = 384 };
@@ -160,8 +161,7 @@ static layout layout_of(ph_strides strides, int64_t rows, int64_t columns)
 
 static bool is_large(const ph_product *p)
 {
-    return ph_min(ph_min(p->m, p->n), p->k) >= SMALLEST_SIDE &&
-           (double)p->m * (double)p->n * (double)p->k >= SMALLEST_WORK;
+    return ph_min(ph_min(p->m, p->n), p->k) >= SMALLEST_SIDE;
 }
 
 static bool is_limited(int resource)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* In multiply-adds. Work below the first is not worth waking a thread for. */
-static const double smallest_split = 4e6, smallest_task = 1e6, largest_task = 128e6;
+/* In cycles. Work below the first is not worth waking a thread for. */
+static const double smallest_split = 400e3, smallest_task = 100e3, largest_task = 4e6;
 /* With a block of depth, this many rows of a stay in the second-level cache. */
 enum { MAX_TASK_ROWS = 240 };
 
@@ -114,16 +114,16 @@ static int64_t even_piece(int64_t extent, double limit, int64_t tile)
     return ph_min(ph_round_up(ph_ceil_div(extent, pieces), tile), extent);
 }
 
-void ph_product_split(ph_product *product, int64_t tile_rows, int64_t tile_columns)
+void ph_product_split(ph_product *product, int64_t tile_rows, int64_t tile_columns, double speed)
 {
     /* Loading b and storing y cost about as much as a few more rows and a little more depth. */
-    double depth = (double)product->k + 8, height = (double)product->m + 3;
+    double depth = ((double)product->k + 8) / speed, height = (double)product->m + 3;
     double matrix = height * (double)product->n * depth, total = matrix * (double)product->matrices;
     double budget = total < smallest_split      ? total
                     : total / 8 < smallest_task ? smallest_task
                     : total / 8 > largest_task  ? largest_task
                                                 : total / 8;
-    double rows = budget / depth / (double)ph_min(product->n, 4 * tile_columns);
+    double rows = budget / depth / (double)ph_min(product->n, tile_columns);
     product->task_rows =
         even_piece(product->m, rows < MAX_TASK_ROWS ? rows : MAX_TASK_ROWS, tile_rows);
     double columns = budget / depth / ((double)product->task_rows + 3) + 1;

@@ -45,8 +45,9 @@ typedef struct ph_product_job {
 ph_product ph_product_of(const ph_step *step);
 /* The same result as (b' a')'. */
 ph_product ph_product_swapped(const ph_product *product);
-/* Cuts at multiples of the tile, in the same way for any number of threads. */
-void ph_product_split(ph_product *product, int64_t tile_rows, int64_t tile_columns);
+/* Cuts columns before rows, at multiples of the tile, in the same way for any number of threads.
+ * The kernel does about `speed` multiply-adds in a cycle. */
+void ph_product_split(ph_product *product, int64_t tile_rows, int64_t tile_columns, double speed);
 
 /* NULL for an operand that is left out. */
 const ph_view *ph_product_view(const ph_product *product, const ph_step *step, ph_role role);

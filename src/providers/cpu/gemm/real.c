@@ -7,7 +7,9 @@
 #include "providers/cpu/gemm/openblas.h"
 
 /* The least that processors of today have. */
-enum { FIRST_CACHE_BYTES = 32 * 1024, SECOND_CACHE_BYTES = 256 * 1024 };
+enum { FIRST_CACHE_BYTES = 32 * 1024, SECOND_CACHE_BYTES = 256 * 1024, PAGE_BYTES = 4096 };
+/* Weights from this size on are not worth a second copy for a product of a few rows. */
+enum { LARGE_WEIGHT_BYTES = 1024 * 1024, FEW_ROWS = 3 };
 
 typedef struct setting {
     ph_planning *planning;
@@ -22,6 +24,14 @@ typedef struct setting {
 static bool is_constant(const setting *s, const ph_product *product, ph_role role)
 {
     return product->k > 0 && ph_is_constant(ph_product_view(product, s->step, role));
+}
+
+static bool packs_b(const setting *s, const ph_product *product)
+{
+    bool is_large = product->k * product->n * s->element_size >= LARGE_WEIGHT_BYTES;
+    return is_constant(s, product, PH_B) &&
+           !(is_large && product->m <= FEW_ROWS && product->strides[PH_B].row == 1 &&
+             product->strides[PH_A].column == 1);
 }
 
 /* ---- Estimates, in cycles for one matrix ---- */
@@ -48,7 +58,7 @@ static double tiled_cost(const setting *s, const ph_product *product)
     int64_t lanes = s->kernels->lanes, vectors = ph_ceil_div(product->n, lanes);
     double step = vectors == 1 || product->m == 1 ? 0.65 : 0.5;
     double cost = (double)product->m * (double)vectors * (step * (double)product->k + 1.5);
-    if (!is_constant(s, product, PH_B))
+    if (!packs_b(s, product))
         cost += copy_cost(product->strides[PH_B], product->k, product->n, lanes);
     return cost + output_cost(product, lanes);
 }
@@ -197,6 +207,11 @@ static bool thrashes(const setting *s, int64_t stride)
     return llabs(stride) * s->element_size * s->plan->block_depth > FIRST_CACHE_BYTES;
 }
 
+static int64_t even_depth(int64_t k, int64_t limit)
+{
+    return k ? ph_ceil_div(k, ph_ceil_div(k, limit)) : 1;
+}
+
 static void plan_tiles(setting *s)
 {
     ph_real_plan *plan = s->plan;
@@ -206,11 +221,14 @@ static void plan_tiles(setting *s)
     plan->a_bands = plan->b_bands ? NULL : bands_of(s, PH_A);
 
     bool reuses_b = product->m > 4 * PH_TILE_ROWS && !plan->a_bands;
-    if (is_constant(s, product, PH_B)) {
+    if (packs_b(s, product)) {
         plan->b_access = PH_B_PREPACKED;
         plan->b = prepack(s, PH_B);
     } else if (b.column != 1 || (reuses_b && thrashes(s, b.row))) {
         plan->b_access = PH_B_COPIED;
+        /* Rows that lie whole pages apart share few sets of the second cache as well. */
+        if (b.column == 1 && b.row * s->element_size % PAGE_BYTES == 0)
+            plan->block_depth = even_depth(product->k, PH_BLOCK_DEPTH * 2 / 5);
     }
 
     /* Contiguous rows are already the best layout for a. */
@@ -258,13 +276,15 @@ ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_step *step)
         plan->activation = ((const ph_gemm_params *)step->params)->activation;
 
     bool dotted = orient(&s);
-    int64_t limit = PH_BLOCK_DEPTH * (dotted ? kernels->lanes : 1);
-    plan->block_depth = product->k ? ph_ceil_div(product->k, ph_ceil_div(product->k, limit)) : 1;
+    plan->block_depth =
+        even_depth(product->k, PH_BLOCK_DEPTH * (int64_t)(dotted ? kernels->lanes : 1));
     if (dotted)
         plan->b_access = PH_B_DOTTED;
     else
         plan_tiles(&s);
-    ph_product_split(product, PH_TILE_ROWS, 4 * (int64_t)kernels->panel_width);
+    /* Few rows take several panels at once, and a copy of a has to serve many. */
+    int64_t panels = plan->copies_a ? 16 : product->m < PH_TILE_ROWS ? 4 : 1;
+    ph_product_split(product, PH_TILE_ROWS, panels * kernels->panel_width, kernels->lanes);
     ph_kernel library;
     if (plan->b_access == PH_B_COPIED && !plan->a && !plan->a_bands &&
         plan->activation.kind == PH_ACTIVATION_NONE &&

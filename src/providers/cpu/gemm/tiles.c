@@ -7,6 +7,8 @@ enum { MAX_SUMS = PH_TILE_ROWS * PANEL_VECTORS };
     PH_UNROLL                                                                                      \
     for (int i = 0; (i) < rows * vectors; (i)++)
 
+#define MAY_BE_PARTIAL(i) (MASKS_ARE_FREE && (i) % vectors == vectors - 1)
+
 PH_INLINE void add_step(vec *sums, int rows, int vectors, const real *a, int64_t a_row,
                         const real *b, int64_t b_panel)
 {
@@ -53,14 +55,17 @@ PH_INLINE void activate(vec *sums, int rows, int vectors, const ph_activation *a
     }
 }
 
-PH_INLINE void finish(vec *sums, int rows, int vectors, const strip *s, int64_t row, int64_t column)
+PH_INLINE void finish(vec *sums, int rows, int vectors, const strip *s, int64_t row, int64_t column,
+                      size_t last_lanes)
 {
     if (s->addend) {
         int64_t pitch = s->addend_strides.row;
         const real *addend = s->addend + row * pitch;
         if (s->addend_strides.column) {
-            FOR_EACH_SUM (i)
-                sums[i] += vload(addend + i / vectors * pitch + column + i % vectors * LANES);
+            FOR_EACH_SUM (i) {
+                const real *from = addend + i / vectors * pitch + column + i % vectors * LANES;
+                sums[i] += MAY_BE_PARTIAL(i) ? vload_first(from, last_lanes) : vload(from);
+            }
         } else {
             FOR_EACH_SUM (i)
                 sums[i] += vsplat(addend[i / vectors * pitch]);
@@ -70,8 +75,12 @@ PH_INLINE void finish(vec *sums, int rows, int vectors, const strip *s, int64_t 
         activate(sums, rows, vectors, s->activation);
     int64_t pitch = s->y_row;
     real *y = s->y + row * pitch + column;
-    FOR_EACH_SUM (i)
-        vstore(y + i / vectors * pitch + i % vectors * LANES, sums[i]);
+    FOR_EACH_SUM (i) {
+        if (MAY_BE_PARTIAL(i))
+            vstore_first(y + i / vectors * pitch + i % vectors * LANES, sums[i], last_lanes);
+        else
+            vstore(y + i / vectors * pitch + i % vectors * LANES, sums[i]);
+    }
 }
 
 PH_INLINE void fetch_ahead(const strip *s, int64_t row)
@@ -97,7 +106,7 @@ PH_INLINE void run_tiles(int rows, int vectors, const strip *s, int64_t row, int
         if (rows == PH_TILE_ROWS && vectors == PANEL_VECTORS && s->ahead)
             fetch_ahead(s, row);
         multiply(sums, rows, vectors, s, s->a + row * s->a_strides.row);
-        finish(sums, rows, vectors, s, row, 0);
+        finish(sums, rows, vectors, s, row, 0, s->last_lanes);
         row += rows;
     } while (rows == PH_TILE_ROWS && row < end);
 }
@@ -173,7 +182,7 @@ void PH_VARIANT(ph_gemm_dots)(const strip *s, int64_t rows, int64_t columns)
                 for (lane_int i = 0; i < columns - column; i++)
                     sums = vselect((ivec)(vlane_index() == i),
                                    vsplat(dot(a, b + i * s->b_step, s->depth)), sums);
-            finish(&sums, 1, 1, s, row, column);
+            finish(&sums, 1, 1, s, row, column, columns - column > LANES ? LANES : s->last_lanes);
         }
     }
 }

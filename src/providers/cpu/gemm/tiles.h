@@ -8,10 +8,11 @@
 enum {
     PANEL_VECTORS = VECTOR_REGISTERS / 8,
     PANEL_WIDTH = PANEL_VECTORS * LANES,
-    MAX_TILE_VECTORS = 8
+    MAX_TILE_VECTORS = 8,
+    MASKS_ARE_FREE = VECTOR_BITS == 512
 };
 
-/* Some whole vectors of columns: y = activation(a b + addend). Strides count elements. */
+/* Some vectors of columns: y = activation(a b + addend). Strides count elements. */
 typedef struct strip {
     const real *a, *b, *addend; /* the addend may be NULL, or y */
     real *y;
@@ -20,6 +21,7 @@ typedef struct strip {
     int64_t b_step, b_panel;   /* to b's next row, and to its next panel */
     ph_strides addend_strides; /* the column stride is 0 or 1 */
     int64_t y_row;
+    size_t last_lanes; /* of y and the addend, if MASKS_ARE_FREE; else they are whole vectors */
     const ph_activation *activation; /* may be NULL */
     /* In a large product: the next strip's rows of b, of which each tile fetches a few. Else NULL.
      */
@@ -34,7 +36,7 @@ typedef void tile_fn(const strip *s, int64_t row, int64_t end);
 extern tile_fn *const PH_VARIANT(ph_gemm_tiles)[PH_TILE_ROWS][MAX_TILE_VECTORS];
 
 /* For an a with contiguous rows, and a b with contiguous columns that are `b_step` apart. It reads
- * only `columns` of b, and writes whole vectors. */
+ * only `columns` of b. */
 void PH_VARIANT(ph_gemm_dots)(const strip *s, int64_t rows, int64_t columns);
 
 /* ph_gemm_kernels.pack, and its inverse. */
