@@ -338,6 +338,38 @@ static void joined_instructions_round_as_separate_ones(void **state)
     for_random_cases(20, 1, joinable_program);
 }
 
+/* (cast(x0) - x1) * x2 + x3 or a part of it, and then perhaps a quantisation. */
+static void quantizing_program(kernel_rig *rig)
+{
+    static const phasor_type sources[] = {PHASOR_INT32, PHASOR_UINT8, PHASOR_INT8};
+    const phasor_type type = random_below(rig, 8) ? PHASOR_FLOAT32 : PHASOR_FLOAT64;
+    const int64_t n = 1 + random_below(rig, 200);
+    const bool has_scalars = random_below(rig, 2);
+    program p = {0};
+    add_input(&p, awkward_values(rig, sources[random_below(rig, 3)], n, false));
+    for (int k = 1; k <= 6; k++) {
+        ph_view *x = (ph_view *)awkward_values(rig, type, n, false);
+        x->strides[0] = !has_scalars && random_below(rig, 2);
+        if (k >= 5 && has_scalars)
+            view_set(x, 0, k == 5 ? -128 : 255);
+        add_input(&p, x);
+    }
+    static const ph_map_op chain[] = {PH_MAP_CAST, PH_MAP_SUB, PH_MAP_MUL, PH_MAP_ADD, PH_MAP_ROUND,
+                                      PH_MAP_ADD,  PH_MAP_MAX, PH_MAP_MIN, PH_MAP_CAST};
+    static const int others[] = {0, 1, 2, 3, 0, 4, 5, 6, 0};
+    for (int i = 0, length = random_below(rig, 3) ? 9 : 4; i < length; i++)
+        if ((i != 1 && i != 3) || random_below(rig, 2))
+            add_instruction(&p, chain[i], i == 8 ? sources[1 + random_below(rig, 2)] : type,
+                            i ? p.inputs + p.count - 1 : 0, others[i], 0);
+    check(rig, &p, rig_tensor(rig, p.types[p.inputs + p.count - 1], PH_SHAPE(n)));
+}
+
+static void quantizes_as_separate_instructions_would(void **state)
+{
+    (void)state;
+    for_random_cases(300, 1, quantizing_program);
+}
+
 static void division_by_zero(kernel_rig *rig)
 {
     phasor_type type = random_type(rig, PH_INTEGERS);
@@ -362,6 +394,7 @@ int main(void)
         cmocka_unit_test(computes_every_operation_on_every_type),
         cmocka_unit_test(runs_programs_on_any_strides),
         cmocka_unit_test(joined_instructions_round_as_separate_ones),
+        cmocka_unit_test(quantizes_as_separate_instructions_would),
         cmocka_unit_test(refuses_integer_division_by_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -97,7 +97,7 @@ static void short_lines(kernel_rig *rig)
 static void long_lines(kernel_rig *rig)
 {
     const ph_shape shapes[] = {PH_SHAPE(1, 100003, 1), PH_SHAPE(1, 20000, 5), PH_SHAPE(700, 70, 1),
-                               PH_SHAPE(2, 30, 900)};
+                               PH_SHAPE(2, 30, 900), PH_SHAPE(3001, 3, 1)};
     normalize_shape(rig, shapes[random_below(rig, PH_COUNT(shapes))]);
 }
 
@@ -105,7 +105,7 @@ static void normalizes_rows_and_columns(void **state)
 {
     (void)state;
     for_random_cases(600, 1, short_lines);
-    for_random_cases(6, 3, long_lines);
+    for_random_cases(12, 3, long_lines);
 }
 
 int main(void)

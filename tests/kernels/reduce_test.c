@@ -129,6 +129,35 @@ static void reduces_any_axes(void **state)
     for_random_cases(4, 3, large_reduction);
 }
 
+/* Ties and NaNs across blocks, and lines whose best element is the worst there can be. */
+static void long_search(kernel_rig *rig)
+{
+    static const double planted[] = {2, -2, NAN, INFINITY};
+    const ph_reduce_op op = (ph_reduce_op)(PH_REDUCE_ARG_FIRST_MIN + random_below(rig, 4));
+    const int64_t n = 40 + random_below(rig, 7000), lines = 1 + 2 * random_below(rig, 2);
+    const ph_view *x = rig_tensor(rig, random_type(rig, PH_REALS), PH_SHAPE(n, lines));
+    const ph_view *y = rig_tensor(rig, PHASOR_INT64, PH_SHAPE(1, lines));
+    const double ground = random_below(rig, 2) ? INFINITY : -INFINITY;
+    for (int64_t i = 0, is_flat = random_below(rig, 4) == 0; is_flat && i < n * lines; i++)
+        view_set(x, i, ground);
+    const double value = planted[random_below(rig, PH_COUNT(planted))];
+    for (int64_t left = random_below(rig, 6); left > 0; left--)
+        view_set(x, random_below(rig, n * lines), value);
+    run_reduce(rig, op, x, y);
+    for (int64_t line = 0; line < lines; line++) {
+        tally t = {0};
+        for (int64_t i = 0; i < n; i++)
+            count_in(&t, op, x->type, view_element(x, i * lines + line));
+        expect_tally(t, op, x->type, y, line);
+    }
+}
+
+static void searches_long_lines(void **state)
+{
+    (void)state;
+    for_random_cases(150, 1, long_search);
+}
+
 static void empty_reductions(kernel_rig *rig)
 {
     static const struct {
@@ -219,20 +248,21 @@ static void small_scan(kernel_rig *rig)
 
 static void large_scan(kernel_rig *rig)
 {
-    scan_shape(rig, PH_SHAPE(150, 400));
+    scan_shape(rig, random_below(rig, 2) ? PH_SHAPE(150, 400) : PH_SHAPE(5000, 6));
 }
 
 static void scans_any_axis(void **state)
 {
     (void)state;
     for_random_cases(300, 1, small_scan);
-    for_random_cases(2, 3, large_scan);
+    for_random_cases(8, 3, large_scan);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reduces_any_axes),
+        cmocka_unit_test(searches_long_lines),
         cmocka_unit_test(nothing_reduces_to_the_identity),
         cmocka_unit_test(long_sums_stay_accurate_on_any_threads),
         cmocka_unit_test(scans_any_axis),

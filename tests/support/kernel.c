@@ -100,7 +100,9 @@ static phasor_status *prepare_and_run(kernel_rig *rig, const ph_step *step)
         if (step->operands[i] && !(i < 32 && work.kernel.packed_inputs >> i & 1))
             pointers[i] = view_element(step->operands[i], 0);
     size_t size = ph_scratch_bytes(&work.kernel, rig->planning.threads);
-    ph_run run = {.scratch = memset(guarded_alloc(size), 0xff, size), .pool = rig->pool};
+    ph_run run = {.scratch = memset(guarded_alloc(size), 0xff, size),
+                  .pool = rig->pool,
+                  .stop = rig->planning.stop};
     phasor_status *status = work.kernel.run(work.kernel.state, pointers, &run);
     guarded_free(run.scratch, size);
     return status;

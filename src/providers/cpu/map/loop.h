@@ -16,6 +16,11 @@ enum {
     PH_MAX_MIN,                   /* min(max(a, b), c) */
     PH_PRODUCT_SUM,               /* a * b + c * d */
     PH_PRODUCT_DIFFERENCE,        /* a * b - c * d */
+    PH_INT32_MUL,                 /* these and the rest are for floats: (float)a * b */
+    PH_INT32_MUL_ADD,
+    PH_UINT8_SUB_MUL, /* ((float)a - b) * c */
+    PH_INT8_SUB_MUL,
+    PH_QUANTIZE, /* min(max(round(a) + b, c), d), cast to a byte */
     PH_LOOP_OP_COUNT
 };
 

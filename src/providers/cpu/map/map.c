@@ -31,16 +31,16 @@ typedef struct map_state {
 } map_state;
 
 static phasor_status *run_stages(const void *state, void *const *at, const int64_t *extents,
-                                 void *scratch)
+                                 const ph_run *run)
 {
     const map_state *map = state;
     void *places[PH_NEST_OPERANDS + PH_MAP_REGISTERS];
     for (int i = 0; i < map->operand_count + map->slot_count; i++)
         places[i] = i < map->operand_count
                         ? at[i]
-                        : (char *)scratch + (size_t)(i - map->operand_count) * map->slot_bytes;
+                        : (char *)run->scratch + (size_t)(i - map->operand_count) * map->slot_bytes;
     for (const stage *s = map->stages, *end = s + map->stage_count; s < end; s++)
-        PH_TRY(s->run(&s->state, places, extents, NULL));
+        PH_TRY(s->run(&s->state, places, extents, run));
     return NULL;
 }
 

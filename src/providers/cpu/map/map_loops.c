@@ -30,20 +30,30 @@ PH_INLINE vec signum(vec a)
     return vselect((ivec)(vabs(a) > 0), vflip_sign(vsplat(1), a), vabs(a));
 }
 
-/* As ph_store_double: saturated to 64 bits, then wrapped. */
-PH_INLINE ivec truncated(vec a)
+static PH_NOINLINE ivec truncate_each(vec a)
 {
-    if (__builtin_expect(!vany(~(ivec)(vabs(a) < (real)0x1p31)), 1))
-        return __builtin_convertvector(a, ivec);
     ivec result = {0};
     for (int i = 0; i < LANES; i++)
         result[i] = (lane_int)ph_saturate_int(a[i]);
     return result;
 }
 
+/* As ph_store_double: saturated to 64 bits, then wrapped. */
+PH_INLINE ivec truncated(vec a)
+{
+    if (__builtin_expect(!vany(~(ivec)(vabs(a) < (real)0x1p31)), 1))
+        return __builtin_convertvector(a, ivec);
+    return truncate_each(a);
+}
+
 PH_INLINE ivec sign_extended(vec byte)
 {
     return ((ivec)byte ^ 0x80) - 0x80;
+}
+
+PH_INLINE vec as_real(ivec a)
+{
+    return __builtin_convertvector(a, vec);
 }
 
 enum { PAIR = NO_SCALAR | SCALAR_B, TRIPLE = PAIR | SCALAR_C | SCALAR_BC };
@@ -80,14 +90,14 @@ DEFINE_COMMON_LOOP(multiply, PAIR, (a * b), BINARY);
 DEFINE_COMMON_LOOP(minimum, SCALAR_B, vminimum(a, b), BINARY);
 DEFINE_COMMON_LOOP(maximum, SCALAR_B, vmaximum(a, b), BINARY);
 DEFINE_COMMON_LOOP(leaky, PAIR, vselect((ivec)(a < 0), (a * b), a), BINARY);
-DEFINE_LOOP(divide, a / b, BINARY);
+DEFINE_COMMON_LOOP(divide, SCALAR_B, a / b, BINARY);
 DEFINE_LOOP(map_mod, remainders(a, b, true), BINARY);
 DEFINE_LOOP(map_fmod, remainders(a, b, false), BINARY);
 DEFINE_LOOP(map_pow, vpow(a, b), BINARY);
 DEFINE_LOOP(equal, (ivec)(a == b) & 1, COMPARISON);
 DEFINE_LOOP(less, (ivec)(a < b) & 1, COMPARISON);
 DEFINE_LOOP(less_equal, (ivec)(a <= b) & 1, COMPARISON);
-DEFINE_LOOP(choose, vselect((ivec)((ivec)a == 0), c, b), CHOICE);
+DEFINE_LOOP(choose, vselect((ivec)((ivec)a == 0), c, b), FROM_BYTES);
 
 DEFINE_COMMON_LOOP(mul_add, TRIPLE, (a * b) + c, TERNARY);
 DEFINE_COMMON_LOOP(add_mul, NO_SCALAR | SCALAR_BC, (a + b) * c, TERNARY);
@@ -97,6 +107,22 @@ DEFINE_LOOP(mul_sub, (a * b) - c, TERNARY);
 DEFINE_LOOP(mul_sub_from, c - (a * b), TERNARY);
 DEFINE_COMMON_LOOP(product_sum, NO_SCALAR, (a * b) + (c * d), QUATERNARY);
 DEFINE_COMMON_LOOP(product_difference, NO_SCALAR, (a * b) - (c * d), QUATERNARY);
+
+#if PH_REAL_BITS == 32
+/* The bounds are the same for a whole row as a rule, so the question about them costs nothing. */
+PH_INLINE ivec clamped_integer(vec a, vec low, vec high)
+{
+    if (__builtin_expect(vany(~((ivec)(vabs(low) < 0x1p31F) & (ivec)(vabs(high) < 0x1p31F))), 0))
+        return truncate_each(vminimum(vmaximum(a, low), high));
+    return __builtin_convertvector(vkeep(~vis_nan(a), vmin(vmax(a, low), high)), ivec);
+}
+
+DEFINE_COMMON_LOOP(int32_mul, SCALAR_B, as_real((ivec)a) * b, BINARY);
+DEFINE_COMMON_LOOP(int32_mul_add, SCALAR_B, as_real((ivec)a) * b + c, TERNARY);
+DEFINE_COMMON_LOOP(uint8_sub_mul, SCALAR_BC, (as_real((ivec)a) - b) * c, FROM_BYTES);
+DEFINE_COMMON_LOOP(int8_sub_mul, SCALAR_BC, (as_real(sign_extended(a)) - b) * c, FROM_BYTES);
+DEFINE_COMMON_LOOP(quantize, SCALAR_BCD, clamped_integer(vround(a) + b, c, d), TO_BYTES);
+#endif
 
 static ph_tile_fn *const on_reals[PH_LOOP_OP_COUNT] = {
     [PH_MAP_NEG] = negate,
@@ -145,6 +171,13 @@ static ph_tile_fn *const on_reals[PH_LOOP_OP_COUNT] = {
     [PH_MAX_MIN] = max_min,
     [PH_PRODUCT_SUM] = product_sum,
     [PH_PRODUCT_DIFFERENCE] = product_difference,
+#if PH_REAL_BITS == 32
+    [PH_INT32_MUL] = int32_mul,
+    [PH_INT32_MUL_ADD] = int32_mul_add,
+    [PH_UINT8_SUB_MUL] = uint8_sub_mul,
+    [PH_INT8_SUB_MUL] = int8_sub_mul,
+    [PH_QUANTIZE] = quantize,
+#endif
 };
 
 DEFINE_LOOP(add_integers, (uvec)a + (uvec)b, BINARY);
@@ -178,9 +211,9 @@ DEFINE_LOOP(same_bits, a, UNARY);
 DEFINE_LOOP(real_to_integer, truncated(a), UNARY);
 DEFINE_LOOP(real_to_byte, truncated(a), CONVERSION(BYTES, WHOLE));
 DEFINE_LOOP(real_to_bool, (ivec)(a != 0) & 1, CONVERSION(BYTES, WHOLE));
-DEFINE_LOOP(integer_to_real, __builtin_convertvector((ivec)a, vec), UNARY);
-DEFINE_LOOP(uint8_to_real, __builtin_convertvector((ivec)a, vec), CONVERSION(WHOLE, BYTES));
-DEFINE_LOOP(int8_to_real, __builtin_convertvector(sign_extended(a), vec), CONVERSION(WHOLE, BYTES));
+DEFINE_LOOP(integer_to_real, as_real((ivec)a), UNARY);
+DEFINE_LOOP(uint8_to_real, as_real((ivec)a), CONVERSION(WHOLE, BYTES));
+DEFINE_LOOP(int8_to_real, as_real(sign_extended(a)), CONVERSION(WHOLE, BYTES));
 DEFINE_LOOP(uint8_to_integer, a, CONVERSION(WHOLE, BYTES));
 DEFINE_LOOP(int8_to_integer, sign_extended(a), CONVERSION(WHOLE, BYTES));
 #ifdef CONVERTS_FLOAT16

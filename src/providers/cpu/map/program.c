@@ -9,7 +9,7 @@ static bool commutes(int op)
 static ph_operation *sole(ph_program *program, const ph_operation *outer, int operand, int op)
 {
     ph_operation *inner = &program->operations[outer->operands[operand]];
-    return inner->arity == 2 && inner->op == op && inner->uses == 1 ? inner : NULL;
+    return inner->arity > 0 && inner->op == op && inner->uses == 1 ? inner : NULL;
 }
 
 static void join_products(ph_operation *outer, ph_operation *left, ph_operation *right)
@@ -57,6 +57,43 @@ static void join(ph_program *program, ph_operation *outer)
     }
 }
 
+/* Has an operation on floats convert its first operand itself. */
+static void join_cast(ph_program *program, ph_operation *outer)
+{
+    static const struct {
+        uint8_t outer, from, joined;
+    } forms[] = {{PH_MAP_MUL, PHASOR_INT32, PH_INT32_MUL},
+                 {PH_MUL_ADD, PHASOR_INT32, PH_INT32_MUL_ADD},
+                 {PH_SUB_MUL, PHASOR_UINT8, PH_UINT8_SUB_MUL},
+                 {PH_SUB_MUL, PHASOR_INT8, PH_INT8_SUB_MUL}};
+    ph_operation *cast = sole(program, outer, 0, PH_MAP_CAST);
+    for (size_t i = 0; cast && i < PH_COUNT(forms); i++) {
+        if (forms[i].outer != outer->op ||
+            forms[i].from != program->operations[cast->operands[0]].type)
+            continue;
+        outer->op = forms[i].joined;
+        outer->operands[0] = cast->operands[0];
+        cast->arity = 0;
+        return;
+    }
+}
+
+static void join_quantization(ph_program *program, ph_operation *cast)
+{
+    ph_operation *clamp = sole(program, cast, 0, PH_MAX_MIN);
+    ph_operation *sum = clamp ? sole(program, clamp, 0, PH_MAP_ADD) : NULL;
+    ph_operation *rounding = sum ? sole(program, sum, 0, PH_MAP_ROUND) : NULL;
+    if (!rounding || rounding->type != PHASOR_FLOAT32)
+        return;
+    *cast = (ph_operation){
+        PH_QUANTIZE,
+        cast->type,
+        4,
+        cast->uses,
+        {rounding->operands[0], sum->operands[1], clamp->operands[1], clamp->operands[2]}};
+    clamp->arity = sum->arity = rounding->arity = 0;
+}
+
 void ph_read_program(ph_program *program, const ph_step *step, uint32_t scalars)
 {
     const ph_instruction *instructions = step->params;
@@ -78,4 +115,11 @@ void ph_read_program(ph_program *program, const ph_step *step, uint32_t scalars)
     for (int i = inputs + 1; i < program->count; i++)
         if (program->operations[i].arity == 2 && ph_type_in(program->operations[i].type, PH_REALS))
             join(program, &program->operations[i]);
+    for (int i = inputs + 1; i < program->count; i++) {
+        ph_operation *operation = &program->operations[i];
+        if (operation->arity > 1 && operation->type == PHASOR_FLOAT32)
+            join_cast(program, operation);
+        else if (operation->op == PH_MAP_CAST && ph_type_in(operation->type, PH_BYTES))
+            join_quantization(program, operation);
+    }
 }

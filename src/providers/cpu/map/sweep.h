@@ -71,7 +71,8 @@ PH_INLINE void put(storage kind, char *row, int64_t i, vec v)
 #define QUATERNARY WHOLE, WHOLE, WHOLE, WHOLE, WHOLE
 #define COMPARISON BYTES, WHOLE, WHOLE, ABSENT, ABSENT
 #define LOGIC BYTES, BYTES, BYTES, ABSENT, ABSENT
-#define CHOICE WHOLE, BYTES, WHOLE, WHOLE, ABSENT
+#define FROM_BYTES WHOLE, BYTES, WHOLE, WHOLE, ABSENT
+#define TO_BYTES BYTES, WHOLE, WHOLE, WHOLE, WHOLE
 #define CONVERSION(to, from) to, from, ABSENT, ABSENT, ABSENT
 
 /* A row's last vector overlaps the one before. It is computed first, as the result may replace an
@@ -109,14 +110,15 @@ PH_INLINE void put(storage kind, char *row, int64_t i, vec v)
 #define DEFINE_COMMON_LOOP(name, common, expression, ...)                                          \
     DEFINE_SWEEP(name, expression, __VA_ARGS__)                                                    \
     static phasor_status *name(const void *state, void *const *at, const int64_t *extents,         \
-                               void *scratch)                                                      \
+                               const ph_run *run)                                                  \
     {                                                                                              \
         const ph_loop *loop = state;                                                               \
-        (void)scratch;                                                                             \
+        (void)run;                                                                                 \
         SWEEP_IF_COMMON(name, common, 0)                                                           \
         SWEEP_IF_COMMON(name, common, 2)                                                           \
         SWEEP_IF_COMMON(name, common, 4)                                                           \
         SWEEP_IF_COMMON(name, common, 6)                                                           \
+        SWEEP_IF_COMMON(name, common, 14)                                                          \
         return name##_sweep(loop, at, extents, loop->scalars);                                     \
     }                                                                                              \
     struct ph_expects_a_semicolon
@@ -125,7 +127,13 @@ PH_INLINE void put(storage kind, char *row, int64_t i, vec v)
     if (LANES > 1 && (common) >> (pattern)&1 && loop->scalars == (pattern))                        \
         return name##_sweep(loop, at, extents, pattern);
 
-enum { NO_SCALAR = 1 << 0, SCALAR_B = 1 << 2, SCALAR_C = 1 << 4, SCALAR_BC = 1 << 6 };
+enum {
+    NO_SCALAR = 1 << 0,
+    SCALAR_B = 1 << 2,
+    SCALAR_C = 1 << 4,
+    SCALAR_BC = 1 << 6,
+    SCALAR_BCD = 1 << 14
+};
 
 #define DEFINE_LOOP(name, expression, ...) DEFINE_COMMON_LOOP(name, 0, expression, __VA_ARGS__)
 

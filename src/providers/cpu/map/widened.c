@@ -149,11 +149,11 @@ static span span_at(void *tile, int64_t row_offset, phasor_type type, bool scala
 }
 
 phasor_status *ph_widened_loop(const void *state, void *const *at, const int64_t *extents,
-                               void *scratch)
+                               const ph_run *run)
 {
     const ph_loop *loop = state;
     int64_t n = ph_loop_length(loop, extents);
-    (void)scratch;
+    (void)run;
     for (int64_t row = 0; row < ph_loop_rows(loop, extents); row++)
         for (int64_t i = 0; i < n; i += PH_WIDE_RUN) {
             span operands[3];

@@ -11,14 +11,21 @@ typedef struct gather {
     ph_indices indices;
     int64_t from[PH_TILE_RANK], to[PH_TILE_RANK]; /* strides in bytes */
     size_t size;
-    int axis;     /* along which the indices are read: 1 for whole rows */
-    bool repeats; /* they are the same along the next axis out */
+    int axis;       /* along which the indices are read: 1 for whole rows */
+    bool repeats;   /* they are the same along the next axis out */
+    bool is_direct; /* suits pick_directly */
 } gather;
 
 PH_INLINE void pick(char *to, int64_t to_step, const char *from, int64_t from_step,
                     const int64_t *offsets, int64_t n, size_t size)
 {
-    for (int64_t i = 0; i < n; i++)
+    int64_t i = 0;
+    for (; n - i >= 4; i += 4) {
+        PH_UNROLL
+        for (int k = 0; k < 4; k++)
+            memcpy(to + (i + k) * to_step, from + (i + k) * from_step + offsets[i + k], size);
+    }
+    for (; i < n; i++)
         memcpy(to + i * to_step, from + i * from_step + offsets[i], size);
 }
 
@@ -28,7 +35,9 @@ static void pick_run(const gather *g, void *const *at, const int64_t *start, con
     char *to = (char *)at[g->indices.count + 1] + ph_tile_offset(g->to, start);
     const char *from = (const char *)at[0] + ph_tile_offset(g->from, start);
     int64_t to_step = g->to[g->axis], from_step = g->from[g->axis];
-    if (size == 4)
+    if (size == 4 && to_step == 4 && from_step == 0)
+        pick(to, 4, from, 0, offsets, n, 4);
+    else if (size == 4)
         pick(to, to_step, from, from_step, offsets, n, 4);
     else if (size == 8)
         pick(to, to_step, from, from_step, offsets, n, 8);
@@ -36,14 +45,31 @@ static void pick_run(const gather *g, void *const *at, const int64_t *start, con
         pick(to, to_step, from, from_step, offsets, n, size);
 }
 
+/* The usual case of indices that each serve once, and pick from a row. Gives up at one that is
+ * negative or wrong. */
+static bool pick_directly(const gather *g, void *const *at, const int64_t *start, int64_t n)
+{
+    const ph_index index = g->indices.items[0];
+    const int64_t *given =
+        (const void *)((const char *)at[1] + ph_tile_offset(index.strides, start));
+    const char *from = (const char *)at[0] + ph_tile_offset(g->from, start);
+    char *to = (char *)at[2] + ph_tile_offset(g->to, start);
+    for (int64_t i = 0; i < n; i++) {
+        if ((uint64_t)given[i] >= (uint64_t)index.extent)
+            return false;
+        memcpy(to + 4 * i, from + 4 * given[i], 4);
+    }
+    return true;
+}
+
 static phasor_status *gather_tile(const void *state, void *const *at, const int64_t *extents,
-                                  void *scratch)
+                                  const ph_run *run)
 {
     const gather *g = state;
     const int axis = g->axis;
     size_t size = g->size * (size_t)(axis == 0 ? 1 : extents[0]);
     int64_t offsets[RUN], position[PH_TILE_RANK] = {0};
-    (void)scratch;
+    (void)run;
     for (int64_t plane = 0; plane < (axis == 0 ? extents[2] : 1); plane++)
         for (int64_t i = 0; i < extents[axis]; i += RUN)
             for (int64_t line = 0; line < extents[axis + 1]; line++) {
@@ -51,6 +77,8 @@ static phasor_status *gather_tile(const void *state, void *const *at, const int6
                 position[2] = plane;
                 position[axis] = i;
                 position[axis + 1] = line;
+                if (g->is_direct && pick_directly(g, at, position, n))
+                    continue;
                 if (line == 0 || !g->repeats)
                     PH_TRY(ph_resolve_indices(&g->indices, at, position, axis, n, offsets));
                 pick_run(g, at, position, offsets, n, size);
@@ -85,6 +113,10 @@ static ph_kernel prepare_gather(ph_planning *planning, const ph_step *step)
     }
     g->axis = ph_indices_hold(&g->indices, 0) && g->from[0] == size && g->to[0] == size;
     g->repeats = ph_indices_hold(&g->indices, g->axis + 1);
+    g->repeats &= nest.axes[g->axis + 1].extent > 1;
+    g->is_direct = count == 1 && size == 4 && g->to[0] == 4 && g->from[0] == 0 &&
+                   g->indices.items[0].stride == 4 && !g->repeats && g->indices.items[0].is_int64 &&
+                   g->indices.items[0].strides[0] == 8;
     ph_cut cut = ph_cut_nest(&nest, TILE, TILE);
     return ph_tiled_kernel(planning, "gather", &nest, &cut, (ph_tile_work){gather_tile, g, 4, 0});
 }

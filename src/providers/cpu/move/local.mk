@@ -8,3 +8,4 @@ core_sources += src/providers/cpu/move/move.h
 core_sources += src/providers/cpu/move/pad.c
 core_sources += src/providers/cpu/move/scatter.c
 simd_sources += src/providers/cpu/move/move_loops.c
+core_sources += src/providers/cpu/move/narrow.c

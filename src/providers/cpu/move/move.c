@@ -54,10 +54,14 @@ static ph_tile_fn *vector_move(const ph_move *move, const ph_cut *cut, ph_isa is
     int64_t n = ph_shortest(cut, along);
     if (to == size && from == size && n * size >= (size < 4 ? 2 * SHORT_ROW : LONG_ROW))
         return move_rows;
-    if (size < 4 || (to != size && to != 2 * size))
+    if (to != size && to != 2 * size)
         return NULL;
     bool transposes = to == size && (from < -size || from > 2 * size) && move->from[across] == size;
-    isa = ph_isa_fitting(isa, transposes ? ph_min(n, ph_shortest(cut, across)) : n, (size_t)size);
+    if (transposes)
+        n = ph_min(n, ph_shortest(cut, across));
+    if (size < 4)
+        return transposes && n * size >= PH_NARROW_BYTES ? ph_narrow_transpose(size) : NULL;
+    isa = ph_isa_fitting(isa, n, (size_t)size);
     if (isa == PH_ISA_SCALAR)
         return NULL;
     const ph_move_loops *loops = ph_vector_moves(isa, size == 8);

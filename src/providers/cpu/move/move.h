@@ -26,10 +26,14 @@ typedef struct ph_move_loops {
 
 PH_DECLARE_VARIANTS(ph_move_loops, ph_vector_moves);
 
+/* Like `transpose`, for elements of one or two bytes. Each side must have PH_NARROW_BYTES. */
+enum { PH_NARROW_BYTES = 16 };
+ph_tile_fn *ph_narrow_transpose(int64_t size);
+
 /* Defines a tile function that calls plane(to, from, shape) for each position on axis 2. */
 #define PH_DEFINE_MOVE(name, plane)                                                                \
     static phasor_status *name(const void *state, void *const *at, const int64_t *extents,         \
-                               void *scratch)                                                      \
+                               const ph_run *run)                                                  \
     {                                                                                              \
         const ph_move move = *(const ph_move *)state;                                              \
         const ph_plane shape = {                                                                   \
@@ -39,7 +43,7 @@ PH_DECLARE_VARIANTS(ph_move_loops, ph_vector_moves);
         const char *from = at[move.source];                                                        \
         for (int64_t i = 0, count = extents[move.axes[2]]; i < count; i++)                         \
             plane(to + i * move.to[2], from + i * move.from[2], shape);                            \
-        (void)scratch;                                                                             \
+        (void)run;                                                                                 \
         return NULL;                                                                               \
     }                                                                                              \
     struct ph_expects_a_semicolon

@@ -72,13 +72,13 @@ static void update_run(const scatter *s, char *to, const char *from, const int64
 }
 
 static phasor_status *scatter_tile(const void *state, void *const *at, const int64_t *extents,
-                                   void *scratch)
+                                   const ph_run *run)
 {
     const scatter *s = state;
     const int axis = s->rows;
     char *y = at[FIRST_INDEX + s->indices.count];
     int64_t offsets[RUN];
-    (void)scratch;
+    (void)run;
     for (int64_t plane = 0; plane < extents[2]; plane++)
         for (int64_t row = 0; row < (s->rows ? 1 : extents[1]); row++)
             for (int64_t i = 0; i < extents[axis]; i += RUN) {

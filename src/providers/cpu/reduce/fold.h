@@ -31,6 +31,22 @@ PH_INLINE ivec first_lanes(int64_t count)
     return (ivec)(vlane_index() < (lane_int)count);
 }
 
+/* One element from each of `count` columns. */
+PH_INLINE vec load_across(const char *x, int64_t stride, int64_t count)
+{
+#define AT(i) *(const real *)(x + (i)*stride)
+#define IF_COUNTED(i) ((i) < count ? AT(i) : 0)
+#define EVEN(i) (2 * (i) + (2 * (i) >= LANES))
+    if (stride == (int64_t)sizeof(real))
+        return count == LANES ? vload((const real *)x)
+                              : vload_first((const real *)x, (size_t)count);
+    if (count < LANES)
+        return (vec){EACH_LANE(IF_COUNTED)};
+    if (stride == 2 * (int64_t)sizeof(real))
+        return VSHUFFLE(vload((const real *)x), vload((const real *)x + LANES - 1), EVEN);
+    return (vec){EACH_LANE(AT)};
+}
+
 /* The partial results of n adjacent elements, a lane each. */
 PH_INLINE vec fold_line(ph_reduce_op op, const real *x, int64_t n)
 {

@@ -7,3 +7,5 @@ core_sources += src/providers/cpu/reduce/widened_pass.c
 simd_sources += src/providers/cpu/reduce/fold.h
 simd_sources += src/providers/cpu/reduce/normalize_loops.c
 simd_sources += src/providers/cpu/reduce/pass_loops.c
+core_sources += src/providers/cpu/reduce/scan.h
+simd_sources += src/providers/cpu/reduce/scan_loops.c src/providers/cpu/reduce/search_loops.c

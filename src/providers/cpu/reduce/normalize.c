@@ -3,7 +3,10 @@
 
 #include "providers/cpu/cpu.h"
 
-enum { TILE = 4096, LEAST_LINES = 16 };
+enum { TILE = 4096, LEAST_LINES = 8 };
+/* Columns stay in the second cache between passes, in runs that are long enough to be fetched well.
+ */
+enum { COLUMNS_TILE = 1 << 16, LEAST_COLUMNS = 64, MOST_COLUMNS = 256 };
 
 /* Vectors lie along the last axis of the step that is longer than 1. */
 static int vector_axis(const ph_view *view)
@@ -44,13 +47,19 @@ static ph_kernel prepare_normalize(ph_planning *planning, const ph_step *step)
             norm->strides[i][axis] = nest.axes[axis].strides[place] / (int64_t)size;
     }
     int64_t n = ph_dim(y, 1);
-    ph_cut cut = ph_cut_nest(&nest, n, by_rows ? TILE : ph_max(TILE, n * LEAST_LINES));
+    ph_cut cut = ph_cut_nest(
+        &nest, n,
+        by_rows ? TILE : ph_max(TILE, n * ph_clamp(COLUMNS_TILE / n, LEAST_COLUMNS, MOST_COLUMNS)));
+    bool is_tiny = by_rows && n <= PH_TINY_ROW && ph_dim(y, 0) >= LEAST_LINES &&
+                   !norm->strides[PH_NORM_SCALE][1] && !norm->strides[PH_NORM_BIAS][1];
     /* Partial vectors are fine here, if they are at least half full. */
-    ph_isa isa = ph_isa_fitting(planning->isa, 2 * ph_dim(y, vector_axis(y)) - 1, size);
+    ph_isa isa =
+        ph_isa_fitting(planning->isa, 2 * ph_dim(y, is_tiny ? 0 : vector_axis(y)) - 1, size);
     const ph_norm_loops *loops = ph_vector_norms(isa, y->type == PHASOR_FLOAT64);
+    ph_tile_fn *loop = is_tiny ? loops->tiny_rows : by_rows ? loops->rows : loops->columns;
     ph_kernel kernel =
         ph_tiled_kernel(planning, params->op <= PH_LOG_SOFTMAX ? "softmax" : "standardize", &nest,
-                        &cut, (ph_tile_work){by_rows ? loops->rows : loops->columns, norm, 6, 0});
+                        &cut, (ph_tile_work){loop, norm, 6, 0});
     kernel.in_place_inputs = 1;
     for (int i = 1; i < step->input_count; i++)
         if (step->operands[i] && step->operands[i]->buffer == step->operands[0]->buffer)

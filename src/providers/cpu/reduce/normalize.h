@@ -6,6 +6,7 @@
 #include "simd/variant.h"
 
 enum { PH_NORM_X, PH_NORM_SCALE, PH_NORM_BIAS, PH_NORM_Y, PH_NORM_OPERANDS };
+enum { PH_TINY_ROW = 7 };
 
 /* The state of a tile function. */
 typedef struct ph_norm {
@@ -17,8 +18,9 @@ typedef struct ph_norm {
 
 /* Along one axis x and y are adjacent, and scale and bias are adjacent or constant. */
 typedef struct ph_norm_loops {
-    ph_tile_fn *rows;    /* axis 0 */
-    ph_tile_fn *columns; /* axis 1 */
+    ph_tile_fn *rows;      /* axis 0 */
+    ph_tile_fn *columns;   /* axis 1 */
+    ph_tile_fn *tiny_rows; /* of up to PH_TINY_ROW, in one plane, with one scale and bias for all */
 } ph_norm_loops;
 
 PH_DECLARE_VARIANTS(ph_norm_loops, ph_vector_norms);

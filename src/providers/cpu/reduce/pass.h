@@ -24,7 +24,14 @@ typedef struct ph_pass_loops {
 
 PH_DECLARE_VARIANTS(ph_pass_loops, ph_vector_passes);
 
-/* Integers and bools, and the ARG forms for any type and strides. */
+/* The ARG forms, likewise. Columns must be shorter than 2^31. */
+typedef struct ph_search_loops {
+    ph_tile_fn *rows, *columns;
+} ph_search_loops;
+
+PH_DECLARE_VARIANTS(ph_search_loops, ph_vector_searches);
+
+/* Integers and bools, and the ARG forms for any type, strides and length. */
 ph_tile_fn ph_widened_pass;
 
 #endif

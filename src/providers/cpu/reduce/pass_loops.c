@@ -30,22 +30,6 @@ PH_INLINE void reduce_rows(ph_reduce_op op, const ph_pass *pass, const char *x, 
     }
 }
 
-/* One element from each of `count` columns. */
-PH_INLINE vec load_across(const char *x, int64_t stride, int64_t count)
-{
-#define AT(i) *(const real *)(x + (i)*stride)
-#define IF_COUNTED(i) ((i) < count ? AT(i) : 0)
-#define EVEN(i) (2 * (i) + (2 * (i) >= LANES))
-    if (stride == SIZE)
-        return count == LANES ? vload((const real *)x)
-                              : vload_first((const real *)x, (size_t)count);
-    if (count < LANES)
-        return (vec){EACH_LANE(IF_COUNTED)};
-    if (stride == 2 * (int64_t)SIZE)
-        return VSHUFFLE(vload((const real *)x), vload((const real *)x + LANES - 1), EVEN);
-    return (vec){EACH_LANE(AT)};
-}
-
 PH_INLINE vec fold_down(ph_reduce_op op, const ph_pass *pass, const char *x, int64_t n,
                         int64_t count)
 {
@@ -92,13 +76,13 @@ PH_INLINE void reduce_columns(ph_reduce_op op, const ph_pass *pass, const char *
 
 #define DEFINE_PASS(name, function, op)                                                            \
     static phasor_status *name(const void *state, void *const *at, const int64_t *extents,         \
-                               void *scratch)                                                      \
+                               const ph_run *run)                                                  \
     {                                                                                              \
         const ph_pass pass = *(const ph_pass *)state;                                              \
         for (int64_t i = 0; i < extents[2]; i++)                                                   \
             function(op, &pass, (const char *)at[0] + i * pass.from[2],                            \
                      (char *)at[1] + i * pass.to[2], extents[0], extents[1]);                      \
-        (void)scratch;                                                                             \
+        (void)run;                                                                                 \
         return NULL;                                                                               \
     }                                                                                              \
     struct ph_expects_a_semicolon

@@ -5,7 +5,9 @@
 #include "providers/cpu/reduce/pass.h"
 
 enum { X, Y };
-enum { ROW_BLOCK = 2048, COLUMN_BLOCK = 128, TILE = 1 << 15, SHORT_ROW = 5, WIDE_ENOUGH = 4 };
+enum { ROW_BLOCK = 2048, COLUMN_BLOCK = 128, SEARCH_COLUMNS = 32, TILE = 1 << 15, WIDE_ENOUGH = 4 };
+/* Shorter rows are taken side by side. */
+enum { SHORT_ROW = 5, SHORT_SEARCH = 48 };
 
 /* Where a pass reads or writes: the step's operand, or else an offset in scratch memory. */
 #define IN_OPERAND SIZE_MAX
@@ -79,11 +81,15 @@ static size_t keep_partial_results(reduction *r, ph_nest *pass_nest, int64_t blo
 
 static ph_tile_fn *choose_loop(const reduction *r, const ph_cut *cut, bool by_rows)
 {
-    if (r->op > PH_REDUCE_MAX || !ph_type_in(r->type, PH_REALS))
+    if (!ph_type_in(r->type, PH_REALS) || (!by_rows && cut->regular[0] > INT32_MAX))
         return ph_widened_pass;
     /* Partial vectors are fine here, if they are at least half full. */
     ph_isa isa = ph_isa_fitting(r->planning->isa, 2 * cut->regular[by_rows ? 0 : 1] - 1,
                                 phasor_type_size(r->type));
+    if (r->op > PH_REDUCE_MAX) {
+        const ph_search_loops *loops = ph_vector_searches(isa, r->type == PHASOR_FLOAT64);
+        return by_rows ? loops->rows : loops->columns;
+    }
     const ph_pass_loops *loops = ph_vector_passes(isa, r->type == PHASOR_FLOAT64);
     return (by_rows ? loops->rows : loops->columns)[r->op];
 }
@@ -96,13 +102,15 @@ static stage *plan_pass(reduction *r)
     ph_nest_move_in(&r->nest, chosen, 0);
     const ph_nest_axis *axes = r->nest.axes;
     bool by_rows = axes[0].strides[X] == (int64_t)phasor_type_size(r->type) &&
-                   (axes[0].extent >= SHORT_ROW || axes[1].extent == 1);
+                   (axes[0].extent >= (r->op > PH_REDUCE_MAX ? SHORT_SEARCH : SHORT_ROW) ||
+                    axes[1].extent == 1);
     if (!by_rows && axes[1].extent < WIDE_ENOUGH && axes[2].extent > axes[1].extent)
         ph_nest_move_in(&r->nest, 2, 1);
 
     int64_t block = r->op > PH_REDUCE_MAX ? PH_MAX_ELEMENTS : by_rows ? ROW_BLOCK : COLUMN_BLOCK;
     int64_t length = ph_clamp(axes[0].extent, 1, block);
-    ph_cut cut = ph_cut_nest(&r->nest, block, by_rows ? TILE : length * PH_PASS_COLUMNS);
+    int64_t columns = length > COLUMN_BLOCK ? SEARCH_COLUMNS : PH_PASS_COLUMNS;
+    ph_cut cut = ph_cut_nest(&r->nest, block, by_rows ? TILE : length * columns);
     cut.per_tile = 1 << Y;
     ph_tile_fn *loop = choose_loop(r, &cut, by_rows);
 

@@ -56,6 +56,18 @@ static int64_t reduce_line(const ph_pass *pass, const char *x, int64_t n)
                                             : result / pass->divisor;
 }
 
+/* Sums of neighbouring lines, which are read side by side. */
+static void sum_across(const ph_pass *pass, const char *x, char *y, int64_t n, int64_t lines)
+{
+    int64_t values[PH_WIDE_RUN], sums[PH_WIDE_RUN] = {0};
+    for (int64_t i = 0; i < n; i++) {
+        ph_load_ints(pass->from_type, x + i * pass->from[0], pass->from[1], lines, values);
+        for (int64_t k = 0; k < lines; k++)
+            sums[k] = ph_wrapping_add(sums[k], values[k]);
+    }
+    ph_store_ints(pass->to_type, y, pass->to[1], lines, sums);
+}
+
 /* Integers that grow as the elements get better. A NaN is the best of all. */
 static void load_merits(const ph_pass *pass, const char *x, int64_t n, bool least, int64_t *merits)
 {
@@ -77,34 +89,44 @@ static void load_merits(const ph_pass *pass, const char *x, int64_t n, bool leas
     }
 }
 
-static int64_t search_line(const ph_pass *pass, const char *x, int64_t n)
+static phasor_status *search_line(const ph_pass *pass, const char *x, int64_t n, int64_t *position,
+                                  const ph_run *run)
 {
     bool least = pass->op == PH_REDUCE_ARG_FIRST_MIN || pass->op == PH_REDUCE_ARG_LAST_MIN;
     bool last = pass->op == PH_REDUCE_ARG_LAST_MIN || pass->op == PH_REDUCE_ARG_LAST_MAX;
-    int64_t merits[PH_WIDE_RUN], best = INT64_MIN, position = 0;
+    int64_t merits[PH_WIDE_RUN], best = INT64_MIN;
     for (int64_t i = 0; i < n; i += PH_WIDE_RUN) {
+        PH_TRY(ph_check_stop_at(run, i, 1 << 16));
         int64_t count = ph_min(PH_WIDE_RUN, n - i);
         load_merits(pass, x + i * pass->from[0], count, least, merits);
         for (int64_t k = 0; k < count; k++)
             if (merits[k] > best || (last && merits[k] == best)) {
                 best = merits[k];
-                position = i + k;
+                *position = i + k;
             }
     }
-    return position;
+    return NULL;
 }
 
 phasor_status *ph_widened_pass(const void *state, void *const *at, const int64_t *extents,
-                               void *scratch)
+                               const ph_run *run)
 {
     const ph_pass *pass = state;
-    (void)scratch;
+    bool is_across = pass->op == PH_REDUCE_SUM && pass->divisor == 1 && extents[1] >= 8 &&
+                     (extents[0] < 8 || pass->from[1] < pass->from[0]);
     for (int64_t plane = 0; plane < extents[2]; plane++)
-        for (int64_t row = 0; row < extents[1]; row++) {
+        for (int64_t row = 0; row < extents[1]; row += is_across ? PH_WIDE_RUN : 1) {
             const char *x = (const char *)at[0] + plane * pass->from[2] + row * pass->from[1];
             char *y = (char *)at[1] + plane * pass->to[2] + row * pass->to[1];
-            int64_t result = pass->op > PH_REDUCE_MAX ? search_line(pass, x, extents[0])
-                                                      : reduce_line(pass, x, extents[0]);
+            if (is_across) {
+                sum_across(pass, x, y, extents[0], ph_min(extents[1] - row, PH_WIDE_RUN));
+                continue;
+            }
+            int64_t result = 0;
+            if (pass->op > PH_REDUCE_MAX)
+                PH_TRY(search_line(pass, x, extents[0], &result, run));
+            else
+                result = reduce_line(pass, x, extents[0]);
             ph_store_ints(pass->to_type, y, 0, 1, &result);
         }
     return NULL;

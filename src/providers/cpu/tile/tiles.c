@@ -120,7 +120,7 @@ static void advance(cursor *c, const tile_walk *walk)
 }
 
 static phasor_status *run_range(const ph_tiles *tiles, void *const *operands, int64_t first,
-                                int64_t count, void *scratch)
+                                int64_t count, const ph_run *run)
 {
     const tile_walk *walk = tiles->walk;
     cursor c;
@@ -133,7 +133,7 @@ static phasor_status *run_range(const ph_tiles *tiles, void *const *operands, in
                 c.position[axis] + 1 == walk->axes[(int64_t)axis * (walk->operand_count + 1)];
             extents[axis] = last ? walk->last[axis] : tiles->extents[axis];
         }
-        phasor_status *status = tiles->run(tiles->state, c.at, extents, scratch);
+        phasor_status *status = tiles->run(tiles->state, c.at, extents, run);
         if (status || --count == 0)
             return status;
         advance(&c, walk);
@@ -154,10 +154,11 @@ static void run_task(void *context, size_t task, int thread)
         return;
     const tile_walk *walk = work->tiles->walk;
     int64_t first = (int64_t)task * walk->per_task;
+    ph_run own = *work->run;
+    own.scratch = ph_thread_scratch(work->run, 0, walk->scratch_bytes, thread);
     phasor_status *none = NULL;
-    phasor_status *status =
-        run_range(work->tiles, work->operands, first, ph_min(walk->per_task, walk->count - first),
-                  ph_thread_scratch(work->run, 0, walk->scratch_bytes, thread));
+    phasor_status *status = run_range(work->tiles, work->operands, first,
+                                      ph_min(walk->per_task, walk->count - first), &own);
     if (status && !atomic_compare_exchange_strong(&work->failure, &none, status))
         phasor_status_free(status);
 }
@@ -166,7 +167,7 @@ phasor_status *ph_walk_tiles(const ph_tiles *tiles, void *const *operands, const
 {
     const tile_walk *walk = tiles->walk;
     if (walk->count < 2 * walk->per_task)
-        return run_range(tiles, operands, 0, walk->count, run->scratch);
+        return run_range(tiles, operands, 0, walk->count, run);
     job work = {tiles, operands, run, NULL};
     phasor_status *stopped =
         ph_run_tasks(run, (size_t)ph_ceil_div(walk->count, walk->per_task), run_task, &work);

@@ -5,9 +5,16 @@
 #include "kernel/provider.h"
 #include "providers/cpu/tile/nest.h"
 
-/* `at` points at the tile's first element in each operand. */
+/* `at` points at the tile's first element in each operand, and the run's scratch is this thread's.
+ * A function whose tiles can be of any length asks now and then whether to stop. */
 typedef phasor_status *ph_tile_fn(const void *state, void *const *at, const int64_t *extents,
-                                  void *scratch);
+                                  const ph_run *run);
+
+/* Passes on a stop once in every `period` positions, which is a power of two. */
+static inline phasor_status *ph_check_stop_at(const ph_run *run, int64_t position, int64_t period)
+{
+    return position > 0 && (position & (period - 1)) == 0 ? ph_check_stop(run->stop) : NULL;
+}
 
 /* The last tile on an axis is from half to one and a half times as long as the others. So there
  * are no slivers, and a loop can end on a vector that overlaps the one before. */
@@ -55,7 +62,7 @@ static inline phasor_status *ph_run_tiles(const ph_tiles *tiles, void *const *op
 {
     if (tiles->walk)
         return ph_walk_tiles(tiles, operands, run);
-    return tiles->run(tiles->state, operands, tiles->extents, run->scratch);
+    return tiles->run(tiles->state, operands, tiles->extents, run);
 }
 
 /* The kernel of a step whose operands are the nest's. */
