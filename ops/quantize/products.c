@@ -1,4 +1,5 @@
 /* MatMulInteger, ConvInteger and their QLinear forms, all by one exact product of bytes. */
+#include "lower/bytes.h"
 #include "ops/matrix/matmul.h"
 #include "ops/nn/window.h"
 #include "ops/quantize/linear.h"
@@ -27,22 +28,6 @@ static const ph_view *scale(ph_lowering *l, int index)
     return ph_widen(l, ph_input_of(l, index, PH_HALVES | PH_TYPE(FLOAT32)));
 }
 
-/* The factors have the product's leading axes. The rest are broadcast, and may be NULL. */
-static const ph_view *multiply(ph_lowering *l, const ph_view *a, const ph_view *b,
-                               const ph_view *addend, const ph_view *a_zero, const ph_view *b_zero)
-{
-    int rank = a->shape.rank;
-    ph_shape shape = a->shape, rows = a->shape, columns = b->shape;
-    shape.dims[rank - 1] = ph_dim(b, -1);
-    rows.dims[rank - 1] = columns.dims[rank - 2] = 1;
-    ph_gemm_params params = {0};
-    const ph_view *inputs[] = {a, b, addend ? ph_broadcast(l, addend, shape) : NULL,
-                               a_zero ? ph_broadcast(l, a_zero, rows) : NULL,
-                               b_zero ? ph_broadcast(l, b_zero, columns) : NULL};
-    return ph_emit(l, &(ph_emission){PH_GEMM, PH_PARAMS(params), inputs, PH_COUNT(inputs),
-                                     PH_OUTPUT(PHASOR_INT32, shape)})[0];
-}
-
 static const ph_view *requantize(ph_lowering *l, const ph_view *sums, const ph_view *sum_scale,
                                  const ph_view *y_scale, const ph_view *y_zero)
 {
@@ -64,9 +49,9 @@ static void lower_matmul(ph_lowering *l)
 {
     places at = forms[ph_variant(l)];
     ph_factors factors = ph_matmul_factors(l, ph_input(l, 0), ph_input_of(l, at.b, PH_BYTES));
-    const ph_view *y =
-        multiply(l, factors.a, factors.b, NULL, by_rows(l, zero_point(l, at.a_zero, 0)),
-                 zero_point(l, at.b_zero, at.b));
+    const ph_view *y = ph_byte_matmul(l, (ph_byte_operands){factors.a, factors.b, NULL,
+                                                            by_rows(l, zero_point(l, at.a_zero, 0)),
+                                                            zero_point(l, at.b_zero, at.b)});
     if (ph_variant(l) == QLINEAR)
         y = requantize(l, y,
                        ph_binary(l, PH_MAP_MUL, by_rows(l, scale(l, A_SCALE)), scale(l, B_SCALE)),
@@ -74,8 +59,7 @@ static void lower_matmul(ph_lowering *l)
     ph_output(l, 0, ph_reshape(l, y, factors.result));
 }
 
-/* ---- Convolutions, as filters [groups, M / groups, K] times patches [N, groups, K, positions]
- * ---- */
+/* ---- Convolutions ---- */
 
 static const ph_view *one_number(ph_lowering *l, const ph_view *values, int index)
 {
@@ -95,27 +79,7 @@ static const ph_view *by_filters(ph_lowering *l, const ph_view *values, int inde
     PH_REQUIRE(l, ph_shape_equal(&values->shape, &PH_SHAPE(filters)),
                "input '%s' has shape %s, but must have one element, or %" PRId64 " for the filters",
                input_name(l, index), PH_SHAPE_OF(values), filters);
-    return ph_reshape(l, values, PH_SHAPE(s->groups, filters / s->groups, 1));
-}
-
-static const ph_view *patches(ph_lowering *l, const ph_view *x, const ph_view *zero,
-                              const ph_sliding *s, int64_t depth)
-{
-    int64_t before[PH_MAX_RANK] = {0}, after[PH_MAX_RANK] = {0};
-    for (int i = 0; i < s->rank; i++) {
-        before[2 + i] = s->window.pads[i];
-        after[2 + i] = s->end_pads[i];
-    }
-    x = ph_pad(l, x, before, after, PH_PAD_CONSTANT, zero);
-    /* Each axis leaves its taps in its place, and its positions at the end. */
-    for (int i = 0; i < s->rank; i++) {
-        x = ph_frames(l, x, 2 + i, s->output.dims[2 + i], s->window.strides[i], s->taps[i],
-                      s->window.dilations[i]);
-        x = ph_move_axis(l, x, 2 + i, -1);
-    }
-    return ph_reshape(
-        l, x,
-        PH_SHAPE(ph_dim(x, 0), s->groups, depth, ph_shape_product(&s->output, 2, s->output.rank)));
+    return values;
 }
 
 static void lower_conv(ph_lowering *l)
@@ -125,21 +89,20 @@ static void lower_conv(ph_lowering *l)
     const ph_view *bias = ph_has_input(l, BIAS) ? ph_input_of(l, BIAS, PH_TYPE(INT32)) : NULL;
     const ph_view *x_zero = one_number(l, zero_point(l, at.a_zero, 0), at.a_zero);
     ph_sliding s = ph_conv_sliding(l, x, w, bias);
-    ph_shape filters = PH_SHAPE(1, s.groups, ph_dim(w, 0) / s.groups,
-                                ph_shape_product(&w->shape, 1, w->shape.rank));
-    w = ph_reshape(l, w, filters);
-    filters.dims[0] = ph_dim(x, 0);
+    const ph_view *w_zero = by_filters(l, zero_point(l, at.b_zero, at.b), at.b_zero, &s);
     const ph_view *y =
-        multiply(l, ph_broadcast(l, w, filters), patches(l, x, x_zero, &s, ph_dim(w, 3)),
-                 by_filters(l, bias, BIAS, &s),
-                 by_filters(l, zero_point(l, at.b_zero, at.b), at.b_zero, &s), x_zero);
-    if (ph_variant(l) == QLINEAR)
-        y = requantize(l, y,
-                       ph_binary(l, PH_MAP_MUL, one_number(l, scale(l, A_SCALE), A_SCALE),
-                                 by_filters(l, scale(l, B_SCALE), B_SCALE, &s)),
-                       one_number(l, scale(l, Y_SCALE), Y_SCALE),
+        ph_byte_conv(l, (ph_byte_operands){x, w, by_filters(l, bias, BIAS, &s), x_zero, w_zero},
+                     &s.window, s.groups, &s.output);
+    if (ph_variant(l) == QLINEAR) {
+        const ph_view *sum_scale =
+            ph_binary(l, PH_MAP_MUL, one_number(l, scale(l, A_SCALE), A_SCALE),
+                      by_filters(l, scale(l, B_SCALE), B_SCALE, &s));
+        for (int i = 0; i < s.rank; i++)
+            sum_scale = ph_insert_axis(l, sum_scale, -1);
+        y = requantize(l, y, sum_scale, one_number(l, scale(l, Y_SCALE), Y_SCALE),
                        one_number(l, ph_input_of(l, Y_ZERO, PH_BYTES), Y_ZERO));
-    ph_output(l, 0, ph_reshape(l, y, s.output));
+    }
+    ph_output(l, 0, y);
 }
 
 const ph_operator ph_quantized_product_operators[] = {

@@ -30,3 +30,4 @@ core_sources += src/plan/segment.c src/plan/segment.h
 core_sources += src/plan/slot.c src/plan/slot.h
 core_sources += src/plan/trace.c src/plan/trace.h
 core_sources += src/plan/tracer.h
+core_sources += src/plan/rewrite/normalize.c src/plan/rewrite/quantized.c src/plan/rewrite/update.c

@@ -6,6 +6,9 @@ const char *ph_rewrite_name(ph_rewrite rewrite)
     static const char *const names[PH_REWRITE_COUNT] = {
         [PH_REWRITE_SKIP_COPY] = "skip-copy",
         [PH_REWRITE_SIMPLIFY] = "simplify",
+        [PH_REWRITE_BYTE_PRODUCT] = "byte-product",
+        [PH_REWRITE_NORMALIZE] = "normalize",
+        [PH_REWRITE_JOIN_UPDATES] = "join-updates",
         [PH_REWRITE_OVERLAP_ADD] = "overlap-add",
         [PH_REWRITE_BAKED_DFT] = "baked-dft",
         [PH_REWRITE_FFT_CONVOLUTION] = "fft-convolution",
@@ -30,21 +33,26 @@ typedef struct named_rule {
     ph_rewrite name;
 } named_rule;
 
-enum { MOST_RULES = 4 };
+enum { MOST_RULES = 6 };
 
 /* Each step in turn meets the rules of a pass, until one of them replaces it. */
 static const struct pass {
     named_rule rules[MOST_RULES];
     bool is_backward;
 } passes[] = {
-    {.rules = {{ph_simplify, PH_REWRITE_SIMPLIFY},
+    {.rules = {{ph_read_past_updates, PH_REWRITE_JOIN_UPDATES},
+               {ph_simplify, PH_REWRITE_SIMPLIFY},
+               {ph_multiply_bytes, PH_REWRITE_BYTE_PRODUCT},
+               {ph_find_normalization, PH_REWRITE_NORMALIZE},
                {ph_find_overlap_add, PH_REWRITE_OVERLAP_ADD},
                {ph_find_baked_dft, PH_REWRITE_BAKED_DFT}}},
     {.rules = {{ph_find_baked_sine, PH_REWRITE_BAKED_DFT},
+               {ph_join_updates, PH_REWRITE_JOIN_UPDATES},
                {ph_convolve_by_fft, PH_REWRITE_FFT_CONVOLUTION},
                {ph_fold_pad, PH_REWRITE_FOLD_PAD}}},
     {.rules = {{ph_crop, PH_REWRITE_CROP}}, .is_backward = true},
-    {.rules = {{ph_fold_into_fft, PH_REWRITE_FFT_WINDOW},
+    {.rules = {{ph_convolve_once, PH_REWRITE_SIMPLIFY},
+               {ph_fold_into_fft, PH_REWRITE_FFT_WINDOW},
                {ph_fold_power, PH_REWRITE_FFT_POWER},
                {ph_fold_bank, PH_REWRITE_FFT_BANK},
                {ph_fold_epilogue, PH_REWRITE_EPILOGUE}}},

@@ -1,7 +1,9 @@
 /* Identities, and one spelling for what exporters spell in several ways. */
 #include <math.h>
 
-#include "plan/rewrite/rule.h"
+#include "plan/rewrite/linear.h"
+
+enum { LONGEST_DOT = 128 };
 
 static bool is_scalar(ph_lowering *l, const ph_view *view, double wanted)
 {
@@ -9,14 +11,37 @@ static bool is_scalar(ph_lowering *l, const ph_view *view, double wanted)
     return ph_known_scalar(l, view, &value) && value == wanted;
 }
 
-static const ph_view *simplify_map(ph_lowering *l, const ph_step *step)
+/* A scale on attention's scores costs less on its queries. Constants take theirs in an epilogue. */
+static const ph_view *scale_factor(ph_draft *draft, ph_map_op op, const ph_view *y,
+                                   const ph_view *scale)
 {
+    ph_lowering *l = &draft->lowering;
+    const ph_step *product = ph_made_by(y, PH_GEMM);
+    double value;
+    if (!product || !ph_type_in(y->type, PH_REALS) || !ph_is_read_once(y) ||
+        ph_step_input(product, 2) || ph_is_constant(product->operands[0]) ||
+        ph_is_constant(product->operands[1]) || 2 * ph_count(product->operands[0]) > ph_count(y) ||
+        !ph_known_scalar(l, scale, &value) || !(fabs(value) > 0x1p-10 && fabs(value) < 0x1p10))
+        return NULL;
+    const ph_view *inputs[] = {ph_with_scalar(l, op, product->operands[0], value),
+                               product->operands[1], NULL};
+    return ph_moved_to(draft, y,
+                       ph_emit_like(draft, product, product->params, inputs, PH_COUNT(inputs),
+                                    &ph_step_output(product, 0)->shape));
+}
+
+static const ph_view *simplify_map(ph_draft *draft, const ph_step *step)
+{
+    ph_lowering *l = &draft->lowering;
     ph_map_op op = ph_only_op(step);
     if (op != PH_MAP_MUL && op != PH_MAP_DIV)
         return NULL;
     const ph_view *a = step->operands[0], *b = step->operands[1];
     if (is_scalar(l, b, 1))
         return a;
+    const ph_view *scaled = scale_factor(draft, op, a, b);
+    if (scaled)
+        return scaled;
     if (op == PH_MAP_MUL)
         return is_scalar(l, a, 1) ? b : NULL;
     /* Only a power of two has an exact reciprocal. */
@@ -63,21 +88,65 @@ static const ph_view *simplify_reduce(ph_lowering *l, const ph_step *step)
     return ph_binary(l, PH_MAP_ADD, terms[0], terms[1]);
 }
 
-/* With one term to a sum, a product is an outer product, which fuses with what follows. */
+/* Sums of products along the last axis, which stays. */
+static const ph_view *dots(ph_lowering *l, const ph_view *a, const ph_view *b)
+{
+    return ph_reduce(l, PH_REDUCE_SUM, ph_binary(l, PH_MAP_MUL, a, b), 1U << (a->shape.rank - 1));
+}
+
+/* With one term to a sum, a product is an outer product, which fuses with what follows. And many
+ * short dot products are better taken side by side than as a matrix each. */
 static const ph_view *simplify_gemm(ph_lowering *l, const ph_step *step)
 {
-    const ph_view *a = step->operands[0], *addend = ph_step_input(step, 2);
-    if (ph_dim(a, -1) != 1 || !ph_type_in(a->type, PH_REALS))
+    const ph_view *a = step->operands[0], *b = step->operands[1], *addend = ph_step_input(step, 2);
+    int64_t terms = ph_dim(a, -1);
+    bool are_dots = ph_dim(a, -2) == 1 && ph_dim(b, -1) == 1 && terms > 0 && terms <= LONGEST_DOT &&
+                    ph_count(a) > terms && b->buffer->bytes >= ph_bytes(b) &&
+                    a->buffer->bytes >= ph_bytes(a);
+    if (!ph_type_in(a->type, PH_REALS) || (terms != 1 && !are_dots))
         return NULL;
-    const ph_view *y = ph_binary(l, PH_MAP_MUL, a, step->operands[1]);
+    const ph_view *y =
+        terms == 1 ? ph_binary(l, PH_MAP_MUL, a, b) : dots(l, a, ph_move_axis(l, b, -1, -2));
     return addend ? ph_binary(l, PH_MAP_ADD, y, addend) : y;
+}
+
+/* A streaming model convolves just enough history for one output. That is a product, of the taps
+ * that fall inside x. It comes before any rule that gives the step an activation or a residual. */
+const ph_view *ph_convolve_once(ph_draft *draft, ph_step *step)
+{
+    if (step->primitive != PH_CONV)
+        return NULL;
+    ph_lowering *l = &draft->lowering;
+    const ph_conv_params *conv = step->params;
+    const ph_view *x = step->operands[0], *w = step->operands[1], *y = ph_step_output(step, 0);
+    if (ph_shape_product(&y->shape, 2, y->shape.rank) != 1 || ph_count(x) == 0)
+        return NULL;
+    for (int axis = 2; axis < x->shape.rank; axis++) {
+        int64_t pad = conv->window.pads[axis - 2], dilation = conv->window.dilations[axis - 2];
+        int64_t first = ph_ceil_div(ph_max(pad, 0), dilation);
+        int64_t end =
+            ph_min(ph_ceil_div(ph_max(ph_dim(x, axis) + pad, 0), dilation), ph_dim(w, axis));
+        if (first >= end || (end - first < ph_dim(w, axis) && !ph_is_constant(w)))
+            return NULL;
+        x = ph_slice(l, x, axis, first * dilation - pad, end - first, dilation);
+        w = ph_slice(l, w, axis, first, end - first, 1);
+    }
+    int64_t batch = ph_dim(x, 0), groups = conv->groups, filters = ph_dim(w, 0) / groups;
+    int64_t terms = ph_count(w) / ph_dim(w, 0);
+    x = ph_reshape(l, x, PH_SHAPE(batch, groups, 1, terms));
+    w = ph_reshape(l, w, PH_SHAPE(groups, filters, terms));
+    if (filters == 1 && groups > 1)
+        return ph_with_bias(l, step, ph_reshape(l, dots(l, x, w), y->shape));
+    const ph_view *bias = ph_step_input(step, 2);
+    return ph_matmul(l, x, ph_move_axis(l, w, 1, 2),
+                     bias ? ph_reshape(l, bias, PH_SHAPE(groups, 1, filters)) : NULL);
 }
 
 const ph_view *ph_simplify(ph_draft *draft, ph_step *step)
 {
     switch (step->primitive) {
     case PH_MAP:
-        return simplify_map(&draft->lowering, step);
+        return simplify_map(draft, step);
     case PH_REDUCE:
         return simplify_reduce(&draft->lowering, step);
     case PH_GEMM:
