@@ -8,6 +8,7 @@ core_sources += src/plan/min_cut.c src/plan/min_cut.h
 core_sources += src/plan/placement.c src/plan/placement.h
 core_sources += src/plan/planner.c src/plan/planner.h
 core_sources += src/plan/profile.c src/plan/profile.h
+core_sources += src/plan/rewrite/attention.c
 core_sources += src/plan/rewrite/baked.c
 core_sources += src/plan/rewrite/basis.c src/plan/rewrite/basis.h
 core_sources += src/plan/rewrite/convolve.c

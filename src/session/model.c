@@ -35,6 +35,9 @@ static phasor_status *read_options(const phasor_options *given, phasor_options *
                         phasor_version());
     if (options->allocator && (!options->allocator->allocate || !options->allocator->release))
         return ph_error(PHASOR_INVALID_ARGUMENT, "the allocator needs both of its functions");
+    /* OpenBLAS maps buffers of its own, which nothing here could count. */
+    if (options->allocator || options->max_memory)
+        options->flags |= PHASOR_NO_OPENBLAS;
     return NULL;
 }
 

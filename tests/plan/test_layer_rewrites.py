@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from planned import check, ints, noise, rewrites
+from planned import check, ints, model_of, noise, rewrites
+
+from support import phasor
 
 
 def random_bytes(dtype, *shape, seed=0):
@@ -157,6 +159,23 @@ def test_scores_are_scaled_through_their_queries():
         (q.astype(np.float64) @ k).transpose(0, 2, 1) / 3,
     )
     assert kernels(steps)[0] == "map" and len(steps) == 2
+
+
+@pytest.mark.parametrize("batch, heads, length", [(1, 2, 1501), (53, 3, 170)])
+def test_long_attention_never_holds_all_its_scores(batch, heads, length):
+    q, k, v = (noise(batch, heads, length, 3, seed=seed) for seed in range(3))
+    feeds = {"q": q, "k": k, "v": v, "mask": noise(batch, 1, 1, length) > -1}
+    weights = np.exp(q @ k.swapaxes(2, 3) / 2) * feeds["mask"]
+    nodes = (
+        "t = Transpose <perm = [0, 1, 3, 2]> (k) s = MatMul(q, t) h = Mul(s, half) "
+        "m = Where(mask, h, low) p = Softmax(m) y = MatMul(p, v)"
+    )
+    constants = {"half": np.float32(0.5), "low": np.float32(-np.inf)}
+    want = weights @ v / weights.sum(3, keepdims=True)
+    assert "split-attention" in rewrites(check(nodes, feeds, constants, want, peak_tol=1e-5))
+    session = phasor.Session(model_of(nodes, feeds, constants))
+    session.run(feeds)
+    assert session.memory() < weights.nbytes / 3
 
 
 def test_many_short_dot_products_are_a_reduction():

@@ -26,3 +26,14 @@ CLEANFILES += tools/bench/time-opencl-gemm
 tools_bench_time_opencl_gemm_SOURCES = tools/bench/opencl_gemm.c
 tools_bench_time_opencl_gemm_LDADD = libphasor.la -lclblast -lOpenCL -lm
 tools_bench_time_opencl_gemm_LDFLAGS = -no-install
+EXTRA_DIST += tools/bench/layers.py
+
+# make tools/bench/time-products
+if HAVE_OPENBLAS
+EXTRA_PROGRAMS += tools/bench/time-products
+CLEANFILES += tools/bench/time-products
+tools_bench_time_products_SOURCES = tools/bench/products.c
+tools_bench_time_products_CFLAGS = $(AM_CFLAGS) $(OPENBLAS_CFLAGS)
+tools_bench_time_products_LDADD = libphasor.la $(OPENBLAS_LIBS)
+tools_bench_time_products_LDFLAGS = -no-install
+endif

@@ -22,6 +22,7 @@ const char *ph_rewrite_name(ph_rewrite rewrite)
         [PH_REWRITE_EPILOGUE] = "epilogue",
         [PH_REWRITE_PROLOGUE] = "prologue",
         [PH_REWRITE_FUSE_MAPS] = "fuse-maps",
+        [PH_REWRITE_SPLIT_ATTENTION] = "split-attention",
         [PH_REWRITE_LAYOUT] = "layout",
         [PH_REWRITE_WRITE_IN_PLACE] = "write-in-place",
     };
@@ -60,6 +61,7 @@ static const struct pass {
                {ph_fold_halves, PH_REWRITE_FFT_HALVES},
                {ph_fold_prologue, PH_REWRITE_PROLOGUE}}},
     {.rules = {{ph_fuse_maps, PH_REWRITE_FUSE_MAPS}}, .is_backward = true},
+    {.rules = {{ph_split_attention, PH_REWRITE_SPLIT_ATTENTION}}},
     {.rules = {{ph_choose_layout, PH_REWRITE_LAYOUT}}, .is_backward = true},
 };
 
