@@ -27,6 +27,7 @@ tools_bench_time_opencl_gemm_SOURCES = tools/bench/opencl_gemm.c
 tools_bench_time_opencl_gemm_LDADD = libphasor.la -lclblast -lOpenCL -lm
 tools_bench_time_opencl_gemm_LDFLAGS = -no-install
 EXTRA_DIST += tools/bench/layers.py
+EXTRA_DIST += tools/bench/small_graphs.py
 
 # make tools/bench/time-products
 if HAVE_OPENBLAS

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import onnx
 from layers import LAYERS
+from small_graphs import small_graphs
 
 from support import graphs, peer
 
@@ -36,6 +37,13 @@ def write_layer(case: Path) -> None:
     onnx.save(model, case / "model.onnx")
 
 
+def write_small_graphs(folder: Path) -> None:
+    for name, graph in small_graphs():
+        model, inputs = graph.model(), list(graph.feeds.values())
+        write_data(folder / name, inputs, peer.run(model, graph.feeds), graph.peak_tolerance)
+        onnx.save(model, folder / name / "model.onnx")
+
+
 def write_synthesiser(case: Path) -> None:
     from synthesis import voices
 
@@ -50,4 +58,5 @@ def write_synthesiser(case: Path) -> None:
 
 if __name__ == "__main__":
     for name in sys.argv[2:]:
-        (write_layer if name in LAYERS else write_synthesiser)(Path(sys.argv[1], name))
+        write = write_small_graphs if name == "small-graphs" else write_synthesiser
+        (write_layer if name in LAYERS else write)(Path(sys.argv[1], name))
