@@ -38,3 +38,14 @@ tools_bench_time_products_CFLAGS = $(AM_CFLAGS) $(OPENBLAS_CFLAGS)
 tools_bench_time_products_LDADD = libphasor.la $(OPENBLAS_LIBS)
 tools_bench_time_products_LDFLAGS = -no-install
 endif
+
+# Built only by tools/bench/fft, which fetches the peers and sets PEER_CPPFLAGS and PEER_LIBS.
+EXTRA_PROGRAMS += tools/bench/time-fft
+CLEANFILES += tools/bench/time-fft
+EXTRA_DIST += tools/bench/fft
+
+tools_bench_time_fft_SOURCES = tools/bench/time_fft.c tools/bench/transforms/transform.h \
+	tools/bench/transforms/fftw.c tools/bench/transforms/mkl.c tools/bench/transforms/phasor.c
+tools_bench_time_fft_CPPFLAGS = $(onnx_runner_CPPFLAGS) $(PEER_CPPFLAGS)
+tools_bench_time_fft_LDADD = libphasor.la $(PEER_LIBS) -lm
+tools_bench_time_fft_LDFLAGS = -no-install -export-dynamic
