@@ -73,17 +73,11 @@ static void load_packed_spectrum(const tile_work *work)
     cvec *tile = work->tile;
     if (is_whole_spectrum(&work->problem->in, &work->in, half)) {
         load_and_tangle(work, half);
+        tangle_ends(tile, slots, half);
     } else {
         load_elements(work, half + 1, NULL);
-        for (int64_t k = 1; 2 * k <= half; k++) {
-            cvec low = cget(tile + slots[k]), high = cget(tile + slots[half - k]);
-            untangle(&low, &high, csplat(work->tables->tangles, k));
-            cset(tile + slots[k], low);
-            cset(tile + slots[half - k], high);
-        }
+        tangle_rows(tile, slots, work->tables->tangles, half);
     }
-    vec dc = tile[slots[0]].re, nyquist = tile[slots[half]].re;
-    cset(tile + slots[0], cscale((cvec){dc + nyquist, dc - nyquist}, vsplat((real)0.5)));
 }
 
 static void load_odd_spectrum(const tile_work *work)
@@ -283,6 +277,9 @@ static forecast forecast_of(const tile_work *work, const lane_set *lanes, int64_
     int64_t rows = plan->inner ? plan->inner->length : plan->length;
     int64_t tile_bytes = lanes->spacing * (int64_t)sizeof(vec);
     uintptr_t start = (uintptr_t)lanes->starts[0] + (uintptr_t)(tiles_ahead * tile_bytes);
+    /* Neighbours in lanes: each row is a piece of its own. */
+    if (lanes->spacing > 0 && lanes->spacing <= 2 && count + 1 >= rows)
+        return (forecast){start, lanes->stride * (int64_t)sizeof(real)};
     if (lanes->spacing <= 2 || lanes->stride > 2 || tile_bytes > 2 * rows * (int64_t)sizeof(cvec))
         return (forecast){0, 0};
     /* Of frames that overlap, the start is in the cache already. */

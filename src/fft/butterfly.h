@@ -15,7 +15,7 @@
 /* The cosine and sine of 2 pi k / order, for the k that the butterflies below need. */
 PH_INLINE const double *unit_circle(int order, int k)
 {
-    static const double points[][9][2] = {
+    static const double points[][7][2] = {
         [3] = {{1.0, 0.0}, {-0.5, 0.8660254037844386}},
         [5] = {{1.0, 0.0},
                {0.30901699437494745, 0.9510565162951535},
@@ -42,15 +42,6 @@ PH_INLINE const double *unit_circle(int order, int k)
                 {-0.3546048870425356, 0.9350162426854148},
                 {-0.7485107481711011, 0.6631226582407952},
                 {-0.970941817426052, 0.23931566428755777}},
-        [16] = {{1.0, 0.0},
-                {0.9238795325112867, 0.3826834323650898},
-                {0.7071067811865476, 0.7071067811865476},
-                {0.3826834323650898, 0.9238795325112867},
-                {0.0, 1.0},
-                {-0.3826834323650898, 0.9238795325112867},
-                {-0.7071067811865476, 0.7071067811865476},
-                {-0.9238795325112867, 0.3826834323650898},
-                {-1.0, 0.0}},
     };
     return points[order][k];
 }
@@ -66,18 +57,45 @@ PH_INLINE vec sine(int order, int k)
         (real)(2 * k > order ? -unit_circle(order, order - k)[1] : unit_circle(order, k)[1]));
 }
 
-/* x[low] = a - i b and x[high] = a + i b */
-PH_INLINE void cross_add(cvec a, cvec b, cvec *low, cvec *high)
+/* The cosine of k / 16 of a turn. */
+PH_INLINE vec cosine_16(int k)
 {
-    *low = (cvec){a.re + b.im, a.im - b.re};
-    *high = (cvec){a.re - b.im, a.im + b.re};
+    static const double quadrant[] = {1.0, 0.9238795325112867, 0.7071067811865476,
+                                      0.3826834323650898, 0.0};
+    k = k > 8 ? 16 - k : k;
+    return vsplat((real)(k > 4 ? -quadrant[8 - k] : quadrant[k]));
 }
 
-PH_INLINE void dft2(cvec *x)
+/* How two numbers are added and subtracted. AMD's processors have as many units that multiply as
+ * units that add, so where there is nothing to multiply, half of the sums go to the former.
+ * Not just before stores, though, which compete with them for operands. */
+typedef enum joining {
+    BY_ADDERS,
+    BY_ALL_UNITS, /* the same bits */
+    BY_HALF_ROOT  /* the second number is still to be divided by the square root of 2 */
+} joining;
+
+PH_INLINE void join_reals(joining how, vec a, vec b, vec *sum, vec *difference)
 {
-    cvec sum = cadd(x[0], x[1]);
-    x[1] = csub(x[0], x[1]);
-    x[0] = sum;
+#if !defined(PH_TARGET_AVX2) && !defined(PH_TARGET_AVX512)
+    how = how == BY_ALL_UNITS ? BY_ADDERS : how;
+#endif
+    *sum = how == BY_HALF_ROOT ? (vec)vfma(b, cosine_16(2), a) : a + b;
+    *difference =
+        how == BY_ADDERS ? a - b : (vec)vfnma(b, cosine_16(how == BY_HALF_ROOT ? 2 : 0), a);
+}
+
+PH_INLINE void join(joining how, cvec a, cvec b, cvec *sum, cvec *difference)
+{
+    join_reals(how, a.re, b.re, &sum->re, &difference->re);
+    join_reals(how, a.im, b.im, &sum->im, &difference->im);
+}
+
+/* *low = a - i b and *high = a + i b */
+PH_INLINE void cross_join(joining how, cvec a, cvec b, cvec *low, cvec *high)
+{
+    join_reals(how, a.re, b.im, &low->re, &high->re);
+    join_reals(how, a.im, b.re, &high->im, &low->im);
 }
 
 PH_INLINE void dft3(cvec *x)
@@ -90,12 +108,14 @@ PH_INLINE void dft3(cvec *x)
     x[2] = (cvec){vfnma(difference.im, s, middle.re), vfma(difference.re, s, middle.im)};
 }
 
-PH_INLINE void dft4(cvec *x)
+/* `even` joins x[2] to x[0], and `odd` joins the odd elements to the even ones. */
+PH_INLINE void dft4(cvec *x, joining how, joining even, joining odd)
 {
-    cvec a = cadd(x[0], x[2]), b = csub(x[0], x[2]), c = cadd(x[1], x[3]), d = csub(x[1], x[3]);
-    x[0] = cadd(a, c);
-    x[2] = csub(a, c);
-    cross_add(b, d, &x[1], &x[3]);
+    cvec a, b, c, d;
+    join(even, x[0], x[2], &a, &b);
+    join(how, x[1], x[3], &c, &d);
+    join(odd, a, c, &x[0], &x[2]);
+    cross_join(odd, b, d, &x[1], &x[3]);
 }
 
 PH_INLINE void dft_odd(int size, cvec *x)
@@ -116,76 +136,93 @@ PH_INLINE void dft_odd(int size, cvec *x)
             even = cfma(sums[j], cosine(size, (j + 1) * k % size), even);
             odd = cfma(differences[j], sine(size, (j + 1) * k % size), odd);
         }
-        cross_add(even, odd, &x[k], &x[size - k]);
+        cross_join(BY_ADDERS, even, odd, &x[k], &x[size - k]);
     }
 }
 
-BUTTERFLY void dft(int size, cvec *x)
+PH_INLINE bool is_odd_eighth(int order, int k)
 {
+    return 8 * k % order == 0 && 8 * k / order % 2;
+}
+
+/* x times exp(-2 pi i k / order), for an order of 9 or a factor of 16. An odd eighth of a turn
+ * leaves it too large, for BY_HALF_ROOT to make up. */
+PH_INLINE cvec rotate(cvec x, int order, int k)
+{
+    if (k == 0)
+        return x;
+    if (order == 9)
+        return cmul(x, (cvec){cosine(9, k), -sine(9, k)});
+    if (4 * k == order)
+        return (cvec){x.im, -x.re};
+    if (8 * k == order)
+        return (cvec){x.re + x.im, x.im - x.re};
+    if (8 * k == 3 * order)
+        return (cvec){x.im - x.re, -(x.re + x.im)};
+    return cmul(x, (cvec){cosine_16(k * 16 / order), cosine_16(k * 16 / order + 4)});
+}
+
+/* A transform of 2, 3 or 4 elements, of which x[j] is first rotated by j k / order of a turn. */
+BUTTERFLY void rotated_dft(int size, cvec *x, int order, int k)
+{
+    PH_UNROLL
+    for (int j = 1; j < size; j++)
+        x[j] = rotate(x[j], order, j * k);
+    joining odd = is_odd_eighth(order, k) ? BY_HALF_ROOT : BY_ADDERS;
     if (size == 2)
-        dft2(x);
+        join(odd, x[0], x[1], &x[0], &x[1]);
     else if (size == 3)
         dft3(x);
     else if (size == 4)
-        dft4(x);
+        dft4(x, BY_ADDERS, is_odd_eighth(order, 2 * k) ? BY_HALF_ROOT : BY_ADDERS, odd);
+}
+
+PH_INLINE void dft8(cvec *x, joining how)
+{
+    cvec evens[] = {x[0], x[2], x[4], x[6]}, odds[] = {x[1], x[3], x[5], x[7]};
+    dft4(evens, how, how, how);
+    dft4(odds, how, how, how);
+    PH_UNROLL
+    for (int k = 0; k < 4; k++)
+        join(k % 2 ? BY_HALF_ROOT : BY_ADDERS, evens[k], rotate(odds[k], 8, k), &x[k], &x[k + 4]);
+}
+
+BUTTERFLY void dft(int size, cvec *x, joining how)
+{
+    if (size == 2)
+        join(how, x[0], x[1], &x[0], &x[1]);
+    else if (size == 3)
+        dft3(x);
+    else if (size == 4)
+        dft4(x, how, how, how);
+    else if (size == 8)
+        dft8(x, how);
     else if (size > 4)
         dft_odd(size, x);
 }
 
-/* x times exp(-2 pi i k / order), for an order of 9 or a factor of 16. */
-PH_INLINE cvec rotate(cvec x, int order, int k)
-{
-    int circle = order == 9 ? 9 : 16, at = k * circle / order;
-    if (k == 0)
-        return x;
-    if (4 * k == order)
-        return (cvec){x.im, -x.re};
-    if (8 * k == order)
-        return cscale((cvec){x.re + x.im, x.im - x.re}, cosine(16, 2));
-    if (8 * k == 3 * order)
-        return (cvec){(x.im - x.re) * cosine(16, 2), (x.re + x.im) * -cosine(16, 2)};
-    return cmul(x, (cvec){cosine(circle, at), -sine(circle, at)});
-}
+typedef enum butterfly_input { ROWS, TWIDDLED_ROWS, PAIRS } butterfly_input;
 
-typedef enum butterfly_mode {
-    IN_PLACE,  /* rows to rows */
-    TWIDDLED,  /* the same, times twiddles first */
-    FROM_LINE, /* zipped pairs to rows */
-    TO_LINE    /* rows to zipped pairs */
-} butterfly_mode;
-
-/* Where a butterfly finds its inputs and leaves its outputs. In the line, element 0 has a place of
- * its own, so that the others can run backwards. */
+/* Where a butterfly finds its inputs and leaves its rows. Input 0 has a place of its own, so that
+ * the others can run backwards: input i is at `in + i * in_stride`. Strides count reals. */
 typedef struct butterfly_io {
-    butterfly_mode mode;
-    cvec *rows;
-    int64_t span;
+    butterfly_input input;
+    const real *first, *in;
+    int64_t in_stride;
+    real *out;
+    int64_t out_stride;
     const real *twiddles;
-    real *line_first, *line_second;
-    int64_t line_stride;
 } butterfly_io;
-
-PH_INLINE real *line_place(butterfly_io io, int i)
-{
-    return i ? io.line_second + (i - 1) * io.line_stride : io.line_first;
-}
 
 PH_INLINE cvec get_input(butterfly_io io, int i)
 {
+    const real *place = i ? io.in + i * io.in_stride : io.first;
     cvec x;
-    if (io.mode == FROM_LINE)
-        vload_zipped(line_place(io, i), &x.re, &x.im);
+    if (io.input == PAIRS)
+        vload_pairs(place, &x.re, &x.im);
     else
-        x = cget(io.rows + i * io.span);
-    return io.mode == TWIDDLED && i ? cmul(x, csplat(io.twiddles, i - 1)) : x;
-}
-
-PH_INLINE void put_output(butterfly_io io, int k, cvec x)
-{
-    if (io.mode == TO_LINE)
-        vstore_zipped(line_place(io, k), x.re, x.im);
-    else
-        cset(io.rows + k * io.span, x);
+        x = cload(place);
+    return io.input == TWIDDLED_ROWS && i ? cmul(x, csplat(io.twiddles, i - 1)) : x;
 }
 
 /* The multiple of `factor` that is 1 modulo `modulus`, or 0 if they are not coprime. */
@@ -203,24 +240,29 @@ PH_INLINE int unit_multiple(int factor, int modulus)
 BUTTERFLY void butterfly(int a, int b, butterfly_io io)
 {
     int size = a * b, unit_a = b > 1 ? unit_multiple(b, a) : 0, unit_b = size + 1 - unit_a;
+    joining how = io.input == TWIDDLED_ROWS ? BY_ADDERS : BY_ALL_UNITS;
     cvec middle[PH_FFT_MAX_RADIX], x[PH_FFT_MAX_FIXED_PRIME];
     PH_UNROLL
     for (int j = 0; j < b; j++) {
         PH_UNROLL
         for (int i = 0; i < a; i++)
             x[i] = get_input(io, unit_a ? (i * b + j * a) % size : i * b + j);
-        dft(a, x);
+        dft(a, x, how);
         PH_UNROLL
         for (int k = 0; k < a; k++)
-            middle[k * b + j] = unit_a ? x[k] : rotate(x[k], size, j * k);
+            middle[k * b + j] = x[k];
     }
     PH_UNROLL
     for (int k = 0; k < a; k++) {
-        dft(b, middle + k * b);
+        if (unit_a)
+            dft(b, middle + k * b, BY_ADDERS);
+        else
+            rotated_dft(b, middle + k * b, size, k);
         PH_UNROLL
-        for (int j = 0; j < b; j++)
-            put_output(io, unit_a ? (k * unit_a + j * unit_b) % size : k + j * a,
-                       middle[k * b + j]);
+        for (int j = 0; j < b; j++) {
+            int row = unit_a ? (k * unit_a + j * unit_b) % size : k + j * a;
+            cstore(io.out + row * io.out_stride, middle[k * b + j]);
+        }
     }
 }
 

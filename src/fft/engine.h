@@ -46,6 +46,7 @@ typedef struct ph_fft_problem {
     bool is_double;
     bool inverse;
     bool is_real; /* the signal is real, and the spectrum has length / 2 + 1 bins */
+    bool is_part; /* of a large batch, whose input goes on in the same way */
     int64_t length;
     int64_t first; /* the element of the result at which the output starts */
     double scale;  /* applies before the measure */
@@ -59,6 +60,7 @@ typedef struct ph_fft_problem {
 /* All that tables depend on. It has no padding, so its bytes can serve as a key. */
 typedef struct ph_fft_recipe {
     int64_t length;
+    double scale; /* which lines put in their twiddles where they can; 1 for tiles */
     int32_t isa;
     bool is_double, inverse;
     bool packed;   /* a real signal, taken as a complex one of half the length */
@@ -72,6 +74,7 @@ typedef struct ph_fft_job {
     const ph_fft_tables *tables;
     size_t shared_bytes, thread_bytes; /* scratch memory; multiples of PH_ALIGNMENT */
     bool fetches_ahead;                /* the arrays are too large to be in a near cache */
+    bool is_direct;                    /* its lines need nothing but the transform */
     bool splits_lines;                 /* tasks share each transform, rather than the batch */
     /* The batch is cut into runs, and each run into units: tiles or single transforms. */
     int64_t run_length, units_per_run, units, units_per_task;

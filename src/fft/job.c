@@ -67,41 +67,52 @@ static bool is_contiguous(const ph_fft_side *side)
     return side->is_complex ? side->stride == 2 && side->part == 1 : side->stride == 1;
 }
 
-static int64_t lanes_of(const ph_fft_problem *problem, ph_isa isa)
+static bool crosses_on(const ph_fft_problem *problem, ph_isa isa, int64_t length)
 {
-    return ph_fft_kernels_for(isa, problem->is_double)->lanes;
+    const ph_fft_kernels *kernels = ph_fft_kernels_for(isa, problem->is_double);
+    return ph_fft_suits_cross(kernels, length) ||
+           (!problem->is_real && ph_fft_suits_short_cross(kernels, length));
 }
 
 /* Narrower vectors serve a line better than wide ones that do not divide it. */
 static ph_isa isa_for_lines(const ph_fft_problem *problem, int64_t length)
 {
     bool narrower = problem->isa == PH_ISA_AVX512 && ph_isa_available(PH_ISA_AVX2) &&
-                    !ph_fft_suits_cross(lanes_of(problem, PH_ISA_AVX512), length) &&
-                    (length < 128 || ph_fft_suits_cross(lanes_of(problem, PH_ISA_AVX2), length));
+                    !crosses_on(problem, PH_ISA_AVX512, length) &&
+                    (length < 128 || crosses_on(problem, PH_ISA_AVX2, length));
     return narrower ? PH_ISA_AVX2 : problem->isa;
+}
+
+/* Whether a line can be moved by vectors: as reals, as pairs, or as two planes. */
+static bool lies_along_lines(const ph_fft_side *side)
+{
+    return side->stride == 1 || is_contiguous(side);
 }
 
 static bool prefers_tiles(const ph_fft_problem *problem, int64_t length)
 {
     const int64_t kib = 1024;
-    int64_t lanes = lanes_of(problem, problem->isa), count = ph_fft_batch_count(problem);
+    const ph_fft_kernels *kernels = ph_fft_kernels_for(problem->isa, problem->is_double);
+    int64_t lanes = kernels->lanes, count = ph_fft_batch_count(problem);
     int64_t tile_bytes = ph_min(length, INT32_MAX) * lanes * (problem->is_double ? 16 : 8);
     double filled = (double)count / (double)ph_round_up(count, lanes);
-    bool crosses = ph_fft_suits_cross(lanes_of(problem, isa_for_lines(problem, length)), length);
-    bool plain = is_contiguous(&problem->in) && is_contiguous(&problem->out) && !problem->bank;
+    bool strided = !lies_along_lines(&problem->in) || !lies_along_lines(&problem->out);
     if (tile_bytes > 1024 * kib)
         return false;
-    if (!crosses) {
+    if (!crosses_on(problem, isa_for_lines(problem, length), length)) {
         /* A convolution has a length that suits lines. A short matrix is mostly overhead. */
         bool convolves = ph_largest_prime_factor(length) > PH_FFT_MAX_PRIME;
         double enough = convolves ? 0.7 : 0.5 * (double)length / (double)(length + 64);
-        return filled > enough && (tile_bytes <= 256 * kib || !plain);
+        return filled > enough && (tile_bytes <= 256 * kib || strided || problem->bank);
     }
-    if (!plain)
+    if (strided || (problem->bank && tile_bytes <= 128 * kib))
         return filled > 0.4;
-    if (problem->is_real)
-        return filled > 0.8 && length <= 48 * lanes && tile_bytes <= 32 * kib;
-    return filled > 0.8 && length <= 16 * lanes && tile_bytes <= 16 * kib;
+    if (!problem->is_real && ph_fft_suits_short_cross(kernels, length) &&
+        is_contiguous(&problem->in) && is_contiguous(&problem->out) && problem->out.is_complex)
+        return false;
+    /* Lines transpose only once, but each has a fixed cost. */
+    bool suits_lines = length >= 12 * lanes && ph_fft_suits_cross(kernels, length);
+    return !suits_lines && filled > 0.8 && tile_bytes <= 32 * kib;
 }
 
 ph_fft_recipe ph_fft_choose(ph_fft_problem *problem)
@@ -111,13 +122,16 @@ ph_fft_recipe ph_fft_choose(ph_fft_problem *problem)
     problem->in.count =
         ph_min(problem->in.count, half_spectrum ? problem->length / 2 + 1 : problem->length);
     ph_fft_recipe recipe = {.length = problem->length,
+                            .scale = 1,
                             .isa = (int32_t)problem->isa,
                             .is_double = problem->is_double,
                             .inverse = problem->inverse,
                             .packed = problem->is_real && problem->length % 2 == 0};
     recipe.in_tiles = prefers_tiles(problem, ph_fft_complex_length(&recipe));
-    if (!recipe.in_tiles)
+    if (!recipe.in_tiles) {
         recipe.isa = (int32_t)isa_for_lines(problem, ph_fft_complex_length(&recipe));
+        recipe.scale = problem->scale;
+    }
     return recipe;
 }
 
@@ -143,10 +157,25 @@ static void lay_out_tiles(ph_fft_job *job)
     job->thread_bytes = ph_align(vectors * (size_t)lanes * (problem->is_double ? 8 : 4));
 }
 
+static bool is_direct(const ph_fft_job *job)
+{
+    const ph_fft_problem *problem = &job->problem;
+    const ph_fft_side *signal = problem->inverse ? &problem->out : &problem->in;
+    const ph_fft_side *spectrum = problem->inverse ? &problem->in : &problem->out;
+    bool is_real = job->tables->line->method == PH_METHOD_REAL_CROSS;
+    return problem->is_real == is_real && problem->scale == 1 && problem->batch_rank == 1 &&
+           is_contiguous(signal) && signal->is_complex != is_real &&
+           signal->count == problem->length && is_contiguous(spectrum) && spectrum->is_complex &&
+           spectrum->count == (is_real ? problem->length / 2 + 1 : problem->length);
+}
+
 static void lay_out_lines(ph_fft_job *job)
 {
     const ph_fft_line_plan *line = job->tables->line;
     size_t own_bytes = ph_fft_staging_bytes(&job->tables->recipe) + line->shared_bytes;
+    if (line->is_scaled)
+        job->problem.scale = 1;
+    job->is_direct = is_direct(job);
     job->run_length = job->units_per_run = job->units = ph_fft_batch_count(&job->problem);
     job->units_per_task = ph_ceil_div(TASK_ELEMENTS, job->problem.length);
     /* Threads do best on lines of their own, if there are enough and they leave the cache room. */
@@ -163,7 +192,7 @@ const ph_fft_job *ph_fft_job_create(ph_region *region, const ph_fft_problem *pro
     job->tables = tables;
     double bytes = (double)ph_fft_batch_count(problem) * (double)problem->length *
                    (problem->is_real ? 1 : 2) * (problem->is_double ? 8 : 4);
-    job->fetches_ahead = bytes > CACHED_BYTES;
+    job->fetches_ahead = bytes > CACHED_BYTES || problem->is_part;
     if (tables->tile)
         lay_out_tiles(job);
     else
@@ -176,9 +205,12 @@ typedef struct execution {
     const ph_fft_call *call;
 } execution;
 
-static ph_fft_units_fn *units_fn(const ph_fft_job *job)
+static ph_fft_units_fn *units_fn(const ph_fft_job *job, const ph_fft_call *call)
 {
-    return job->tables->tile ? job->tables->kernels->run_tiles : job->tables->kernels->run_lines;
+    const ph_fft_kernels *kernels = job->tables->kernels;
+    if (job->is_direct && !call->window)
+        return kernels->run_direct_lines;
+    return job->tables->tile ? kernels->run_tiles : kernels->run_lines;
 }
 
 static void run_task(void *context, size_t task, int thread)
@@ -186,14 +218,14 @@ static void run_task(void *context, size_t task, int thread)
     const ph_fft_job *job = ((const execution *)context)->job;
     const ph_fft_call *call = ((const execution *)context)->call;
     int64_t from = (int64_t)task * job->units_per_task;
-    units_fn(job)(job, call, from, ph_min(from + job->units_per_task, job->units),
-                  (char *)call->scratch + (size_t)thread * job->thread_bytes);
+    units_fn(job, call)(job, call, from, ph_min(from + job->units_per_task, job->units),
+                        (char *)call->scratch + (size_t)thread * job->thread_bytes);
 }
 
 void ph_fft_execute(const ph_fft_job *job, const ph_fft_call *call)
 {
     if (job->splits_lines || !call->spread || job->units <= job->units_per_task)
-        units_fn(job)(job, call, 0, job->units, call->scratch);
+        units_fn(job, call)(job, call, 0, job->units, call->scratch);
     else
         call->spread(call->runner, (size_t)ph_ceil_div(job->units, job->units_per_task), run_task,
                      &(execution){job, call});

@@ -10,6 +10,8 @@ typedef struct cvec {
     vec re, im;
 } cvec;
 
+enum { ROW_REALS = 2 * LANES };
+
 /* A task of a long line takes this many rows through one pass. */
 enum { TASK_ROWS = 128 * 1024 / sizeof(cvec) };
 
@@ -58,6 +60,26 @@ PH_INLINE void cset(cvec *row, cvec value)
     row->im = value.im;
 }
 
+/* The same for a row that may not be aligned. */
+PH_INLINE cvec cload(const real *row)
+{
+    return (cvec){vload(row), vload(row + LANES)};
+}
+
+PH_INLINE void cstore(real *row, cvec value)
+{
+    vstore(row, value.re);
+    vstore(row + LANES, value.im);
+}
+
+/* Keeps the compiler from working out every multiple of a stride before a loop, only to spill them.
+ */
+PH_INLINE int64_t opaque(int64_t stride)
+{
+    __asm__ volatile("" : "+r"(stride));
+    return stride;
+}
+
 /* Turns bins k and half - k of a packed real signal into the signal's own bins. With the tangles of
  * an inverse plan it goes the other way, and halves them. */
 PH_INLINE void untangle(cvec *low, cvec *high, cvec tangle)
@@ -67,34 +89,32 @@ PH_INLINE void untangle(cvec *low, cvec *high, cvec tangle)
     *high = (cvec){a.re - turned.re, turned.im - a.im};
 }
 
+/* Of the first and the last bin, which are real. */
+PH_INLINE void tangle_ends(cvec *tile, const uint32_t *slots, int64_t half)
+{
+    vec dc = tile[slots[0]].re, nyquist = tile[slots[half]].re;
+    cset(tile + slots[0], cscale((cvec){dc + nyquist, dc - nyquist}, vsplat((real)0.5)));
+}
+
+/* Bins 0 to `half`, each in its slot, become half the spectrum of the packed signal. */
+PH_INLINE void tangle_rows(cvec *tile, const uint32_t *slots, const void *tangles, int64_t half)
+{
+    tangle_ends(tile, slots, half);
+    for (int64_t k = 1; 2 * k <= half; k++) {
+        cvec *lows = tile + slots[k], *highs = tile + slots[half - k];
+        cvec low = cget(lows), high = cget(highs);
+        untangle(&low, &high, csplat(tangles, k));
+        cset(lows, low);
+        cset(highs, high);
+    }
+}
+
 PH_INLINE vec measure_of(cvec value, ph_fft_measure measure)
 {
     if (measure == PH_MEASURE_REAL_PART)
         return value.re;
     vec power = vfma(value.re, value.re, value.im * value.im);
     return measure == PH_MEASURE_POWER ? power : (vec)vsqrt(power);
-}
-
-/* LANES rows, turned so that column i has lane i of each. If `zipped`, the lanes are taken and
- * left in zipped order. */
-PH_INLINE void transpose_block(const cvec *rows, bool zipped, cvec *columns)
-{
-    real *starts[LANES];
-    PH_UNROLL
-    for (int lane = 0; lane < LANES; lane++)
-        starts[lane] = (real *)(rows + (zipped ? ZIPPED_PAIR(lane) : lane));
-    PH_UNROLL
-    for (int at = 0; at < LANES; at += COLUMNS) {
-        vec re[COLUMNS], im[COLUMNS];
-        vload_columns(starts, at, re);
-        if (LANES > 1)
-            vload_columns(starts, LANES + at, im);
-        else
-            im[0] = re[1];
-        PH_UNROLL
-        for (int c = 0; c < (LANES > 1 ? COLUMNS : 1); c++)
-            columns[zipped ? ZIPPED_PAIR(at + c) : at + c] = (cvec){re[c], im[c]};
-    }
 }
 
 /* Where the transforms of a tile lie in memory. Lanes from `count` on repeat the last one, so
@@ -145,9 +165,12 @@ PH_INLINE void fetch_rows(forecast *soon, int count)
 }
 
 #define run_passes PH_VARIANT(ph_fft_run_passes)
-#define run_passes_from_line PH_VARIANT(ph_fft_run_passes_from_line)
-#define spread_passes_from_line PH_VARIANT(ph_fft_spread_passes_from_line)
+#define run_passes_into PH_VARIANT(ph_fft_run_passes_into)
+#define run_passes_from PH_VARIANT(ph_fft_run_passes_from)
+#define spread_passes_from PH_VARIANT(ph_fft_spread_passes_from)
 #define transform_cross PH_VARIANT(ph_fft_transform_cross)
+#define transform_real_cross PH_VARIANT(ph_fft_transform_real_cross)
+#define transform_short_lines PH_VARIANT(ph_fft_transform_short_lines)
 #define transform_matrix PH_VARIANT(ph_fft_transform_matrix)
 #define transform_tile PH_VARIANT(ph_fft_transform_tile)
 #define load_reals PH_VARIANT(ph_fft_load_reals)
@@ -155,17 +178,25 @@ PH_INLINE void fetch_rows(forecast *soon, int count)
 #define store_reals PH_VARIANT(ph_fft_store_reals)
 #define store_complex PH_VARIANT(ph_fft_store_complex)
 #define run_tile_units PH_VARIANT(ph_fft_run_tile_units)
-#define run_line_units PH_VARIANT(ph_fft_run_line_units)
 #define transform_any_line PH_VARIANT(ph_fft_transform_any_line)
 
 /* passes.c */
 void run_passes(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon);
-/* Row j is read from pairs j * LANES onwards of the line, zipped; or row -j, if `backwards`. */
-void run_passes_from_line(const ph_fft_tile_plan *plan, const real *line, bool backwards,
-                          cvec *tile, forecasts *soon);
+/* The last pass leaves its rows at `out`, which may not be aligned. */
+void run_passes_into(const ph_fft_tile_plan *plan, cvec *tile, real *out);
+
+/* Rows in memory, for the first pass to read: row j is at `start + j * stride`. */
+typedef struct row_source {
+    const real *start;
+    int64_t stride;
+    bool has_pairs; /* rather than a vector of real parts and one of imaginary parts */
+    bool backwards; /* row -j stands for row j, which makes the transform an inverse one */
+} row_source;
+
+void run_passes_from(const ph_fft_tile_plan *plan, const row_source *source, cvec *tile);
 /* The same for a long line, as tasks. */
-void spread_passes_from_line(const ph_fft_tile_plan *plan, const real *line, bool backwards,
-                             cvec *tile, const ph_fft_call *call);
+void spread_passes_from(const ph_fft_tile_plan *plan, const row_source *source, cvec *tile,
+                        const ph_fft_call *call);
 
 /* tile.c */
 void transform_tile(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon);
@@ -183,15 +214,16 @@ void store_complex(const cvec *rows, const lane_set *to, int64_t count, real sca
 /* batch.c */
 ph_fft_units_fn run_tile_units;
 
-/* cross.c, matrix.c and line.c. `out` may be `in`. */
+/* cross.c, short_cross.c, real_cross.c, matrix.c and line.c. `out` may be `in`. */
 void transform_cross(const ph_fft_line_plan *plan, const real *in, real *out,
                      const ph_fft_room *room);
+void transform_short_lines(const ph_fft_line_plan *plan, const real *in, int64_t in_step, real *out,
+                           int64_t out_step, int64_t count);
+void transform_real_cross(const ph_fft_line_plan *plan, const real *in, real *out,
+                          const ph_fft_room *room);
 void transform_matrix(const ph_fft_line_plan *plan, const real *in, real *out,
                       const ph_fft_room *room);
 void transform_any_line(const ph_fft_line_plan *plan, const void *in, void *out,
                         const ph_fft_room *room);
-
-/* single.c */
-ph_fft_units_fn run_line_units;
 
 #endif

@@ -57,11 +57,15 @@ void transform_any_line(const ph_fft_line_plan *plan, const void *in, void *out,
 {
     if (plan->method == PH_METHOD_CROSS) {
         transform_cross(plan, in, out, room);
+    } else if (plan->method == PH_METHOD_SHORT_CROSS) {
+        transform_short_lines(plan, in, 0, out, 0, 1);
+    } else if (plan->method == PH_METHOD_REAL_CROSS) {
+        transform_real_cross(plan, in, out, room);
     } else if (plan->method == PH_METHOD_MATRIX) {
         transform_matrix(plan, in, out, room);
     } else {
         ph_fft_room rest = *room;
-        rest.output = rest.next_input = 0;
+        rest.next_input = rest.next_output = 0;
         rest.shared += plan->shared_bytes - plan->inner->shared_bytes;
         if (plan->method == PH_METHOD_RADER)
             rader(plan, in, out, (real *)room->shared, &rest);

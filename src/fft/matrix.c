@@ -20,6 +20,27 @@ PH_INLINE lane_set matrix_columns(const real *matrix, int64_t width, int64_t fir
     return lanes;
 }
 
+/* LANES rows, turned so that column i has lane i of each. */
+PH_INLINE void transpose_block(const cvec *rows, cvec *columns)
+{
+    real *starts[LANES];
+    PH_UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        starts[lane] = (real *)(rows + lane);
+    PH_UNROLL
+    for (int at = 0; at < LANES; at += COLUMNS) {
+        vec re[COLUMNS], im[COLUMNS];
+        vload_columns(starts, at, re);
+        if (LANES > 1)
+            vload_columns(starts, LANES + at, im);
+        else
+            im[0] = re[1];
+        PH_UNROLL
+        for (int c = 0; c < (LANES > 1 ? COLUMNS : 1); c++)
+            columns[at + c] = (cvec){re[c], im[c]};
+    }
+}
+
 static void transform_columns(const matrix_work *work, int64_t first, cvec *tile)
 {
     const ph_fft_line_plan *plan = work->plan;
@@ -39,7 +60,7 @@ static void transform_columns(const matrix_work *work, int64_t first, cvec *tile
     cvec *block = (cvec *)work->room->shared;
     for (int64_t k = 0; k < height; k += LANES, block += plan->block_rows) {
         cvec x[LANES];
-        transpose_block(tile + k, false, x);
+        transpose_block(tile + k, x);
         PH_UNROLL
         for (int i = 0; i < LANES; i++)
             if (i < from.count)

@@ -4,85 +4,80 @@
 /* Transforms up to this size take their passes one after another; larger ones go depth first. */
 enum { CACHED_ROWS = 16 * 1024 / sizeof(cvec) };
 
-typedef void pass_fn(const ph_fft_stage *stage, cvec *rows, const cvec *end, forecast *soon);
-
-/* The first pass, for butterflies `from` up to `to`, of the `count` in a line. */
-typedef struct line_reading {
-    const real *line;
+/* Butterflies `from` up to `to` of a first pass. Butterfly j starts at `in + j * step`, but for
+ * butterfly 0, whose input 0 is at `first`. It fills the rows from slots[j] on, or with no slots
+ * the next ones. */
+typedef struct first_work {
+    const real *first, *in;
+    int64_t step, stride;
     const uint32_t *slots;
-    int64_t count, from, to;
-    bool backwards;
-} line_reading;
+    real *out;
+    int64_t from, to;
+} first_work;
 
-PH_INLINE forecast first_pass(int a, int b, cvec *rows, const cvec *end, forecast soon)
+typedef void first_pass_fn(const first_work *work, forecast *soon);
+/* The results go to `out`, which is usually `rows`. */
+typedef void later_pass_fn(const ph_fft_stage *stage, const cvec *rows, const cvec *end, real *out,
+                           forecast *soon);
+
+PH_INLINE forecast first_pass(int a, int b, butterfly_input input, first_work work, forecast soon)
 {
-    for (; rows < end; rows += a * b) {
+    const real *in = work.in + work.from * work.step;
+    const real *first = work.from ? in : work.first;
+    for (int64_t j = work.from; j < work.to; j++, in += work.step, first = in) {
         fetch_rows(&soon, a * b);
-        butterfly(a, b, (butterfly_io){.mode = IN_PLACE, .rows = rows, .span = 1});
+        butterfly(
+            a, b,
+            (butterfly_io){.input = input,
+                           .first = first,
+                           .in = in,
+                           .in_stride = opaque(work.stride),
+                           .out = work.out + (work.slots ? work.slots[j] : j * a * b) * ROW_REALS,
+                           .out_stride = ROW_REALS});
     }
     return soon;
 }
 
-PH_INLINE forecast later_pass(int a, int b, const ph_fft_stage *stage, cvec *rows, const cvec *end,
-                              forecast soon)
+PH_INLINE forecast later_pass(int a, int b, const ph_fft_stage *stage, const cvec *rows,
+                              const cvec *end, real *out, forecast soon)
 {
-    int64_t span = stage->span, width = stage->width;
-    for (; rows < end; rows += a * b * span - width) {
+    int64_t span = stage->span, width = stage->width, skip = a * b * span - width;
+    for (; rows < end; rows += skip, out += skip * ROW_REALS) {
         const real *twiddles = stage->twiddles;
-        for (const cvec *stop = rows + width; rows < stop; rows++, twiddles += 2 * (a * b - 1)) {
+        for (const cvec *stop = rows + width; rows < stop;
+             rows++, out += ROW_REALS, twiddles += 2 * (a * b - 1)) {
+            int64_t stride = opaque(span * ROW_REALS);
             fetch_rows(&soon, a * b);
-            butterfly(
-                a, b,
-                (butterfly_io){.mode = TWIDDLED, .rows = rows, .span = span, .twiddles = twiddles});
+            butterfly(a, b,
+                      (butterfly_io){TWIDDLED_ROWS, (const real *)rows, (const real *)rows, stride,
+                                     out, stride, twiddles});
         }
     }
     return soon;
 }
 
-PH_INLINE forecast line_pass(int a, int b, line_reading from, cvec *tile, forecast soon)
-{
-    int64_t step = from.backwards ? -2 * LANES : 2 * LANES, stride = from.count * step;
-    real *first = (real *)from.line, *origin = from.backwards ? first - a * b * stride : first;
-    origin += from.from * step;
-    first = from.from ? origin : first;
-    for (int64_t j = from.from; j < from.to; j++) {
-        fetch_rows(&soon, a * b);
-        butterfly(a, b,
-                  (butterfly_io){.mode = FROM_LINE,
-                                 .rows = tile + from.slots[j],
-                                 .span = 1,
-                                 .line_first = first,
-                                 .line_second = origin + stride,
-                                 .line_stride = stride});
-        first = origin += step;
-    }
-    return soon;
-}
-
 #define DEFINE_PASSES(radix, a, b)                                                                 \
-    static void first_pass_##radix(const ph_fft_stage *stage, cvec *rows, const cvec *end,         \
-                                   forecast *soon)                                                 \
+    static void rows_pass_##radix(const first_work *work, forecast *soon)                          \
     {                                                                                              \
-        (void)stage;                                                                               \
-        *soon = first_pass(a, b, rows, end, *soon);                                                \
+        *soon = first_pass(a, b, ROWS, *work, *soon);                                              \
     }                                                                                              \
-    static void later_pass_##radix(const ph_fft_stage *stage, cvec *rows, const cvec *end,         \
-                                   forecast *soon)                                                 \
+    static void pairs_pass_##radix(const first_work *work, forecast *soon)                         \
     {                                                                                              \
-        *soon = later_pass(a, b, stage, rows, end, *soon);                                         \
+        *soon = first_pass(a, b, PAIRS, *work, *soon);                                             \
     }                                                                                              \
-    static void line_pass_##radix(const line_reading *from, cvec *tile, forecast *soon)            \
+    static void later_pass_##radix(const ph_fft_stage *stage, const cvec *rows, const cvec *end,   \
+                                   real *out, forecast *soon)                                      \
     {                                                                                              \
-        *soon = line_pass(a, b, *from, tile, *soon);                                               \
+        *soon = later_pass(a, b, stage, rows, end, out, *soon);                                    \
     }
 PH_FFT_RADICES(DEFINE_PASSES)
 
 static const struct {
-    pass_fn *first, *later;
-    void (*line)(const line_reading *from, cvec *tile, forecast *soon);
+    first_pass_fn *of_rows, *of_pairs;
+    later_pass_fn *later;
 } passes[PH_FFT_MAX_RADIX + 1] = {
 #define PASSES_OF(radix, a, b)                                                                     \
-    [radix] = {first_pass_##radix, later_pass_##radix, line_pass_##radix},
+    [radix] = {rows_pass_##radix, pairs_pass_##radix, later_pass_##radix},
     PH_FFT_RADICES(PASSES_OF)};
 
 /* Two outputs and their mirror images at a time, so that eight sums are in flight. */
@@ -112,7 +107,7 @@ static void quadratic_butterfly(const ph_fft_stage *stage, cvec *rows, const rea
         PH_UNROLL
         for (int i = 0; i < 2; i++) {
             cvec low, high;
-            cross_add(even[i], odd[i], &high, &low);
+            cross_join(BY_ADDERS, even[i], odd[i], &high, &low);
             cset(rows + (k + i ? size - k - i : 0) * span, high);
             cset(rows + (k + i) * span, low);
         }
@@ -127,54 +122,80 @@ static void quadratic_pass(const ph_fft_stage *stage, cvec *rows, const cvec *en
                                 (const real *)stage->twiddles + 2 * j * (stage->radix - 1));
 }
 
-PH_INLINE void run_stage(const ph_fft_stage *stage, cvec *rows, const cvec *end, forecast *soon)
+PH_INLINE void run_stage(const ph_fft_stage *stage, cvec *rows, int64_t count, real *out,
+                         forecast *soon)
 {
-    if (stage->roots)
-        quadratic_pass(stage, rows, end);
-    else if (stage->span == 1)
-        passes[stage->radix].first(stage, rows, end, soon);
-    else
-        passes[stage->radix].later(stage, rows, end, soon);
+    if (stage->roots) {
+        quadratic_pass(stage, rows, rows + count);
+        if (out != (real *)rows)
+            memcpy(out, rows, (size_t)count * sizeof(cvec));
+    } else if (stage->span == 1) {
+        const real *in = (const real *)rows;
+        first_work work = {.first = in,
+                           .in = in,
+                           .step = stage->radix * ROW_REALS,
+                           .stride = ROW_REALS,
+                           .out = out,
+                           .to = (uint32_t)count / (uint32_t)stage->radix};
+        passes[stage->radix].of_rows(&work, soon);
+    } else {
+        passes[stage->radix].later(stage, rows, rows + count, out, soon);
+    }
 }
 
 /* Stages `first` to `last` of one transform of the last one's size. */
-static void run_stages(const ph_fft_stage *first, const ph_fft_stage *last, cvec *rows,
+static void run_stages(const ph_fft_stage *first, const ph_fft_stage *last, cvec *rows, real *out,
                        forecast *early, forecast *late)
 {
     int64_t size = last->radix * last->span;
     forecast nothing = {0, 0};
     if (size > CACHED_ROWS && first + 1 < last)
-        for (int64_t i = 0; i < last->radix; i++)
-            run_stages(first, last - 1, rows + i * last->span, early, &nothing);
+        for (cvec *part = rows; part < rows + size; part += last->span)
+            run_stages(first, last - 1, part, (real *)part, early, &nothing);
     else
         for (; first < last; first++, early = &nothing)
-            run_stage(first, rows, rows + size, early);
-    run_stage(last, rows, rows + size, late);
+            run_stage(first, rows, size, (real *)rows, early);
+    run_stage(last, rows, size, out, late);
 }
 
 void run_passes(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
 {
     if (plan->stage_count)
-        run_stages(plan->stages, plan->stages + plan->stage_count - 1, tile, &soon->early,
-                   &soon->late);
+        run_stages(plan->stages, plan->stages + plan->stage_count - 1, tile, (real *)tile,
+                   &soon->early, &soon->late);
 }
 
-void run_passes_from_line(const ph_fft_tile_plan *plan, const real *line, bool backwards,
-                          cvec *tile, forecasts *soon)
+void run_passes_into(const ph_fft_tile_plan *plan, cvec *tile, real *out)
+{
+    forecast nothing = {0, 0};
+    run_stages(plan->stages, plan->stages + plan->stage_count - 1, tile, out, &nothing, &nothing);
+}
+
+PH_INLINE void read_source(const ph_fft_tile_plan *plan, const row_source *source, cvec *tile,
+                           int64_t from, int64_t to)
+{
+    int64_t step = source->backwards ? -source->stride : source->stride;
+    const real *in = source->backwards ? source->start - plan->length * step : source->start;
+    first_work work = {source->start, in,           step, plan->first_butterflies * step,
+                       plan->slots,   (real *)tile, from, to};
+    int64_t radix = plan->stages->radix;
+    (source->has_pairs ? passes[radix].of_pairs : passes[radix].of_rows)(&work, &(forecast){0, 0});
+}
+
+void run_passes_from(const ph_fft_tile_plan *plan, const row_source *source, cvec *tile)
 {
     const ph_fft_stage *first = plan->stages, *last = first + plan->stage_count - 1;
-    int64_t count = plan->first_butterflies;
-    passes[first->radix].line(&(line_reading){line, plan->slots, count, 0, count, backwards}, tile,
-                              &soon->early);
+    forecast nothing = {0, 0};
+    read_source(plan, source, tile, 0, plan->first_butterflies);
     if (first + 1 == last)
-        run_stage(last, tile, tile + plan->length, &soon->late);
+        run_stage(last, tile, plan->length, (real *)tile, &nothing);
     else if (first < last)
-        run_stages(first + 1, last, tile, &(forecast){0, 0}, &soon->late);
+        run_stages(first + 1, last, tile, (real *)tile, &nothing, &nothing);
 }
 
 typedef struct long_work {
     const ph_fft_tile_plan *plan;
-    line_reading reading;
+    const row_source *source;
     cvec *tile;
     const ph_fft_stage *stage;
     int64_t share; /* of each task: butterflies, or whole transforms of the stage's size */
@@ -184,10 +205,9 @@ static void read_task(void *context, size_t task, int thread)
 {
     (void)thread;
     const long_work *work = context;
-    line_reading reading = work->reading;
-    reading.from = (int64_t)task * work->share;
-    reading.to = ph_min(reading.from + work->share, reading.count);
-    passes[work->stage->radix].line(&reading, work->tile, &(forecast){0, 0});
+    int64_t from = (int64_t)task * work->share;
+    read_source(work->plan, work->source, work->tile, from,
+                ph_min(from + work->share, work->plan->first_butterflies));
 }
 
 static void blocks_task(void *context, size_t task, int thread)
@@ -198,7 +218,8 @@ static void blocks_task(void *context, size_t task, int thread)
             from = (int64_t)task * work->share * size;
     forecast nothing = {0, 0};
     for (int64_t at = from; at < ph_min(from + work->share * size, work->plan->length); at += size)
-        run_stages(work->plan->stages + 1, work->stage, work->tile + at, &nothing, &nothing);
+        run_stages(work->plan->stages + 1, work->stage, work->tile + at, (real *)(work->tile + at),
+                   &nothing, &nothing);
 }
 
 static void butterflies_task(void *context, size_t task, int thread)
@@ -210,17 +231,16 @@ static void butterflies_task(void *context, size_t task, int thread)
     cvec *rows = work->tile + (int64_t)task / parts * part.radix * part.span + from;
     part.width = ph_min(work->share, part.span - from);
     part.twiddles = (const real *)part.twiddles + 2 * from * (part.radix - 1);
-    run_stage(&part, rows, rows + 1, &(forecast){0, 0});
+    run_stage(&part, rows, 1, (real *)rows, &(forecast){0, 0});
 }
 
 /* The stages that fit the second-level cache go block by block, and the others one at a time. */
-void spread_passes_from_line(const ph_fft_tile_plan *plan, const real *line, bool backwards,
-                             cvec *tile, const ph_fft_call *call)
+void spread_passes_from(const ph_fft_tile_plan *plan, const row_source *source, cvec *tile,
+                        const ph_fft_call *call)
 {
     const ph_fft_stage *stage = plan->stages, *end = stage + plan->stage_count;
     int64_t count = plan->first_butterflies;
-    long_work work = {
-        plan, {line, plan->slots, count, 0, 0, backwards}, tile, stage, TASK_ROWS / stage->radix};
+    long_work work = {plan, source, tile, stage, TASK_ROWS / stage->radix};
     ph_fft_spread(call, (size_t)ph_ceil_div(count, work.share), read_task, &work);
 
     while (stage + 1 < end && stage[1].radix * stage[1].span <= 2 * TASK_ROWS)

@@ -9,7 +9,7 @@ static void transform(const ph_fft_planner *planner, ph_complex *values, int64_t
 {
     ph_fft_planner precise = {planner->work, planner->work, planner->isa, true,
                               ph_fft_kernels_for(planner->isa, true)};
-    const ph_fft_line_plan *plan = ph_fft_plan_line(&precise, length, false);
+    const ph_fft_line_plan *plan = ph_fft_plan_line(&precise, length, false, 1);
     ph_fft_room room = {.shared = ph_region_alloc_data(planner->work, plan->shared_bytes)};
     room.threads = ph_region_alloc_data(planner->work, plan->thread_bytes);
     precise.kernels->transform_line(plan, values, values, &room);

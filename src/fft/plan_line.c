@@ -4,48 +4,6 @@
 #include "fft/lengths.h"
 #include "fft/planner.h"
 
-/* From this size on, a line is out of the second-level cache and worth several threads. */
-enum { LONG_LINE_BYTES = 512 * 1024 };
-
-static size_t tile_bytes(const ph_fft_planner *planner, int64_t rows)
-{
-    return ph_align((size_t)rows * ph_fft_row_bytes(planner));
-}
-
-static void set_lane(const ph_fft_planner *planner, void *table, int64_t row, int lane,
-                     ph_complex value)
-{
-    int64_t lanes = planner->kernels->lanes;
-    ph_fft_set_parts(planner, table, 2 * lanes * row + lane, lanes, value);
-}
-
-/* The last block or stretch overlaps the one before it, if it has to. */
-static void plan_cross(const ph_fft_planner *planner, ph_fft_line_plan *plan)
-{
-    int lanes = planner->kernels->lanes, sign = plan->inverse ? -1 : 1;
-    int64_t rows = plan->length / lanes, stretch = plan->is_long ? PH_FFT_STRETCH_ROWS : rows;
-    ph_roots roots = ph_roots_create(planner->work, plan->length);
-    void *twiddles = ph_fft_new_pairs(planner, ph_round_up(stretch, lanes) * (lanes - 1));
-    for (int64_t block = 0, row = 0; block < stretch; block += lanes)
-        for (int input = 1; input < lanes; input++, row++)
-            for (int lane = 0; lane < lanes; lane++) {
-                int64_t k = ph_min(block, stretch - lanes) + planner->kernels->zipped_pairs[lane];
-                set_lane(planner, twiddles, row, lane, ph_root(&roots, sign * input * k));
-            }
-    if (plan->is_long) {
-        void *factors = ph_fft_new_pairs(planner, ph_ceil_div(rows, stretch) * (lanes - 1));
-        for (int64_t start = 0, at = 0; start < rows; start += stretch)
-            for (int input = 1; input < lanes; input++)
-                ph_fft_set_pair(planner, factors, at++,
-                                ph_root(&roots, sign * input * ph_min(start, rows - stretch)));
-        plan->factors = factors;
-    }
-    plan->method = PH_METHOD_CROSS;
-    plan->columns = ph_fft_plan_passes(planner, rows, false);
-    plan->lane_twiddles = twiddles;
-    plan->shared_bytes = tile_bytes(planner, rows);
-}
-
 static double tiles_cost(const ph_fft_planner *planner, int64_t length, int64_t count)
 {
     const double transfers = 6;
@@ -81,8 +39,8 @@ static void plan_matrix(const ph_fft_planner *planner, ph_fft_line_plan *plan)
     ph_roots roots = ph_roots_create(planner->work, plan->length);
     for (int64_t k = 0; k < height; k++)
         for (int lane = 0; lane < lanes; lane++)
-            set_lane(planner, lane_twiddles, k, lane,
-                     ph_root(&roots, sign * (k * lane % plan->length)));
+            ph_fft_set_lane(planner, lane_twiddles, k, lane,
+                            ph_root(&roots, sign * (k * lane % plan->length)));
     for (int64_t tile = 0; tile < tiles; tile++)
         for (int64_t k = 0; k < height; k++)
             ph_fft_set_pair(planner, factors, tile * height + k,
@@ -93,14 +51,14 @@ static void plan_matrix(const ph_fft_planner *planner, ph_fft_line_plan *plan)
     plan->lane_twiddles = lane_twiddles;
     plan->factors = factors;
     plan->block_rows = width | 1; /* odd, so that the tiles start in different cache sets */
-    plan->shared_bytes = tile_bytes(planner, ph_ceil_div(height, lanes) * plan->block_rows);
-    plan->thread_bytes = tile_bytes(planner, ph_round_up(height, lanes));
+    plan->shared_bytes = ph_fft_tile_bytes(planner, ph_ceil_div(height, lanes) * plan->block_rows);
+    plan->thread_bytes = ph_fft_tile_bytes(planner, ph_round_up(height, lanes));
 }
 
 static void plan_convolution(const ph_fft_planner *planner, ph_fft_line_plan *plan,
                              int64_t inner_length)
 {
-    plan->inner = ph_fft_plan_line(planner, inner_length, false);
+    plan->inner = ph_fft_plan_line(planner, inner_length, false, 1);
     plan->convolution =
         ph_fft_plan_convolution(planner, plan->method, plan->length, inner_length, plan->inverse);
     plan->is_long = plan->inner->is_long;
@@ -110,7 +68,7 @@ static void plan_convolution(const ph_fft_planner *planner, ph_fft_line_plan *pl
 }
 
 const ph_fft_line_plan *ph_fft_plan_line(const ph_fft_planner *planner, int64_t length,
-                                         bool inverse)
+                                         bool inverse, double scale)
 {
     int64_t inner_length;
     ph_fft_line_plan *plan = PH_NEW(planner->keep, ph_fft_line_plan);
@@ -118,12 +76,13 @@ const ph_fft_line_plan *ph_fft_plan_line(const ph_fft_planner *planner, int64_t 
         .method = ph_fft_choose_method(planner, length, &inner_length),
         .length = length,
         .inverse = inverse,
-        .is_long = (size_t)length * ph_fft_pair_bytes(planner) >= LONG_LINE_BYTES,
+        .is_long = ph_fft_is_long(planner, length),
     };
     if (plan->method != PH_METHOD_PASSES)
         plan_convolution(planner, plan, inner_length);
-    else if (ph_fft_suits_cross(planner->kernels->lanes, length))
-        plan_cross(planner, plan);
+    else if (ph_fft_suits_cross(planner->kernels, length) ||
+             ph_fft_suits_short_cross(planner->kernels, length))
+        ph_fft_plan_cross(planner, plan, scale);
     else
         plan_matrix(planner, plan);
     return plan;

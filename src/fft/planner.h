@@ -22,6 +22,17 @@ static inline size_t ph_fft_row_bytes(const ph_fft_planner *planner)
     return (size_t)planner->kernels->lanes * ph_fft_pair_bytes(planner);
 }
 
+static inline size_t ph_fft_tile_bytes(const ph_fft_planner *planner, int64_t rows)
+{
+    return ph_align((size_t)rows * ph_fft_row_bytes(planner));
+}
+
+/* Whether a line is out of the second-level cache, and worth several threads. */
+static inline bool ph_fft_is_long(const ph_fft_planner *planner, int64_t length)
+{
+    return (size_t)length * ph_fft_pair_bytes(planner) >= (size_t)512 * 1024;
+}
+
 static inline void *ph_fft_new_pairs(const ph_fft_planner *planner, int64_t count)
 {
     return ph_region_alloc_data(planner->keep, (size_t)count * ph_fft_pair_bytes(planner));
@@ -46,6 +57,13 @@ static inline void ph_fft_set_pair(const ph_fft_planner *planner, void *table, i
     ph_fft_set_parts(planner, table, 2 * index, 1, value);
 }
 
+static inline void ph_fft_set_lane(const ph_fft_planner *planner, void *table, int64_t row,
+                                   int lane, ph_complex value)
+{
+    int64_t lanes = planner->kernels->lanes;
+    ph_fft_set_parts(planner, table, 2 * lanes * row + lane, lanes, value);
+}
+
 /* Radices for a length with no prime above PH_FFT_MAX_PRIME, first stage first. */
 typedef struct ph_fft_factors {
     int count;
@@ -65,7 +83,12 @@ const ph_fft_tile_plan *ph_fft_plan_passes(const ph_fft_planner *planner, int64_
                                            bool inverse);
 const ph_fft_tile_plan *ph_fft_plan_tile(const ph_fft_planner *planner, int64_t length,
                                          bool inverse);
+/* The plan tells whether it has taken the scale. */
 const ph_fft_line_plan *ph_fft_plan_line(const ph_fft_planner *planner, int64_t length,
-                                         bool inverse);
+                                         bool inverse, double scale);
+void ph_fft_plan_cross(const ph_fft_planner *planner, ph_fft_line_plan *plan, double scale);
+/* For a real signal of 2 * `half` samples. NULL if the length does not suit. */
+const ph_fft_line_plan *ph_fft_plan_real_cross(const ph_fft_planner *planner, int64_t half,
+                                               bool inverse, double scale);
 
 #endif

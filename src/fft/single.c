@@ -1,5 +1,5 @@
 /* A job in lines. A side that is not a whole line of pairs goes through a staging buffer. */
-#include "fft/kernels.h"
+#include "fft/across.h"
 
 /* Reals or pairs, with their strides. */
 typedef struct sequence {
@@ -138,6 +138,8 @@ static const real *read_packed_spectrum(const line_work *work)
         stage_pairs(line, &work->in, half + 1, NULL);
         bins = line;
     }
+    if (!work->tables->tangles)
+        return bins;
     real dc = bins[0], nyquist = bins[2 * half];
     untangle_line(line, bins, work->tables, true, 2 * scale);
     line[0] = (dc + nyquist) * scale;
@@ -263,8 +265,44 @@ static sequence sequence_of(const ph_fft_side *side, int64_t gap)
                       side->is_complex};
 }
 
-void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
-                    void *scratch)
+PH_INLINE ph_fft_room room_of(const ph_fft_job *job, const ph_fft_call *call, void *scratch)
+{
+    char *shared = (char *)scratch + ph_fft_staging_bytes(&job->tables->recipe);
+    return (ph_fft_room){shared,
+                         shared + job->tables->line->shared_bytes,
+                         job->thread_bytes,
+                         job->splits_lines ? call : NULL,
+                         0,
+                         0};
+}
+
+static void run_direct_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from,
+                             int64_t to, void *scratch)
+{
+    const ph_fft_line_plan *plan = job->tables->line;
+    int64_t in_step = job->problem.in.batch_strides[0],
+            out_step = job->problem.out.batch_strides[0];
+    if (plan->method == PH_METHOD_SHORT_CROSS) {
+        transform_short_lines(plan, (const real *)call->in + from * in_step, in_step,
+                              (real *)call->out + from * out_step, out_step, to - from);
+        return;
+    }
+    ph_fft_room room = room_of(job, call, scratch);
+    for (int64_t unit = from; unit < to; unit++) {
+        const real *in = (const real *)call->in + unit * in_step;
+        real *out = (real *)call->out + unit * out_step;
+        bool fetches = job->fetches_ahead && unit + 1 < to;
+        room.next_input = fetches ? (uintptr_t)(in + in_step) : 0;
+        room.next_output = fetches ? (uintptr_t)(out + out_step) : 0;
+        if (plan->method == PH_METHOD_REAL_CROSS)
+            transform_real_cross(plan, in, out, &room);
+        else
+            transform_any_line(plan, in, out, &room);
+    }
+}
+
+static void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from, int64_t to,
+                           void *scratch)
 {
     const ph_fft_problem *problem = &job->problem;
     line_work work = {problem,
@@ -273,25 +311,24 @@ void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from
                       scratch,
                       sequence_of(&problem->in, call->in_gap),
                       sequence_of(&problem->out, call->out_gap)};
-    ph_fft_room room = {.shared = (char *)scratch + ph_fft_staging_bytes(&job->tables->recipe),
-                        .thread_bytes = job->thread_bytes,
-                        .call = job->splits_lines ? call : NULL};
-    room.threads = room.shared + job->tables->line->shared_bytes;
-    bool packed = job->tables->recipe.packed, untangles = packed && !problem->inverse;
+    ph_fft_room room = room_of(job, call, scratch);
+    bool packed = job->tables->recipe.packed, untangles = job->tables->tangles && !problem->inverse;
     bool from_input = is_line(&work), to_output = takes_line(&work);
     bool finished = to_output && !(problem->inverse && work.window) &&
                     (problem->scale == 1 || (packed && problem->inverse)) &&
                     packed == problem->is_real;
     /* Rows of length / 2 + 1 bins are seldom aligned, so a short one is written only once. */
     bool staged = untangles && problem->length * sizeof(real) <= 8192;
-    size_t in_step = (size_t)problem->in.batch_strides[problem->batch_rank - 1] * sizeof(real);
+    int last = problem->batch_rank - 1;
     for (int64_t unit = from, in, out; unit < to; unit++) {
         ph_fft_locate(problem, unit, &in, &out);
         work.in.start = (real *)call->in + in;
         work.out.start = (real *)call->out + out;
-        if (job->fetches_ahead && job->units > 1) {
-            room.output = to_output ? (uintptr_t)work.out.start : 0;
-            room.next_input = (uintptr_t)work.in.start + in_step;
+        if (job->fetches_ahead && unit + 1 < job->units) {
+            room.next_input = (uintptr_t)work.in.start +
+                              (uintptr_t)problem->in.batch_strides[last] * sizeof(real);
+            room.next_output = (uintptr_t)work.out.start +
+                               (uintptr_t)problem->out.batch_strides[last] * sizeof(real);
         }
         real *result = to_output ? work.out.start : work.staging,
              *line = staged ? work.staging : result;
@@ -305,5 +342,6 @@ void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from
 }
 
 const ph_fft_kernels PH_VARIANT(ph_fft_kernels_for) = {
-    LANES, {EACH_LANE(ZIPPED_PAIR)}, run_tile_units, run_line_units, transform_any_line,
+    LANES,          GROUP_LANES,      BLOCK_ROWS,         run_tile_units,
+    run_line_units, run_direct_units, transform_any_line,
 };

@@ -29,12 +29,17 @@ static void construct(void *argument)
     const ph_fft_planner *planner = &((construction *)argument)->planner;
     ph_fft_tables *tables = ((construction *)argument)->tables;
     const ph_fft_recipe *recipe = &tables->recipe;
+    int64_t length = ph_fft_complex_length(recipe);
+    if (recipe->packed && !recipe->in_tiles)
+        tables->line = ph_fft_plan_real_cross(planner, length, recipe->inverse, recipe->scale);
+    if (tables->line)
+        return;
     if (recipe->packed)
         plan_tangles(planner, tables);
     if (recipe->in_tiles)
-        tables->tile = ph_fft_plan_tile(planner, ph_fft_complex_length(recipe), recipe->inverse);
+        tables->tile = ph_fft_plan_tile(planner, length, recipe->inverse);
     else
-        tables->line = ph_fft_plan_line(planner, ph_fft_complex_length(recipe), recipe->inverse);
+        tables->line = ph_fft_plan_line(planner, length, recipe->inverse, recipe->scale);
 }
 
 const ph_fft_tables *ph_fft_tables_create(ph_region *region, const ph_fft_recipe *recipe)
@@ -76,7 +81,7 @@ static const char *describe_line(ph_region *region, const ph_fft_line_plan *plan
     if (plan->inner)
         return describe_convolution(region, plan->method, describe_line(region, plan->inner));
     const char *columns = describe_tile(region, plan->columns);
-    if (plan->method == PH_METHOD_CROSS)
+    if (plan->method != PH_METHOD_MATRIX)
         return ph_region_format(region, "%s, %d across lanes", columns,
                                 (int)(plan->length / plan->columns->length));
     return ph_region_format(region, "four-step (%s by %s)", columns,
@@ -86,7 +91,9 @@ static const char *describe_line(ph_region *region, const ph_fft_line_plan *plan
 const char *ph_fft_describe(ph_region *region, const ph_fft_tables *tables)
 {
     return ph_region_format(region, "%s, %s%s", tables->tile ? "batched" : "single",
-                            tables->recipe.packed ? "real as complex, " : "",
+                            tables->tangles         ? "real as complex, "
+                            : tables->recipe.packed ? "real, "
+                                                    : "",
                             tables->tile ? describe_tile(region, tables->tile)
                                          : describe_line(region, tables->line));
 }

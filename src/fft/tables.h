@@ -17,8 +17,9 @@
     X(5, 5, 1)                                                                                     \
     X(6, 3, 2)                                                                                     \
     X(7, 7, 1)                                                                                     \
-    X(8, 4, 2) X(9, 3, 3) X(10, 5, 2) X(11, 11, 1) X(12, 3, 4) X(13, 13, 1) X(15, 5, 3)            \
-        X(16, 4, 4) X(20, 5, 4)
+    X(8, 4, 2)                                                                                     \
+    X(9, 3, 3) X(10, 5, 2) X(11, 11, 1) X(12, 3, 4) X(13, 13, 1) X(15, 5, 3) X(16, 4, 4)           \
+        X(20, 5, 4)
 
 enum {
     PH_FFT_MAX_RADIX = 20,
@@ -30,11 +31,13 @@ enum {
 };
 
 typedef enum ph_fft_method {
-    PH_METHOD_PASSES,   /* tiles: decimation in time, in place */
-    PH_METHOD_CROSS,    /* lines: every LANES-th element in a lane, then butterflies across lanes */
-    PH_METHOD_MATRIX,   /* lines: columns in tiles, twiddles and a transpose, then tiles again */
-    PH_METHOD_RADER,    /* both: a prime length, as a convolution that is shorter by one */
-    PH_METHOD_BLUESTEIN /* both: any length, as a convolution at least twice as long */
+    PH_METHOD_PASSES, /* tiles: decimation in time, in place */
+    PH_METHOD_CROSS,  /* lines: every LANES-th element in a lane, then butterflies across lanes */
+    PH_METHOD_SHORT_CROSS, /* lines: the same for 4 or 8 rows, all in registers */
+    PH_METHOD_REAL_CROSS,  /* lines: the same between a real signal and its bins */
+    PH_METHOD_MATRIX,      /* lines: columns in tiles, twiddles and a transpose, then tiles again */
+    PH_METHOD_RADER,       /* both: a prime length, as a convolution that is shorter by one */
+    PH_METHOD_BLUESTEIN    /* both: any length, as a convolution at least twice as long */
 } ph_fft_method;
 
 /* Joins `radix` neighbouring transforms of `span` rows each. */
@@ -71,12 +74,15 @@ typedef struct ph_fft_line_plan {
     bool inverse;
     bool is_long; /* out of the second-level cache, and cut into tasks */
     size_t shared_bytes, thread_bytes;
-    const ph_fft_tile_plan *columns, *rows; /* CROSS has only columns */
-    /* Rows of a tile, and pairs that multiply them. CROSS has [blocks, LANES - 1] rows. If it is
-     * long, they are for one stretch of rows, with factors [stretches, LANES - 1]. MATRIX has
-     * [height] rows, with factors [tiles, height]. */
+    bool is_scaled;                         /* the recipe's scale is in the twiddles */
+    const ph_fft_tile_plan *columns, *rows; /* only MATRIX has rows */
+    /* Twiddles for each lane of each row of a tile. Those of a long CROSS are for one stretch of
+     * rows, with a row of factors for each stretch. MATRIX has pairs [tiles, height] as factors. */
     const void *lane_twiddles, *factors;
-    int64_t block_rows;                   /* MATRIX: from one tile of the transpose to the next */
+    const void *turns;   /* both crosses: rows of twiddles between their two steps across lanes */
+    const void *tangles; /* an inverse REAL_CROSS: pairs */
+    const void *middle; /* REAL_CROSS: [LANES, LANES] for a last row that is in no block, or NULL */
+    int64_t block_rows; /* MATRIX: from one tile of the transpose to the next */
     const struct ph_fft_line_plan *inner; /* of a convolution */
     ph_fft_convolution convolution;
 } ph_fft_line_plan;
@@ -95,8 +101,8 @@ struct ph_fft_tables {
 typedef struct ph_fft_room {
     char *shared, *threads;
     size_t thread_bytes;
-    const ph_fft_call *call;      /* NULL to stay on this thread */
-    uintptr_t output, next_input; /* lines to fetch meanwhile; 0 for none */
+    const ph_fft_call *call;           /* NULL to stay on this thread */
+    uintptr_t next_input, next_output; /* lines to fetch meanwhile; 0 for none */
 } ph_fft_room;
 
 static inline void ph_fft_spread(const ph_fft_call *call, size_t count, ph_task_fn *task,
@@ -115,8 +121,9 @@ typedef void ph_fft_units_fn(const ph_fft_job *job, const ph_fft_call *call, int
 
 typedef struct ph_fft_kernels {
     int lanes;
-    uint8_t zipped_pairs[PH_FFT_MAX_LANES]; /* ZIPPED_PAIR of each lane */
-    ph_fft_units_fn *run_tiles, *run_lines;
+    int group_lanes; /* in 128 bits */
+    int block_rows;  /* that a step across lanes takes at a time */
+    ph_fft_units_fn *run_tiles, *run_lines, *run_direct_lines;
     /* `out` may be `in`. */
     void (*transform_line)(const ph_fft_line_plan *plan, const void *in, void *out,
                            const ph_fft_room *room);
@@ -146,15 +153,26 @@ static inline void ph_fft_locate(const ph_fft_problem *problem, int64_t index, i
     }
 }
 
-static inline bool ph_fft_suits_cross(int64_t lanes, int64_t length)
+/* The first pass reads the line, which a quadratic butterfly cannot. */
+static inline bool ph_fft_has_fixed_factor(int64_t rows)
 {
-    if (length % lanes || length < lanes * lanes || length == lanes)
-        return false;
-    /* The first pass reads the line, which a quadratic butterfly cannot. */
     for (int factor = 2; factor <= PH_FFT_MAX_FIXED_PRIME; factor++)
-        if (length / lanes % factor == 0)
+        if (rows % factor == 0)
             return true;
     return false;
+}
+
+static inline bool ph_fft_suits_short_cross(const ph_fft_kernels *kernels, int64_t length)
+{
+    return kernels->lanes > 1 &&
+           (length == 4 * (int64_t)kernels->lanes || length == 8 * (int64_t)kernels->lanes);
+}
+
+static inline bool ph_fft_suits_cross(const ph_fft_kernels *kernels, int64_t length)
+{
+    int64_t rows = length / kernels->lanes;
+    return length % kernels->lanes == 0 && rows >= kernels->block_rows &&
+           ph_fft_has_fixed_factor(rows);
 }
 
 /* The length of the complex transform that does the work. */

@@ -88,7 +88,8 @@ static void check(const example *e, ph_isa isa, phasor_type type, int64_t batch)
     size_t size = phasor_fft_workspace_size(plan);
     void *in = guarded_alloc(in_size), *out = guarded_alloc(out_size), *work = guarded_alloc(size);
     fill(e, type, batch, in);
-    assert_ok(phasor_fft_execute(plan, in, out, memset(work, 0xff, size), size));
+    assert_ok(
+        phasor_fft_execute(plan, in, memset(out, 0xff, out_size), memset(work, 0xff, size), size));
     for (int64_t row = 0; row < batch; row++) {
         double error = error_of(e, type, row, out);
         if (!(error <= 4 * (type == PHASOR_FLOAT32 ? FLT_EPSILON : DBL_EPSILON)))

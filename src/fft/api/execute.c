@@ -24,13 +24,28 @@ static int64_t reals_between(const phasor_fft_plan *plan, const char *from, cons
     return plan->real_size == sizeof(double) ? bytes / 8 : bytes / 4;
 }
 
+/* The bytes from an array's lowest element to its highest. */
+typedef struct extent {
+    uintptr_t start, end;
+} extent;
+
+PH_INLINE extent extent_of(const phasor_fft_plan *plan, const ph_array *array, const char *plane)
+{
+    return (extent){(uintptr_t)plane + (uintptr_t)array->low * plan->real_size,
+                    (uintptr_t)plane + (uintptr_t)(array->high + 1) * plan->real_size};
+}
+
+PH_INLINE bool intersect(extent a, extent b)
+{
+    return a.start < b.end && b.start < a.end;
+}
+
 PH_INLINE bool touches(const phasor_fft_plan *plan, const ph_array *array, const char *plane,
                        const char *workspace)
 {
-    uintptr_t start = (uintptr_t)plane + (uintptr_t)array->low * plan->real_size;
-    uintptr_t end = (uintptr_t)plane + (uintptr_t)(array->high + 1) * plan->real_size;
-    return plane && start < (uintptr_t)workspace + workspace_size_of(plan) &&
-           (uintptr_t)workspace < end;
+    uintptr_t start = (uintptr_t)workspace;
+    return plane && intersect(extent_of(plan, array, plane),
+                              (extent){start, start + workspace_size_of(plan)});
 }
 
 PH_INLINE phasor_status *check_side(const phasor_fft_plan *plan, const char *name,
@@ -57,10 +72,11 @@ PH_INLINE bool meets_output(const phasor_fft_plan *plan, const ph_array *array, 
                             const char *output)
 {
     return plane && output &&
+           intersect(extent_of(plan, array, plane), extent_of(plan, &plan->output, output)) &&
            ph_arrays_overlap(array, &plan->output, reals_between(plan, plane, output));
 }
 
-static phasor_status *check_overlap(const phasor_fft_plan *plan, planes in, planes out)
+PH_INLINE phasor_status *check_overlap(const phasor_fft_plan *plan, planes in, planes out)
 {
     const ph_array *input = &plan->input;
     if (meets_output(plan, &plan->output, out.imaginary, out.real))
@@ -97,23 +113,33 @@ static void spread(void *pool, size_t count, ph_task_fn *task, void *context)
     ph_pool_run(pool, count, task, context);
 }
 
-static int64_t gap_of(const phasor_fft_plan *plan, const planes *at)
+PH_INLINE int64_t gap_of(const phasor_fft_plan *plan, planes at)
 {
-    return at->imaginary ? reals_between(plan, at->real, at->imaginary) : 0;
+    return at.imaginary ? reals_between(plan, at.real, at.imaginary) : 0;
 }
 
-static void run_steps(const phasor_fft_plan *plan, const planes *in, const planes *out,
-                      char *workspace)
+/* An empty input is never read, but needs an address. */
+PH_INLINE planes planes_at(const phasor_fft_plan *plan, ph_fft_place place, planes in, planes out,
+                           const char *buffer)
+{
+    if (place == PH_AT_INPUT && plan->input.count)
+        return in;
+    if (place == PH_AT_OUTPUT)
+        return out;
+    return (planes){place == PH_AT_OTHER_BUFFER ? buffer + plan->buffer_bytes[0] : buffer, NULL};
+}
+
+PH_INLINE void run_steps(const phasor_fft_plan *plan, planes in, planes out, char *workspace)
 {
     char *buffer = workspace + -(uintptr_t)workspace % PH_ALIGNMENT;
-    const planes first = {buffer, NULL}, second = {buffer + plan->buffer_bytes[0], NULL};
-    const planes *places[PH_PLACE_COUNT] = {plan->input.count ? in : &first, out, &first, &second};
     for (size_t i = 0; i < plan->steps.count; i++) {
         const ph_fft_step *step = &plan->steps.items[i];
-        ph_fft_call call = {.in = places[step->from]->real,
-                            .out = (char *)places[step->to]->real,
-                            .in_gap = gap_of(plan, places[step->from]),
-                            .out_gap = gap_of(plan, places[step->to]),
+        planes from = planes_at(plan, step->from, in, out, buffer);
+        planes to = planes_at(plan, step->to, in, out, buffer);
+        ph_fft_call call = {.in = from.real,
+                            .out = (char *)to.real,
+                            .in_gap = gap_of(plan, from),
+                            .out_gap = gap_of(plan, to),
                             .scratch = buffer + plan->buffer_bytes[0] + plan->buffer_bytes[1],
                             .spread = plan->pool ? spread : NULL,
                             .runner = plan->pool};
@@ -140,7 +166,7 @@ phasor_status *phasor_fft_execute_split(const phasor_fft_plan *plan, const void 
     PH_TRY(check_side(plan, "input", &plan->input, in, workspace));
     PH_TRY(check_side(plan, "output", &plan->output, out, workspace));
     PH_TRY(check_overlap(plan, in, out));
-    run_steps(plan, &in, &out, workspace);
+    run_steps(plan, in, out, workspace);
     return NULL;
 }
 

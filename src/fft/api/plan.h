@@ -10,8 +10,7 @@ typedef enum ph_fft_place {
     PH_AT_INPUT,
     PH_AT_OUTPUT,
     PH_AT_BUFFER,
-    PH_AT_OTHER_BUFFER,
-    PH_PLACE_COUNT
+    PH_AT_OTHER_BUFFER
 } ph_fft_place;
 
 typedef struct ph_fft_step {
