@@ -70,6 +70,10 @@ const ph_view *ph_overlap_add(ph_lowering *l, const ph_view *frames, int64_t hop
     shape.dims[shape.rank - 1] = length;
     if (ph_count(frames) == 0)
         return ph_zeros(l, frames->type, &shape);
+    /* One frame, or frames of one sample that touch, are the signal already. */
+    int single = ph_dim(frames, -2) == 1 ? -2 : ph_dim(frames, -1) == 1 && hop == 1 ? -1 : 0;
+    if (single && first >= 0 && first + length <= ph_dim(frames, -3 - single))
+        return ph_slice(l, ph_pick(l, frames, single, 0), -1, first, length, 1);
     const ph_view *wide = ph_widen(l, frames);
     ph_overlap_add_params params = {hop, first};
     return ph_cast(l,
