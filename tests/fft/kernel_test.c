@@ -1,6 +1,7 @@
-/* PH_FFT and PH_OVERLAP_ADD against their definitions, with all that can be fused into them. */
+/* PH_FFT, PH_OVERLAP_ADD and PH_SYNTHESIZE against their definitions. */
 #include <math.h>
 
+#include "kernel/synthesize.h"
 #include "tests/support/fft_case.h"
 
 static void fft_matches_its_definition(void **state)
@@ -65,11 +66,56 @@ static void overlap_add_matches_its_definition(void **state)
     }
 }
 
+static void fill_with_nan(const ph_view *view)
+{
+    for (int64_t i = 0; i < ph_count(view); i++)
+        view_set(view, i, NAN);
+}
+
+static void synthesis_is_the_overlap_add_of_inverse_transforms(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t frames, bins, n, hop, first, length;
+    } cases[] = {{1, 9, 16, 4, 0, 16},           {37, 33, 64, 16, 32, 600},
+                 {48, 5, 15, 20, -7, 1100},      {700, 11, 20, 5, 3, 3400},
+                 {33, 257, 512, 128, 256, 4000}, {40, 9, 16, 3, 500, 9},
+                 {900, 3, 4, 1, -300, 1500},     {35, 201, 400, 160, 0, 5840}};
+    FOR_EACH_ISA (isa) {
+        for (size_t i = 0; i < 4 * PH_COUNT(cases); i++) {
+            kernel_rig rig;
+            rig_open(&rig, isa, 2);
+            size_t c = i / 4;
+            int64_t count = cases[c].frames, n = cases[c].n;
+            phasor_type type = i % 2 ? PHASOR_FLOAT64 : PHASOR_FLOAT32;
+            ph_synthesize_params params = {
+                {PH_FFT_COMPLEX_TO_REAL, PH_FFT_VALUES, n, 0, 1 / (double)n},
+                {cases[c].hop, cases[c].first}};
+            ph_view *x = rig_tensor(&rig, type, PH_SHAPE(2, count, cases[c].bins, 2));
+            if (i % 4 > 1) {
+                x->strides[1] = 2;
+                x->strides[2] = 2 * count;
+            }
+            const ph_view *window = i % 3 ? rig_tensor(&rig, type, PH_SHAPE(n)) : NULL;
+            ph_view *frames = rig_tensor(&rig, type, PH_SHAPE(2, count, n, 1));
+            const ph_view *y = rig_tensor(&rig, type, PH_SHAPE(2, cases[c].length));
+            fill_with_nan(y);
+            assert_ok(rig_run(&rig, (ph_step){PH_FFT, &params.fft, sizeof params.fft, 2, 1,
+                                              .operands = (const ph_view *[]){x, window, frames}}));
+            assert_ok(rig_run(&rig, (ph_step){PH_SYNTHESIZE, &params, sizeof params, 2, 1,
+                                              .operands = (const ph_view *[]){x, window, y}}));
+            check_overlap_add(frames, y, params.frames);
+            rig_close(&rig);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fft_matches_its_definition),
         cmocka_unit_test(overlap_add_matches_its_definition),
+        cmocka_unit_test(synthesis_is_the_overlap_add_of_inverse_transforms),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

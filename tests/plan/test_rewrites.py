@@ -107,6 +107,33 @@ def test_scatter_elements_of_frames_is_overlap_add():
     assert "overlap-add" in rewrites(steps)
 
 
+@pytest.mark.parametrize("count", [5, 70])
+def test_back_end_is_one_transform(count):
+    spectra, window = noise(2, 33, count, 2), np.hanning(64).astype(np.float32)
+    frames = np.fft.irfft((spectra @ [1, 1j]).transpose(0, 2, 1)) * window
+    want = overlap_add(frames, 16)
+    steps = check(
+        "s = DFT <inverse = 1, onesided = 1> (x, n, axis) f = Squeeze(s, last) w = Mul(f, window) "
+        "i = Col2Im <strides = [16, 1]> (w, image, block) c = Slice(i, from, to, rows) "
+        "y = Flatten(c)",
+        {"x": spectra},
+        {
+            "n": np.int64(64),
+            "axis": np.int64(1),
+            "last": ints(-1),
+            "window": window[:, None],
+            "image": ints(want.shape[1], 1),
+            "block": ints(64, 1),
+            "from": ints(32),
+            "to": ints(-32),
+            "rows": ints(2),
+        },
+        want[:, 32:-32],
+    )
+    assert ("fft-overlap-add" in rewrites(steps)) == (count > 5)
+    assert len(steps) == 1 or count == 5
+
+
 def test_padding_normalisation_and_activation_go_into_a_convolution():
     x, w = noise(1, 4, 30), noise(6, 4, 3, seed=1)
     scale, bias, mean, variance = (np.abs(noise(6, seed=i)) + 0.5 for i in range(4))

@@ -2,6 +2,7 @@
  * write any order at no cost, and complex numbers end up as two planes. */
 #include <string.h>
 
+#include "kernel/synthesize.h"
 #include "plan/rewrite/rule.h"
 
 enum { LEAST_ELEMENTS = 64, NO_PREFERENCE = -1, DISAGREEMENT = -2 };
@@ -92,9 +93,10 @@ const ph_view *ph_choose_layout(ph_draft *draft, ph_step *step)
     bool only_transforms_read = readers.count > 0;
     for (size_t i = 0; i < readers.count; i++) {
         ph_primitive reader = readers.items[i].step->primitive;
+        bool transforms = reader == PH_FFT || reader == PH_SYNTHESIZE;
         vote(&e, ph_read_view(readers.items[i]),
-             reader != PH_FFT && reader != PH_GEMM && reader != PH_OVERLAP_ADD);
-        only_transforms_read &= reader == PH_FFT;
+             !transforms && reader != PH_GEMM && reader != PH_OVERLAP_ADD);
+        only_transforms_read &= transforms;
     }
     for (int i = 0; assembles && only_transforms_read && i < step->input_count; i++) {
         ph_view target = ph_piece_target(step, i);

@@ -1,4 +1,6 @@
-/* A scatter that adds at the positions of evenly spaced frames is an overlap-add. */
+/* A scatter that adds at the positions of evenly spaced frames is an overlap-add, and one that
+ * reads an inverse transform does that transform itself. */
+#include "kernel/synthesize.h"
 #include "plan/rewrite/rule.h"
 
 typedef struct frames {
@@ -87,4 +89,36 @@ const ph_view *ph_find_overlap_add(ph_draft *draft, ph_step *step)
     if (!y || (ph_known_scalar(l, data, &value) && value == 0))
         return y;
     return ph_binary(l, PH_MAP_ADD, data, y);
+}
+
+const ph_view *ph_fold_synthesis(ph_draft *draft, ph_step *step)
+{
+    /* Fewer frames stay in the cache anyway, and a chunk of longer ones does not. */
+    enum { LEAST_FRAMES = 32, LONGEST_FRAME = 8192 };
+    ph_lowering *l = &draft->lowering;
+    const ph_view *read = step->primitive == PH_OVERLAP_ADD ? step->operands[0] : NULL;
+    const ph_step *fft = read ? ph_made_by(read, PH_FFT) : NULL;
+    if (!fft || l->planning->device || !ph_is_read_once(read) || read->shape.rank == PH_MAX_RANK)
+        return NULL;
+    ph_synthesize_params params = {*(const ph_fft_params *)fft->params,
+                                   *(const ph_overlap_add_params *)step->params};
+    const ph_shape *made = &ph_step_output(fft, 0)->shape;
+    int samples = read->shape.rank - 1;
+    ph_walk walk;
+    if (params.fft.kind != PH_FFT_COMPLEX_TO_REAL || ph_dim(read, -1) != params.fft.length ||
+        ph_dim(read, -2) < LEAST_FRAMES || params.fft.length > LONGEST_FRAME ||
+        !ph_find_walk(read, made, &walk) || ph_only_mover(read, &walk, made->rank - 2) != samples ||
+        walk.steps[samples] != 1)
+        return NULL;
+
+    const ph_view *x = fft->operands[0];
+    ph_view spectra = ph_walk_over(read, &walk, x);
+    spectra.shape.dims[samples] = ph_dim(x, -2);
+    spectra.strides[samples + 1] = ph_stride(x, -1);
+    ph_append_dim(l, &spectra.shape, ph_dim(x, -1));
+    const ph_view *inputs[] = {ph_keep_view(l, &spectra), ph_step_input(fft, 1)};
+    const ph_view *y = ph_step_output(step, 0);
+    ph_inherit(draft, fft);
+    return ph_emit(l, &(ph_emission){PH_SYNTHESIZE, PH_PARAMS(params), inputs, 2,
+                                     PH_OUTPUT(y->type, y->shape)})[0];
 }

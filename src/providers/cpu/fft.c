@@ -1,5 +1,6 @@
 /* PH_FFT: describes the step to the engine, and keeps its tables in the model's store. */
-#include "fft/engine.h"
+#include "providers/cpu/fft.h"
+
 #include "providers/bands.h"
 #include "providers/cpu/cpu.h"
 
@@ -47,20 +48,22 @@ static const void *build_bank(ph_region *memory, void *argument)
     return ph_find_bands(source->planning, memory, source->view);
 }
 
-typedef struct named_tables {
-    const ph_fft_tables *tables;
-    const char *name;
-} named_tables;
-
 static const void *build_tables(ph_region *memory, void *argument)
 {
-    named_tables *made = PH_NEW(memory, named_tables);
+    ph_named_tables *made = PH_NEW(memory, ph_named_tables);
     made->tables = ph_fft_tables_create(memory, argument);
     made->name = ph_region_format(memory, "fft: %s", ph_fft_describe(memory, made->tables));
     return made;
 }
 
-static ph_fft_side side_of(const ph_view *view)
+const ph_named_tables *ph_shared_fft_tables(ph_planning *planning, ph_fft_problem *problem)
+{
+    ph_fft_recipe recipe = ph_fft_choose(problem);
+    ph_hash key = ph_hash_bytes(ph_hash_string((ph_hash){0}, "fft tables"), &recipe, sizeof recipe);
+    return ph_shared(planning, key, build_tables, &recipe);
+}
+
+ph_fft_side ph_fft_side_of(const ph_view *view)
 {
     ph_fft_side side = {.is_complex = ph_dim(view, -1) == 2, .count = ph_dim(view, -2)};
     side.part = side.is_complex ? ph_stride(view, -1) : 0;
@@ -86,8 +89,8 @@ static ph_fft_problem problem_of(ph_planning *planning, const ph_step *step)
         .first = params->first,
         .scale = params->scale,
         .measure = measures[params->result],
-        .in = side_of(ph_step_input(step, SIGNAL)),
-        .out = side_of(y),
+        .in = ph_fft_side_of(ph_step_input(step, SIGNAL)),
+        .out = ph_fft_side_of(y),
         .batch_rank = y->shape.rank - 2,
     };
     for (int axis = 0; axis < problem.batch_rank; axis++)
@@ -106,10 +109,7 @@ static ph_fft_problem problem_of(ph_planning *planning, const ph_step *step)
 static ph_kernel prepare_fft(ph_planning *planning, const ph_step *step)
 {
     ph_fft_problem problem = problem_of(planning, step);
-    ph_fft_recipe recipe = ph_fft_choose(&problem);
-    const named_tables *shared = ph_shared(
-        planning, ph_hash_bytes(ph_hash_string((ph_hash){0}, "fft tables"), &recipe, sizeof recipe),
-        build_tables, &recipe);
+    const ph_named_tables *shared = ph_shared_fft_tables(planning, &problem);
     fft_state *fft = PH_NEW(planning->plan, fft_state);
     *fft = (fft_state){ph_fft_job_create(planning->plan, &problem, shared->tables),
                        ph_step_input(step, WINDOW) != NULL, step->input_count};

@@ -1,6 +1,8 @@
 /* PH_OVERLAP_ADD: each task owns a stretch of the output, and adds the frames to it in order. */
 #include "providers/cpu/fft_overlap_add.h"
 
+#include <string.h>
+
 #include "providers/cpu/cpu.h"
 
 /* A stretch stays in the first-level cache while its frames are added. */
@@ -20,16 +22,6 @@ typedef struct overlap_work {
     char *y;
 } overlap_work;
 
-static int64_t signal_offset(const ph_view *x, int64_t signal)
-{
-    int64_t offset = 0;
-    for (int axis = x->shape.rank - 3; axis >= 0; axis--) {
-        offset += signal % x->shape.dims[axis] * x->strides[axis];
-        signal /= x->shape.dims[axis];
-    }
-    return offset;
-}
-
 static void add_stretches(void *context, size_t task, int thread)
 {
     (void)thread;
@@ -39,9 +31,11 @@ static void add_stretches(void *context, size_t task, int thread)
             from = (int64_t)task * s->stretches_per_task;
     for (int64_t i = from; i < ph_min(from + s->stretches_per_task, s->stretches); i++) {
         int64_t signal = i / s->stretches_per_signal, at = i % s->stretches_per_signal * STRETCH;
-        s->kernels->add(&s->frames, work->x + signal_offset(&s->x, signal) * size, s->first + at,
-                        ph_min(STRETCH, s->length - at),
-                        work->y + (signal * s->length + at) * size);
+        int64_t count = ph_min(STRETCH, s->length - at);
+        s->kernels->add(
+            &s->frames, work->x + ph_signal_offset(&s->x, s->x.shape.rank - 2, signal) * size,
+            s->first + at, count,
+            memset(work->y + (signal * s->length + at) * size, 0, (size_t)(count * size)));
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef PH_PROVIDERS_CPU_FFT_OVERLAP_ADD_H
 #define PH_PROVIDERS_CPU_FFT_OVERLAP_ADD_H
 
+#include "kernel/primitive.h"
 #include "simd/variant.h"
 
 /* The frames of one signal. Strides count elements. */
@@ -11,9 +12,20 @@ typedef struct ph_frames {
 } ph_frames;
 
 typedef struct ph_overlap_add_kernels {
-    /* Writes `count` samples of the sum, from sample `first` on. */
+    /* Adds `count` samples of the sum to y, from sample `first` on. */
     void (*add)(const ph_frames *frames, const void *x, int64_t first, int64_t count, void *y);
 } ph_overlap_add_kernels;
+
+/* Where one of the signals that the first `axes` axes hold starts. */
+static inline int64_t ph_signal_offset(const ph_view *x, int axes, int64_t signal)
+{
+    int64_t offset = 0;
+    for (int axis = axes - 1; axis >= 0; axis--) {
+        offset += signal % x->shape.dims[axis] * x->strides[axis];
+        signal /= x->shape.dims[axis];
+    }
+    return offset;
+}
 
 PH_DECLARE_VARIANTS(ph_overlap_add_kernels, ph_overlap_add_kernels_for);
 

@@ -5,7 +5,6 @@
 static void add(const ph_frames *frames, const void *x, int64_t first, int64_t count, void *y)
 {
     int64_t hop = frames->hop, stride = frames->sample_stride, end = first + count;
-    memset(y, 0, (size_t)count * sizeof(real));
     for (int64_t f = first < frames->length ? 0 : (first - frames->length) / hop + 1;
          f < frames->count && f * hop < end; f++) {
         int64_t from = ph_max(f * hop, first), n = ph_min(f * hop + frames->length, end) - from;

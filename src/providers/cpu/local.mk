@@ -2,7 +2,8 @@ core_sources += src/providers/cpu/cpu.c src/providers/cpu/cpu.h src/providers/cp
 core_sources += src/providers/cpu/host.c
 include src/providers/cpu/gemm/local.mk
 core_sources += src/providers/cpu/fft.c src/providers/cpu/fft_overlap_add.c
-core_sources += src/providers/cpu/fft_overlap_add.h
+core_sources += src/providers/cpu/fft.h src/providers/cpu/fft_overlap_add.h
+core_sources += src/providers/cpu/fft_synthesize.c
 simd_sources += src/providers/cpu/fft_overlap_add_simd.c
 include src/providers/cpu/recurrent/local.mk
 include src/providers/cpu/conv/local.mk
