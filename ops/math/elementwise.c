@@ -58,6 +58,34 @@ static void error_function(ph_lowering *l)
     ph_output(l, 0, ph_cast(l, ph_unary(l, PH_MAP_ERF, real), x->type));
 }
 
+static bool is_part_of_spectrum(const ph_view *view)
+{
+    const ph_step *step = view->buffer->producer;
+    while (step && step->primitive == PH_COPY)
+        step = step->operands[0]->buffer->producer;
+    return step && step->primitive == PH_FFT;
+}
+
+/* Exporters spell a bin's phase as Atan(im / re). Where a transform cancels exactly, that is NaN,
+ * though a less exact one leaves noise and atan2 gives 0. So here such a bin has the phase 0. */
+static void arctangent(ph_lowering *l)
+{
+    const ph_view *x = ph_input(l, 0), *y = ph_unary(l, PH_MAP_ATAN, x);
+    const ph_step *step = x->buffer->producer;
+    bool is_quotient =
+        step && step->primitive == PH_MAP && step->params_size == sizeof(ph_instruction) &&
+        ((const ph_instruction *)step->params)->op == PH_MAP_DIV && step->input_count == 2 &&
+        ph_is_dense(x) && ph_shape_equal(&x->shape, &ph_step_output(step, 0)->shape);
+    if (is_quotient && is_part_of_spectrum(step->operands[0]) &&
+        is_part_of_spectrum(step->operands[1])) {
+        const ph_view *is_empty =
+            ph_binary(l, PH_MAP_AND, ph_with_scalar(l, PH_MAP_EQUAL, step->operands[0], 0),
+                      ph_with_scalar(l, PH_MAP_EQUAL, step->operands[1], 0));
+        y = ph_select(l, is_empty, ph_scalar(l, y->type, 0), y);
+    }
+    ph_output(l, 0, y);
+}
+
 static void is_nan(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0);
@@ -106,7 +134,7 @@ const ph_operator ph_elementwise_operators[] = {
     UNARY("Tan", 7, PH_FLOATS, TAN),
     UNARY("Asin", 7, PH_FLOATS, ASIN),
     UNARY("Acos", 7, PH_FLOATS, ACOS),
-    UNARY("Atan", 7, PH_FLOATS, ATAN),
+    {"Atan", 7, 1, 1, 1, PH_FLOATS, PH_WIDENS, .lower = arctangent},
     UNARY("Sinh", 9, PH_FLOATS, SINH),
     UNARY("Cosh", 9, PH_FLOATS, COSH),
     UNARY("Tanh", 1, PH_FLOATS, TANH),

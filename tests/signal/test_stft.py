@@ -1,6 +1,7 @@
 """STFT against NumPy in float64."""
 
 import numpy as np
+import onnx.parser
 import pytest
 from numerics import HALVES, REALS, assert_close, noise, to_complex, to_pairs
 
@@ -83,3 +84,19 @@ def test_shapes_in_the_file_are_only_hints():
     for extent in (1, 99, 16, 2):
         declared.shape.dim.add().dim_value = extent
     assert_close(phasor.run(model, feeds)[0], reference(x, 8, window))
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+def test_a_bin_that_cancels_exactly_has_a_phase(optimize):
+    model = onnx.parser.parse_model(
+        """<ir_version: 9, opset_import: ["": 20]> g (float[1, 8, 1] x) => (float[1, 5, 3] y)
+        <int64 zero = {0}, int64 one = {1}, int64 four = {4}> {
+            s = STFT(x, one, "", four) re = Gather <axis = 3> (s, zero)
+            im = Gather <axis = 3> (s, one) q = Div(im, re) y = Atan(q) }"""
+    )
+    x = np.array([1, 1, 1, 1, 1, 2, 4, np.nan], np.float32)
+    bins = np.fft.rfft(np.lib.stride_tricks.sliding_window_view(x, 4)[:4].astype(np.float64))
+    (got,) = phasor.run(model, [x.reshape(1, 8, 1)], optimize=optimize)
+    assert (bins[0, 1:] == 0).all()
+    np.testing.assert_allclose(np.exp(2j * got[0, :4]), np.exp(2j * np.angle(bins)), atol=1e-6)
+    assert np.isnan(got[0, 4]).all()
