@@ -3,23 +3,42 @@
 
 #include "plan/rewrite/linear.h"
 
-/* Costs are in multiply-adds of a direct convolution, as measured. */
+/* Costs are in multiply-adds of a direct convolution with many filters, as measured. */
+static double direct_cost(const ph_step *step, int axis)
+{
+    const ph_conv_params *conv = step->params;
+    const ph_view *w = step->operands[1];
+    bool shares_loads = ph_dim(w, 0) >= 4 * conv->groups;
+    double by_winograd = 0.45, waiting_on_loads = 1.3;
+    double each = !shares_loads                         ? waiting_on_loads
+                  : conv->window.strides[axis - 2] == 1 ? by_winograd
+                                                        : 1;
+    return each * (double)ph_count(w) * (double)ph_dim(ph_step_output(step, 0), axis);
+}
+
+static double fft_cost(const ph_step *step, int axis, int64_t span)
+{
+    /* For each element of a block. The filters' spectra are weights, which must fit in memory. */
+    const double butterfly = 4.5, mixing = 2, fetching = 16, filtering = 16, most_weights = 1 << 22;
+    const ph_view *x = step->operands[0], *w = step->operands[1], *y = ph_step_output(step, 0);
+    int64_t taps = ph_dim(w, axis), block = ph_correlation_block(taps, span);
+    double filters = (double)(ph_dim(w, 0) * ph_dim(w, 1)),
+           transform = butterfly * log2((double)block);
+    bool mixes = ph_dim(w, 1) > 1;
+    if (filters * (double)block > most_weights * (mixes ? 1 : 4))
+        return HUGE_VAL;
+    double each_block =
+        (double)(ph_dim(x, 1) + ph_dim(y, 1)) * transform + filters * (mixes ? mixing : filtering);
+    double once =
+        filters * ((mixes ? fetching : 0) + (ph_is_constant(w) ? 0 : transform + 2 * filtering));
+    return (double)block * ((double)ph_ceil_div(span, block - taps + 1) * each_block + once);
+}
+
 static bool is_cheaper_by_fft(const ph_step *step, int axis, int64_t span)
 {
-    enum { LEAST_TAPS = 48, BUTTERFLY = 4, COPY = 12, COMPLEX_PRODUCT = 8, MOST_WEIGHTS = 1 << 24 };
-    const ph_view *x = step->operands[0], *w = step->operands[1], *y = ph_step_output(step, 0);
-    int64_t taps = ph_dim(w, axis);
-    if (taps < LEAST_TAPS)
-        return false;
-    int64_t block = ph_correlation_block(taps, span);
-    double filters = (double)(ph_dim(w, 0) * ph_dim(w, 1)),
-           channels = (double)(ph_dim(x, 1) + ph_dim(y, 1));
-    double transform = (double)block * (BUTTERFLY * log2((double)block) + COPY);
-    double by_fft = (double)ph_ceil_div(span, block - taps + 1) *
-                    (channels * transform + filters * (double)block * COMPLEX_PRODUCT);
-    by_fft += ph_is_constant(w) ? 0 : filters * transform;
-    return filters * (double)block <= MOST_WEIGHTS &&
-           1.5 * by_fft < filters * (double)taps * (double)ph_dim(y, axis);
+    enum { LEAST_TAPS = 32 }; /* shorter filters would grow more than sixteenfold */
+    return ph_dim(step->operands[1], axis) >= LEAST_TAPS &&
+           1.1 * fft_cost(step, axis, span) < direct_cost(step, axis);
 }
 
 const ph_view *ph_convolve_by_fft(ph_draft *draft, ph_step *step)
