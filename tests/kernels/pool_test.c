@@ -78,7 +78,7 @@ static void random_windows(void **state)
         ph_shape input = PH_SHAPE(1, 1 + below(&random, 3));
         int rank = 1 + (int)below(&random, 3);
         for (int i = 0; i < rank; i++) {
-            input.dims[input.rank++] = below(&random, i == rank - 1 ? 100 : 5);
+            input.dims[input.rank++] = below(&random, i < rank - 1 ? 7 : seed % 4 ? 70 : 400);
             p.taps[i] = 1 + below(&random, 4);
             p.window.strides[i] = below(&random, 2) ? p.taps[i] : 1 + below(&random, 3);
             p.window.dilations[i] = below(&random, 3) ? 1 : 2;
@@ -97,6 +97,10 @@ static void long_windows_and_many_tasks(void **state)
               PH_SHAPE(1, 2, 2000), 5);
         check(&(ph_pool_params){op, {{2, 2}, {1, 1}, {0}}, {2, 2}, {0}}, PHASOR_FLOAT32,
               PH_SHAPE(1, 3, 300, 301), 2);
+        check(&(ph_pool_params){op, {{2, 2}, {1, 1}, {0}}, {2, 2}, {0}}, PHASOR_FLOAT32,
+              PH_SHAPE(1, 9, 301, 6), 3);
+        check(&(ph_pool_params){op, {{1, 4}, {1, 1}, {0}}, {1, 4}, {0}}, PHASOR_FLOAT32,
+              PH_SHAPE(1, 20, 601, 12), 4);
     }
 }
 

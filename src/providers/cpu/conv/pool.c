@@ -3,7 +3,12 @@
 
 #include "providers/cpu/cpu.h"
 
-enum { TASK_ELEMENTS = 1 << 18, MOST_LANES = PH_ALIGNMENT / sizeof(float) };
+enum {
+    TASK_ELEMENTS = 1 << 18,
+    SHORT = 256,
+    BATCH_ELEMENTS = 2048,
+    MOST_LANES = PH_ALIGNMENT / sizeof(float)
+};
 
 static const ph_pool_axis unit_axis = {1, 1, 1, 1, 1, 0, 0};
 
@@ -13,9 +18,29 @@ static bool is_tiled(const ph_pool_axis *a)
            a->inputs / a->stride == a->outputs;
 }
 
-static bool is_identity(const ph_pool_axis *a)
+static void plan_lines(ph_pool_plan *plan, size_t element_size)
 {
-    return a->taps == 1 && is_tiled(a);
+    const ph_pool_axis *row = &plan->axes[PH_MAX_SPATIAL - 1];
+    bool combines = plan->axes[0].taps > 1 || plan->axes[1].taps > 1;
+    bool is_short = row->inputs > 0 && row->inputs <= SHORT && row->outputs <= SHORT &&
+                    row->stride <= 4 && row->taps <= MOST_LANES && row->dilation <= MOST_LANES &&
+                    row->pad <= MOST_LANES;
+    bool keeps_rows = !combines && is_tiled(&plan->axes[0]) && is_tiled(&plan->axes[1]);
+    plan->joins_rows = is_tiled(row) && (keeps_rows || is_short);
+    if (is_short && !(plan->joins_rows && keeps_rows)) {
+        int64_t reach = (row->outputs - 1) * row->stride + (row->taps - 1) * row->dilation + 1;
+        plan->pitch = plan->joins_rows
+                          ? row->inputs
+                          : ph_round_up(ph_max(reach, row->pad + row->inputs), MOST_LANES);
+        plan->batch_rows = ph_ceil_div(BATCH_ELEMENTS, plan->pitch);
+        /* The lines, what their last vector reads beyond them, and a divisor for each line and
+         * column. */
+        plan->line_bytes = (size_t)(plan->batch_rows * (plan->pitch + 1) + row->outputs +
+                                    8 * (int64_t)MOST_LANES) *
+                           element_size;
+    } else if (combines) {
+        plan->line_bytes = (size_t)(row->inputs + MOST_LANES) * element_size;
+    }
 }
 
 static ph_kernel prepare_pool(ph_planning *planning, const ph_step *step)
@@ -44,13 +69,7 @@ static ph_kernel prepare_pool(ph_planning *planning, const ph_step *step)
     plan->inner_begin = ph_min(ph_ceil_div(row->pad, row->stride), plan->inner_end);
     plan->rows = ph_count(y) / row->outputs;
     plan->task_rows = 1 + (int64_t)(TASK_ELEMENTS / (window * (double)row->outputs + 16));
-    plan->joins_rows = is_tiled(row) && is_identity(&plan->axes[0]) && is_identity(&plan->axes[1]);
-    plan->copies_line = !plan->joins_rows && row->stride <= 4 &&
-                        plan->inner_end - plan->inner_begin > 2 &&
-                        plan->inner_end - plan->inner_begin < MOST_LANES;
-    if (plan->axes[0].taps > 1 || plan->axes[1].taps > 1 || plan->copies_line)
-        plan->line_bytes =
-            (size_t)(row->inputs + 4 * (int64_t)MOST_LANES) * phasor_type_size(x->type);
+    plan_lines(plan, phasor_type_size(x->type));
     return (ph_kernel){
         .name = plan->op == PH_POOL_MAX ? "pool-max" : "pool-sum",
         .run = ph_pool_variant(planning->isa, x->type == PHASOR_FLOAT64)->run,
