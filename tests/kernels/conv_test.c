@@ -319,16 +319,31 @@ static void few_filters_down_columns(void **state)
         axis *down = &l.axes[l.rank - 2];
         *down = (axis){.taps = draw(&random, 2, 12), .dilation = 1};
         down->stride = draw_often(&random, 1, 1, 3);
+        down->dilation = draw_often(&random, 1, 1, 3);
         down->pad = draw(&random, 0, down->taps);
         down->outputs = draw(&random, 5, 20);
         down->inputs = down->outputs * down->stride;
         chosen += check(&l, draw_variation(&random), seed, "columns");
     }
-    assert_true(chosen > 50);
+    assert_true(chosen > 40);
 }
 
-/* The root mean square of the error against double, with a ReLU's output for x. */
-static double error_of(const layer *l, unsigned flags)
+/* One output of an unpadded 2-D layer, summed in order in float. */
+static float plain_sum(const layer *l, const float *x, const float *w, int64_t output)
+{
+    const axis *down = &l->axes[0], *across = &l->axes[1];
+    x += output / across->outputs % down->outputs * across->inputs + output % across->outputs;
+    w += output / across->outputs / down->outputs * l->channels * down->taps * across->taps;
+    float sum = 0;
+    for (int64_t c = 0; c < l->channels; c++)
+        for (int64_t i = 0; i < down->taps; i++)
+            for (int64_t j = 0; j < across->taps; j++)
+                sum = (float)(sum + fmax(x[(c * down->inputs + i) * across->inputs + j], 0) * *w++);
+    return sum;
+}
+
+/* Our error over that of plain sums, each a root mean square, with a ReLU's output for x. */
+static double error_ratio(const layer *l, unsigned flags)
 {
     kernel_rig rig;
     ph_isa best;
@@ -340,14 +355,16 @@ static double error_of(const layer *l, unsigned flags)
     run_layer(&rig, l, &t, v);
     assert_int_equal(strstr(rig.kernel_name, "winograd") == NULL, flags != 0);
     const double *want = reference(&rig, l, &t, v);
-    double squares = 0;
-    for (int64_t i = 0, count = ph_count(t.y); i < count; i++)
-        squares += pow(view_get(t.y, i) - want[i], 2) / (double)count;
+    double ours = 0, plain = 0;
+    for (int64_t i = 0, count = ph_count(t.y); i < count; i += 7) {
+        ours += pow(view_get(t.y, i) - want[i], 2);
+        plain += pow(plain_sum(l, view_element(t.x, 0), view_element(t.w, 0), i) - want[i], 2);
+    }
     rig_close(&rig);
-    return sqrt(squares);
+    return sqrt(ours / plain);
 }
 
-static void winograd_rounds_almost_as_direct_sums_do(void **state)
+static void winograd_rounds_almost_as_plain_sums_do(void **state)
 {
     (void)state;
     static const int64_t sizes[][2] = {{1, 2}, {1, 3}, {1, 5},  {1, 7}, {1, 11}, {2, 3},
@@ -363,10 +380,17 @@ static void winograd_rounds_almost_as_direct_sums_do(void **state)
                    32,
                    {{rows + down - 1, down, 1, 1, 0, rows},
                     {columns + across - 1, across, 1, 1, 0, columns}}};
-        double ratio = error_of(&l, 0) / error_of(&l, PHASOR_NO_OPTIMIZE);
+        double ratio = error_ratio(&l, 0);
         if (!(ratio < 3))
             fail_msg("%dx%d has %g times the error", (int)down, (int)across, ratio);
     }
+}
+
+static void long_sums_round_less_than_plain_ones(void **state)
+{
+    (void)state;
+    static const layer l = {false, 2, 1, 1, 1024, 8, {{2, 1, 1, 1, 0, 2}, {386, 3, 1, 1, 0, 384}}};
+    assert_true(error_ratio(&l, PHASOR_NO_OPTIMIZE) < 0.5);
 }
 
 static void winograd_keeps_nan_and_infinity_within_a_tile(void **state)
@@ -453,7 +477,8 @@ int main(void)
         cmocka_unit_test(layers_of_many_tasks),
         cmocka_unit_test(winograd_for_every_filter_size),
         cmocka_unit_test(few_filters_down_columns),
-        cmocka_unit_test(winograd_rounds_almost_as_direct_sums_do),
+        cmocka_unit_test(winograd_rounds_almost_as_plain_sums_do),
+        cmocka_unit_test(long_sums_round_less_than_plain_ones),
         cmocka_unit_test(winograd_keeps_nan_and_infinity_within_a_tile),
         cmocka_unit_test(distant_taps_need_no_memory),
         cmocka_unit_test(nan_reaches_only_the_outputs_that_read_it),

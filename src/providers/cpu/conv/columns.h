@@ -23,12 +23,14 @@ PH_INLINE void add_column(int taps, vec *sums, const real *weights, int64_t weig
     }
 }
 
-/* Up to PH_COLUMN_ROWS `rows` of one map, across the tile. `filter` starts with its bias. */
+/* Up to PH_COLUMN_ROWS `rows` of one map, a dilation apart. `filter` starts with its bias. */
 static void column_tiles(const tile *t, const real *filter, const real *in, real *y, int64_t rows)
 {
     const ph_conv_problem *p = &t->plan->problem;
     const ph_direct_plan *d = &t->plan->direct;
-    int64_t pitch = d->axes[PH_DOWN_AXIS].step, y_step = p->axes[PH_DOWN_AXIS].y_step;
+    int64_t dilation = p->axes[PH_DOWN_AXIS].dilation;
+    int64_t pitch = dilation * d->axes[PH_DOWN_AXIS].step,
+            y_step = dilation * p->axes[PH_DOWN_AXIS].y_step;
     int64_t weight_step = d->axes[PH_DOWN_AXIS].planes * p->axes[PH_ROW_AXIS].taps;
     int64_t width = t->extent[PH_ROW_AXIS], last = ph_max(width - LANES, 0);
     const real *addend = addend_at(t->call, y);
@@ -62,6 +64,17 @@ static void column_tiles(const tile *t, const real *filter, const real *in, real
         if (i == last)
             break;
     }
+}
+
+static void column_tiles_down(const tile *t, const real *filter, const real *in, real *y,
+                              int64_t rows)
+{
+    const ph_conv_axis *down = &t->plan->problem.axes[PH_DOWN_AXIS];
+    int64_t pitch = t->plan->direct.axes[PH_DOWN_AXIS].step, dilation = down->dilation;
+    for (int64_t top = 0; top < rows; top += PH_COLUMN_ROWS * dilation)
+        for (int64_t r = top; r < ph_min(top + dilation, rows); r++)
+            column_tiles(t, filter, in + r * pitch, y + r * down->y_step,
+                         dilation == 1 ? rows - r : ph_ceil_div(rows - r, dilation));
 }
 
 #endif

@@ -61,7 +61,7 @@ static const void *shared_weights(packing *work)
     const ph_conv_problem *p = &work->plan->problem;
     ph_hash key = ph_hash_string((ph_hash){0}, "conv");
     key = ph_hash_view(ph_hash_view(key, work->w), work->bias);
-    key = ph_hash_pair(key, work->plan->method, work->planning->isa);
+    key = ph_hash_pair(key, work->plan->method, (uint64_t)work->kernels->lanes);
     key = ph_hash_bytes(key, &p->filters, sizeof p->filters);
     for (const ph_conv_axis *a = p->axes; a < p->axes + PH_CONV_AXES; a++)
         if (a->taps > 1 || a == &p->axes[PH_ROW_AXIS])
@@ -83,6 +83,18 @@ static void choose_method(const ph_conv_kernels *kernels, ph_conv_plan *plan, bo
     plan->cost = costs[plan->method];
 }
 
+/* Rows that fill at most half of the widest vectors go faster in narrower ones. */
+static const ph_conv_kernels *kernels_for(const ph_planning *planning, const ph_conv_problem *p,
+                                          bool is_double)
+{
+    const ph_conv_kernels *kernels = ph_conv_variant(planning->isa, is_double);
+    bool is_narrow = 2 * p->axes[PH_ROW_AXIS].outputs <= kernels->lanes &&
+                     ph_filter_count(p) < kernels->tile_height / 2;
+    return is_narrow && planning->isa == PH_ISA_AVX512 && ph_isa_available(PH_ISA_AVX2)
+               ? ph_conv_variant(PH_ISA_AVX2, is_double)
+               : kernels;
+}
+
 static ph_kernel prepare_conv(ph_planning *planning, const ph_step *step)
 {
     static const char *const names[2][PH_CONV_METHODS] = {
@@ -90,10 +102,11 @@ static ph_kernel prepare_conv(ph_planning *planning, const ph_step *step)
         {"conv-transpose-rows", "conv-transpose-filters", "conv-transpose-columns",
          "conv-transpose-winograd"}};
     const ph_view *w = ph_step_input(step, 1), *bias = ph_step_input(step, 2);
-    const ph_conv_kernels *kernels = ph_conv_variant(planning->isa, w->type == PHASOR_FLOAT64);
     uint32_t read_inputs = 0;
     ph_conv_problems problems = ph_conv_problems_of(planning->work, step);
     size_t count = problems.list.count;
+    const ph_conv_kernels *kernels =
+        kernels_for(planning, &problems.list.items[count - 1], w->type == PHASOR_FLOAT64);
     conv_state *conv = ph_region_alloc(planning->plan, sizeof *conv + count * sizeof(ph_conv_plan));
     *conv = (conv_state){kernels, step->input_count, bias != NULL,
                          ph_step_input(step, ADDEND) != NULL, .count = count};

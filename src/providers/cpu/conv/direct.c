@@ -173,9 +173,7 @@ static void down_columns_task(void *context, size_t task, int thread)
             real *y = t.y + map * p->y_channel + t.start[PH_ROW_AXIS];
             row_cursor row = {0};
             do {
-                for (int64_t r = 0; r < rows; r += PH_COLUMN_ROWS)
-                    column_tiles(&t, filter, in + row.in + r * plan->direct.axes[PH_DOWN_AXIS].step,
-                                 y + row.out + r * p->axes[PH_DOWN_AXIS].y_step, rows - r);
+                column_tiles_down(&t, filter, in + row.in, y + row.out, rows);
             } while (next_row(&t, &row));
         }
     }

@@ -6,7 +6,7 @@
 enum {
     NEAR_BYTES = 24 << 10,   /* what we count on keeping in the first-level cache */
     FAR_BYTES = 256 << 10,   /* and in the second */
-    LARGE_BYTES = 128 << 10, /* of weights that are worth no second copy */
+    LARGE_BYTES = 256 << 10, /* of weights that are worth no second copy */
     TASK_CYCLES = 1 << 20,
     TILE_CYCLES = 12 /* to enter and leave a register tile */
 };
@@ -80,17 +80,24 @@ static bool borrows(const ph_conv_kernels *kernels, const ph_conv_problem *p, ph
            (has_large_filters(kernels, p) || (!p->has_constant_filters && p->filters.groups == 1));
 }
 
+/* With a dilation, that many register tiles are interleaved. */
+static int64_t column_span(const ph_conv_problem *p)
+{
+    return PH_COLUMN_ROWS * p->axes[PH_DOWN_AXIS].dilation;
+}
+
 static double column_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p)
 {
     const ph_conv_axis *down = &p->axes[PH_DOWN_AXIS], *row = down + 1;
     if (p->filters.phases > 1 || p->filters.channels == 0 || row->y_step != 1 ||
-        down->taps <= down->stride || down->dilation > 1)
+        down->taps <= down->stride ||
+        (down->dilation > 1 && (down->stride > 1 || down->dilation > down->outputs / 4)))
         return HUGE_VAL;
     double taps = fmin((double)down->taps / (double)down->stride, PH_COLUMN_TAPS);
     double loads = 1.5 * (PH_COLUMN_ROWS + taps - 1) / taps + 1;
     double tile = (double)ph_filter_depth(p) * fmax(PH_COLUMN_ROWS, loads) / 2 + TILE_CYCLES;
     return tile * (double)p->filters.maps * (double)(row_count(p) / down->outputs) *
-           (double)(ph_ceil_div(down->outputs, PH_COLUMN_ROWS) *
+           (double)(ph_round_up(down->outputs, column_span(p)) / PH_COLUMN_ROWS *
                     ph_ceil_div(row->outputs, kernels->lanes));
 }
 
@@ -142,7 +149,7 @@ static double lay_out(const ph_conv_kernels *kernels, ph_conv_plan *plan)
         int64_t most = ph_min(s->tile + lanes - 1, a->outputs),
                 common = ph_gcd(a->stride, a->dilation);
         if (i == PH_DOWN_AXIS && plan->method == PH_DOWN_COLUMNS)
-            most = ph_round_up(most, PH_COLUMN_ROWS);
+            most = ph_round_up(most, column_span(&plan->problem));
         s->tiles = ph_max(ph_ceil_div(ph_max(a->outputs - lanes + 1, 0), s->tile), 1);
         s->planes = ph_min(a->stride / common, a->taps);
         s->shift = a->dilation / common;
@@ -213,7 +220,7 @@ static bool shrink_tile(const ph_conv_kernels *kernels, ph_conv_plan *plan, int6
         bool mostly_halo = d->axes[a].tile < p->axes[a].taps && *row >= 4 * least_row;
         bool by_tiles = a == PH_DOWN_AXIS && plan->method == PH_DOWN_COLUMNS;
         if (!mostly_halo &&
-            shrink(&d->axes[a].tile, p->axes[a].outputs, by_tiles ? PH_COLUMN_ROWS : 1))
+            shrink(&d->axes[a].tile, p->axes[a].outputs, by_tiles ? column_span(p) : 1))
             return true;
     }
     return *row > least_row && shrink(row, width, unit);

@@ -61,11 +61,11 @@ typedef struct ph_winograd_plan {
     int64_t pass_maps;   /* whose sums are made and restored together */
     int64_t pass_size;   /* of their transformed filters */
     int64_t next_block;  /* how much further the same thread is likely to go on */
-    int64_t most_wanted; /* cache lines that a pass fetches for later */
+    int64_t most_wishes; /* cache lines that a pass fetches for later */
     int64_t line_pitch, plane_pitch;
     int64_t input_pitch, input_point_step, sum_pitch, sum_point_step;
     size_t planes_at, inputs_at, sums_at, filters_at, pieces_at,
-        wanted_at; /* in scratch, after the lines */
+        wishes_at; /* in scratch, after the lines */
 } ph_winograd_plan;
 
 /* The part of a line that lies in a block. */

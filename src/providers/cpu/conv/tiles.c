@@ -38,10 +38,36 @@ PH_INLINE void store_row_tile(vec *sums, int height, int width, const row_produc
                sums[i]);
 }
 
+/* A long sum starts afresh after each stretch. Its rounding error then hardly grows with depth. */
+PH_INLINE int64_t stretch_end(int64_t first, int64_t depth)
+{
+    enum { STRETCH = 64 };
+    return depth - first <= STRETCH * 3 / 2 ? depth : first + STRETCH;
+}
+
+/* Returns `is_last`, and then `sums` are whole. */
+PH_INLINE bool end_stretch(vec *sums, vec *totals, int count, bool is_first, bool is_last)
+{
+    if (!is_first) {
+        PH_UNROLL
+        for (int i = 0; i < count; i++)
+            sums[i] += totals[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign) */
+    }
+    if (is_last)
+        return true;
+    PH_UNROLL
+    for (int i = 0; i < count; i++) {
+        totals[i] = sums[i];
+        sums[i] = vzero();
+    }
+    __asm__("" : : "r"(totals) : "memory"); /* the totals must not compete for registers */
+    return false;
+}
+
 PH_INLINE void row_tiles(int height, int width, const row_product *p, const tile_run *run)
 {
     const int32_t *offsets = p->offsets;
-    int64_t last = run->last, depth = p->depth;
+    int64_t last = run->last;
     for (int64_t tile = 0; tile < run->count; tile++) {
         const real *weights = run->weights + tile * run->weights_step;
         const real *in = run->in + tile * run->in_step;
@@ -49,17 +75,24 @@ PH_INLINE void row_tiles(int height, int width, const row_product *p, const tile
         int64_t granted = 0;
         if (height == TILE_HEIGHT && p->wishes) {
             wishes = p->wishes->next;
-            granted = ph_min(p->wishes->end - wishes, depth);
-            p->wishes->next += granted;
+            granted = ph_min((p->wishes->end - wishes) / 2, p->wishes->pace);
+            p->wishes->next += 2 * granted;
         }
-        vec sums[TILE_SUMS];
+        vec sums[TILE_SUMS], totals[TILE_SUMS];
         FOR_EACH_SUM (i)
             sums[i] = vsplat(weights[i / width]);
-        for (int64_t k = 0; k < depth; k++) {
-            if (k < granted)
-                __builtin_prefetch(wishes[k], 0, 2);
-            weights += height;
-            add_row_step(sums, height, width, weights, 1, in + offsets[k], last);
+        for (int64_t k = 0, first = 0, depth = p->depth;; first = k) {
+            for (int64_t end = height < TILE_HEIGHT ? depth : stretch_end(k, depth); k < end; k++) {
+                if (k < granted) {
+                    __builtin_prefetch(wishes[2 * k], 0, 2);
+                    __builtin_prefetch(wishes[2 * k + 1], 0, 2);
+                }
+                weights += height;
+                add_row_step(sums, height, width, weights, 1, in + offsets[k], last);
+            }
+            if (height < TILE_HEIGHT ||
+                end_stretch(sums, totals, height * width, first == 0, k == depth))
+                break;
         }
         store_row_tile(sums, height, width, p, run->out + tile * run->out_step, last);
     }
@@ -72,18 +105,24 @@ PH_INLINE void loose_tile(int width, const row_product *p, int64_t filter, int64
     const int height = TILE_HEIGHT;
     int64_t step = p->filter_step;
     const real *weights = p->weights + filter * step, *in = p->in + start;
+    const int32_t *offsets = p->offsets;
     uintptr_t ahead = (uintptr_t)weights + (uintptr_t)(height * step) * sizeof(real);
-    vec sums[TILE_SUMS];
+    vec sums[TILE_SUMS], totals[TILE_SUMS];
     FOR_EACH_SUM (i)
         sums[i] = vsplat(p->bias ? p->bias[(filter + i / width) * p->bias_step] : 0);
-    for (const int32_t *offset = p->offsets, *end = offset + p->depth; offset < end; offset++) {
-        __builtin_prefetch((const void *)ahead, 0, 2);
-        ahead += height * sizeof(real);
-        /* Hidden from the compiler, which would else spend a register on each filter. */
-        const real *upper = weights++, *lower = upper + height / 2 * step;
-        __asm__("" : "+r"(upper), "+r"(lower));
-        add_row_step(sums, height / 2, width, upper, step, in + *offset, last);
-        add_row_step(sums + height / 2 * width, height / 2, width, lower, step, in + *offset, last);
+    for (int64_t k = 0, first = 0, depth = p->depth;; first = k) {
+        for (int64_t end = stretch_end(k, depth); k < end; k++) {
+            __builtin_prefetch((const void *)(ahead + (uintptr_t)(k * height) * sizeof(real)), 0,
+                               2);
+            /* Hidden from the compiler, which would else spend a register on each filter. */
+            const real *upper = weights + k, *lower = upper + height / 2 * step;
+            __asm__("" : "+r"(upper), "+r"(lower));
+            add_row_step(sums, height / 2, width, upper, step, in + offsets[k], last);
+            add_row_step(sums + height / 2 * width, height / 2, width, lower, step, in + offsets[k],
+                         last);
+        }
+        if (end_stretch(sums, totals, height * width, first == 0, k == depth))
+            break;
     }
     store_row_tile(sums, height, width, p, p->out + filter * p->out_step + start, last);
 }

@@ -22,9 +22,10 @@ static inline int panel_height(int64_t filters)
     return height;
 }
 
-/* Cache lines for a product to fetch, one with each weight, while memory would else stand idle. */
+/* Cache lines for a product to fetch, two with each weight, while memory would else stand idle. */
 typedef struct wish_list {
     const void **next, **end;
+    int64_t pace; /* the most pairs that one tile takes */
 } wish_list;
 
 /* out[filter][i] = activation(bias + sum(weight[k] * in[offsets[k] + i])) */

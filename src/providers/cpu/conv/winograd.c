@@ -311,9 +311,9 @@ static wish_list make_wishes(const task *t, int64_t map, int64_t maps)
     const ph_conv_plan *plan = t->call->plan;
     const ph_conv_problem *p = &plan->problem;
     const ph_conv_axis *down = &p->axes[PH_DOWN_AXIS];
-    const void **room = (const void **)(t->scratch + plan->winograd.wanted_at);
-    const void **limit = room + plan->winograd.most_wanted;
-    wish_list list = {room, room};
+    const void **room = (const void **)(t->scratch + plan->winograd.wishes_at);
+    const void **limit = room + plan->winograd.most_wishes;
+    wish_list list = {room, room, 0};
     for (int64_t m = map + maps; plan->borrows && m < ph_min(map + 2 * maps, t->end_map); m++)
         wish_for_run(&list, limit, t->w + m * p->filters.map_step,
                      ph_has_dense_filters(p) ? ph_filter_depth(p) : 1);
@@ -321,7 +321,7 @@ static wish_list make_wishes(const task *t, int64_t map, int64_t maps)
         return list;
     const real *y = t->y + map * p->y_channel, *addend = addend_at(t->call, y);
     int64_t row_step = down->dilation * down->y_step;
-    if (addend)
+    if (addend && t->call->addend != t->call->x)
         wish_for_pieces(&list, limit, t->block.in_y, addend, row_step, p->y_channel, maps);
     wish_for_pieces(&list, limit, t->block.in_y, y, row_step, p->y_channel, maps);
     int64_t first = map * p->filters.channels / p->filters.maps;
@@ -352,6 +352,10 @@ static void make_maps(const task *t, int64_t first, int64_t maps)
     const ph_winograd_plan *g = &plan->winograd;
     real *sums = (real *)(t->scratch + g->sums_at);
     wish_list wishes = make_wishes(t, first, maps);
+    int64_t tiles =
+        (int64_t)g->points_down * g->points_across * ph_max(maps / TILE_HEIGHT, 1) *
+        ph_ceil_div(t->block.tiles, (int64_t)LANES * PH_TILE_WIDTH(TILE_HEIGHT, TILE_SUMS));
+    wishes.pace = ph_min(ph_ceil_div(wishes.end - wishes.next, 2 * tiles), plan->depth);
     row_product product = {.weights = filters_of(t, first, maps),
                            .in = (const real *)(t->scratch + g->inputs_at),
                            .out = sums,

@@ -5,12 +5,13 @@
 
 enum {
     TILE = PH_WINOGRAD_TILE,
-    MAX_DILATION = 32,
+    MAX_DILATION = 128,
     BLOCK_BYTES = 384 << 10,
     PASS_MAPS = 32,
     /* Transformed filters are two to four times as large. Beyond this, each task makes its own. */
     KEPT_BYTES = 3 << 19,
     CACHED_BYTES = 2 << 20, /* larger tensors are fetched ahead */
+    MOST_WISHES = 8192,
     TASK_CYCLES = 1 << 22,
     /* Below this many products, the time saved is not worth the larger rounding error. */
     LEAST_WORK = 1 << 22,
@@ -166,7 +167,7 @@ static void size_memory(const ph_conv_kernels *kernels, ph_conv_plan *plan)
     g->filters_at = reserve(total, plan->borrows ? g->pass_size : 0, size);
     g->pieces_at =
         reserve(total, 3 * ((g->block + g->halo) / g->line_tiles + 2), sizeof(ph_line_piece));
-    g->wanted_at = reserve(total, g->most_wanted, sizeof(void *));
+    g->wishes_at = reserve(total, g->most_wishes, sizeof(void *));
     plan->packed_bytes =
         (size_t)(f->groups * ph_ceil_div(f->maps, g->pass_maps) * g->pass_size) * size;
 }
@@ -189,7 +190,7 @@ static void size_tasks(const ph_planning *planning, const ph_conv_kernels *kerne
     double bytes = (double)(p->filters.channels + p->filters.maps) * (double)g->tiles * TILE *
                    g->tile_height * kernels->element_size;
     g->next_block = bytes > CACHED_BYTES ? planning->threads : 0;
-    g->most_wanted = g->next_block || plan->borrows ? 8192 : 0;
+    g->most_wishes = g->next_block || plan->borrows ? MOST_WISHES : 0;
 }
 
 void ph_plan_winograd(ph_planning *planning, const ph_conv_kernels *kernels, ph_conv_plan *plan)
