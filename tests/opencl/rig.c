@@ -37,6 +37,8 @@ static device_step *prepare_step(ph_planning *planning, const ph_step *step)
                           .buffers = PH_NEW_ARRAY(region, cl_mem, count),
                           .addresses = PH_NEW_ARRAY(region, void *, count)};
     ph_region_defer(region, release_buffers, made);
+    for (int i = 0; i < step->output_count; i++)
+        ph_step_output(step, i)->buffer->constant = false;
     ph_planning *real = ph_region_copy(region, planning, sizeof *planning);
     real->provider = ph_cpu_provider();
     if (!real->device->runs(real, step))

@@ -15,7 +15,10 @@ static void load(void)
 #else
     const char *file = "libOpenCL.so.1";
 #endif
-    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    /* A host's queue belongs to the library that the host has linked or preloaded, if any. */
+    void *library = dlopen(NULL, RTLD_NOW);
+    if (!library || !dlsym(library, "clGetPlatformIDs"))
+        library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     bool is_whole = library;
 #define FIND(name)                                                                                 \
     is_whole = is_whole && (ph_cl.name = (__typeof__(ph_cl.name))dlsym(library, "cl" #name));

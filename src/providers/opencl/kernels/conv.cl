@@ -123,8 +123,8 @@ KERNEL convolve(PARAMETERS)
     int3 dilation = TRIPLE(w.dilations), stride = TRIPLE(w.strides), taps = EXTENTS(w.taps);
     int3 target = position + TRIPLE(w.pads), tap_step = (int3)(taps.y * taps.z, taps.z, 1);
     /* The inputs whose windows span the target. */
-    int3 low = (max(target - (taps - 1) * dilation, 0) + stride - 1) / stride;
-    int3 high = min(max(target + stride, 0) / stride, TRIPLE(w.inputs));
+    int3 low = (max(target - (taps - 1) * dilation, (int3)0) + stride - 1) / stride;
+    int3 high = min(max(target + stride, (int3)0) / stride, TRIPLE(w.inputs));
     NUMBER sum = 0;
     EACH_TAP(input)
     {

@@ -46,7 +46,7 @@ INLINE bool is_within(int position, int extent)
 /* The number of taps, from 0, that lie less than `distance` from the first. */
 INLINE int3 taps_before(int3 distance, int3 dilation, int3 taps)
 {
-    int3 reach = max(distance, 0);
+    int3 reach = max(distance, (int3)0);
     if (dilation.x > 1 || dilation.y > 1 || dilation.z > 1)
         reach = (reach + dilation - 1) / dilation;
     return min(reach, taps);
