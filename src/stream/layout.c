@@ -41,6 +41,8 @@ static bool is_named(const phasor_port *port, int axis, const char *const *words
     return false;
 }
 
+enum { NAMED_AS_TIME = 4 };
+
 /* Higher for a likelier axis of time. The first axis is most often a batch. */
 static int time_merit(const phasor_port *port, const ph_shape *shape, int axis)
 {
@@ -51,7 +53,7 @@ static int time_merit(const phasor_port *port, const ph_shape *shape, int axis)
     if (is_named(port, axis, others))
         return 1;
     if (is_named(port, axis, times) || (port->rank > 0 && !strcmp(port->dim_names[axis], "T")))
-        return 4;
+        return NAMED_AS_TIME;
     return axis > 0 || shape->rank == 1 ? 3 : 1;
 }
 
@@ -69,12 +71,18 @@ static int find_time_axis(const phasor_port *port, const ph_shape *shape, int64_
 {
     int best = NO_AXIS;
     int64_t best_score = -1;
+    bool is_time_named = false;
+    for (int axis = 0; axis < shape->rank; axis++)
+        is_time_named |= time_merit(port, shape, axis) == NAMED_AS_TIME;
     for (int axis = 0; axis < shape->rank; axis++) {
         int64_t extent = shape->dims[axis], width = fixed_beside(shape, axis);
         bool is_exact = !channels || width == channels;
         if (!is_exact && (width != 1 || last_free_beside(shape, axis) == NO_AXIS))
             continue;
         int merit = time_merit(port, shape, axis);
+        /* Samples are not to pass for the features of [1,time,80]. */
+        if (is_time_named && merit != NAMED_AS_TIME && extent != length)
+            continue;
         merit += extent == length && extent > 1;
         int64_t score = (int64_t)(8 * is_exact + merit) << 32 | ph_clamp(extent, 0, INT32_MAX);
         if (score >= best_score) {
@@ -181,7 +189,8 @@ static int place_channels(ph_trap *trap, const phasor_port *port, ph_shape *shap
     int64_t channels = settings->channels;
     int time = find_time_axis(port, shape, channels,
                               settings->chunk ? settings->chunk + settings->context : 0);
-    if (time == NO_AXIS && channels && fixed_beside(shape, NO_AXIS) != channels)
+    if (time == NO_AXIS && channels &&
+        (last_free_beside(shape, NO_AXIS) != NO_AXIS || fixed_beside(shape, NO_AXIS) != channels))
         ph_throwf(trap, PHASOR_INVALID_ARGUMENT,
                   "input '%s', %s, does not take frames of %" PRId64 " value%s", port->name,
                   ph_port_shape_text(port).text, channels, channels == 1 ? "" : "s");

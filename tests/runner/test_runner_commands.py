@@ -131,6 +131,12 @@ def test_bench_reports_its_figures():
     assert "float32[3,77]" in cli.run("bench m.onnx --shape x=3x77 --profile").out
 
 
+def test_bench_makes_up_inputs_for_published_models(corpus):
+    for name in ["silero-vad", "nemo-mel128", "firered-vad-stream"]:
+        model = corpus / "corpus" / "published" / name / "model.onnx"
+        assert json.loads(cli.run("bench --runs 1 --json", model).out)["runs"] == 1
+
+
 def test_info_shows_ports_state_and_all_that_is_unsupported():
     cli.model("""(float[batch,4] x, float[2] h) => (float[batch,?] y, float[2] hn) {
         y = Levitate(x)

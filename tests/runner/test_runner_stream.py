@@ -51,6 +51,14 @@ def test_published_models_give_their_whole_file_results(corpus, name, audio, opt
     assert_allclose(got, want, rtol=0, atol=within * abs(want).max(), strict=True)
 
 
+def test_one_command_gives_values_and_a_playable_file(corpus):
+    command = "stream --stft 512:256:sqrt-hann -o y.npy -o y.wav"
+    cli.run(command, published(corpus, "gtcrn"), corpus / "audio" / "noisy.wav")
+    with wave.open("y.wav") as written:
+        assert written.getparams()[:4] == (1, 2, 16000, 156302)
+        assert written.readframes(156302) == cli.pcm(np.load("y.npy"))
+
+
 def test_speech_at_another_rate_in_stereo_gives_the_same_decisions(corpus):
     speech = scipy.signal.resample_poly(soundfile.read(corpus / "audio/speech.wav")[0], 441, 160)
     cli.sound(np.stack([speech, speech], 1).clip(-1, 1), "a.flac", 44100, subtype="PCM_24")

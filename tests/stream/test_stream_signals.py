@@ -84,6 +84,14 @@ def test_a_joined_output_at_another_rate_lasts_as_long():
     assert_array_equal(Stream(model, join=True).run(x), np.tile(windows(x, 4, 0), 3).ravel()[:30])
 
 
+def test_features_are_joined_along_their_free_axis():
+    model = """(float[1,T] x) => (float[1,8,F] y) <int64[3] shape = {1,-1,8}> {
+        frames = Reshape(x, shape)
+        y = Transpose<perm=[0,2,1]>(frames) }"""
+    x = noise(72)
+    assert_array_equal(Stream(model, chunk=16, join=True).run(x), x.reshape(9, 8))
+
+
 def test_outputs_that_are_not_signals_stay_stacked():
     model = """(float[1,4] x, float[1,4] s)
         => (float[1,4] y, float[1,4] s_out, float top, float[1,4] z) {
@@ -218,6 +226,7 @@ def test_metadata_gives_the_settings_that_the_caller_leaves():
         (identity("[1,16]"), {"chunk": 8}, "takes 16 frames, not a chunk of 8"),
         (identity("[1,16]"), {"context": 16}, "after a context of 16"),
         (identity("[1,2,16]"), {"channels": 3}, "does not take frames of 3"),
+        (identity("[1,time,80]"), {"channels": 1}, "does not take frames of 1"),
         (identity("[1,T]"), {"chunk": -2}, "negative"),
         (identity("[1,T]"), {"chunk": 2**40}, "past the limit"),
         (identity("[1,16]"), {"outputs": ["z"]}, "no output 'z'"),

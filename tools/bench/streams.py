@@ -40,7 +40,7 @@ CASES = {
 
 def speech(samples: int) -> bytes:
     with wave.open(str(CORPUS / "audio" / "speech.wav")) as file:
-        clip = file.readframes(file.getnframes())
+        clip: bytes = file.readframes(file.getnframes())
     return (clip * (2 * samples // len(clip) + 1))[: 2 * samples]
 
 

@@ -71,7 +71,9 @@ bool create_stream(phasor_session *session, const phasor_stream_options *setting
         {"is not set", "give -i NAME=FILE|NUMBER, or --state OUT=IN if it is state"},
         {"needs a first value", "give -i NAME=FILE"},
         {",2], does not take frames", "a model of spectra needs --stft N:HOP:WINDOW"},
-        {"does not take frames", "--column picks channels"},
+        {"does not take frames",
+         "a file's channels or columns make a frame, and --column picks them"},
+        {"after a context of", "--chunk and --context must add up to that"},
         {"takes one channel", "--column picks one"},
     };
     if (succeeded(phasor_stream_create(session, settings, stream)))

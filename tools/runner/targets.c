@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -113,6 +114,14 @@ static bool add_output(arena *memory, target *to, const char *name)
     return true;
 }
 
+static bool is_first_of_its_kind(const target_list *list, const target *to)
+{
+    for (const target *other = list->targets; other < to; other++)
+        if (!strcasecmp(other->output.kind, to->output.kind))
+            return false;
+    return true;
+}
+
 bool plan_targets(arena *memory, const options *given, const phasor_model *model,
                   const word_list *requests, const word_list *outputs, target_list *list)
 {
@@ -128,6 +137,8 @@ bool plan_targets(arena *memory, const options *given, const phasor_model *model
             if (!choose_format(given, to))
                 return fail_in("%s", path);
         }
+        if (!name && outputs->count == 1 && next && is_first_of_its_kind(list, to))
+            name = outputs->words[0];
         if (!name && next == outputs->count)
             return fail("%s: one file too many, as the model gives %zu output%s", path, next,
                         next == 1 ? "" : "s");

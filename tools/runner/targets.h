@@ -24,7 +24,8 @@ typedef struct target_list {
 bool load_model_for_targets(arena *memory, const options *given, phasor_model **model,
                             word_list *own_outputs);
 
-/* Bare files take `outputs` in order, and a last one that can hold many takes the rest. */
+/* Bare files take `outputs` in order, and a last one that can hold many takes the rest. A sole
+ * output may go to a bare file of each format. */
 bool plan_targets(arena *memory, const options *given, const phasor_model *model,
                   const word_list *requests, const word_list *outputs, target_list *list);
 /* Says that a target's output is sound, which a pipe with no stated format then gets as WAV. */

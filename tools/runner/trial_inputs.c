@@ -1,13 +1,14 @@
 #include "trial_inputs.h"
 
 #include <math.h>
+#include <phasor/stream.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cases.h"
 #include "inputs.h"
 
-enum { DEFAULT_RATE = 16000, DEFAULT_FRAMES = 100 };
+enum { DEFAULT_RATE = 16000, DEFAULT_FRAMES = 100, CHUNK_SAMPLES = 512 };
 
 static bool parse_shape(arena *memory, const char *text, int64_t *shape, size_t *rank)
 {
@@ -36,15 +37,15 @@ bool check_shapes(arena *memory, const options *given)
     return true;
 }
 
-/* The last free axis but a batch is taken for time: a second of samples, or some frames. */
-static size_t guess_shape(const phasor_port *port, int64_t rate, int64_t *shape)
+/* The last free axis but a batch is taken for time: so many samples, or some frames. */
+static size_t guess_shape(const phasor_port *port, int64_t samples, int64_t *shape)
 {
     size_t rank = smallest_shape(port, shape), count = 1;
     (void)count_elements(rank, shape, &count);
     for (size_t axis = rank; axis-- > (rank > 1);) {
         if (port->shape[axis] < 0 && is_float_type(port->type) &&
             !strstr(port->dim_names[axis], "batch")) {
-            shape[axis] = count == 1 && rank < 4 ? rate : DEFAULT_FRAMES;
+            shape[axis] = count == 1 && rank < 4 ? samples : DEFAULT_FRAMES;
             break;
         }
     }
@@ -111,16 +112,26 @@ static bool add_shaped_inputs(input_set *inputs)
     return true;
 }
 
+/* A second of them, or a chunk for a model with state, which may take no more. */
+static int64_t likely_samples(const input_set *inputs, int64_t rate)
+{
+    phasor_stream_link *links =
+        ARENA_NEW(inputs->memory, phasor_stream_link, phasor_model_input_count(inputs->model));
+    size_t count;
+    phasor_status_free(phasor_stream_find_links(inputs->model, links, &count));
+    return count ? CHUNK_SAMPLES : rate;
+}
+
 static bool add_random_inputs(input_set *inputs)
 {
-    int64_t rate = likely_rate(inputs), shape[MAX_RANK];
+    int64_t rate = likely_rate(inputs), samples = likely_samples(inputs, rate), shape[MAX_RANK];
     const phasor_port *port;
     for (size_t i = 0; (port = phasor_model_input(inputs->model, i)); i++) {
         if (find_value(inputs, port->name))
             continue;
         /* Later inputs are mostly state, whose free axes are the batch. */
         bool is_signal = i == 0 || (port->rank > 0 && *port->dim_names[port->rank - 1]);
-        size_t rank = is_signal ? guess_shape(port, rate, shape) : smallest_shape(port, shape);
+        size_t rank = is_signal ? guess_shape(port, samples, shape) : smallest_shape(port, shape);
         TRY(add_random(inputs, port, rank, shape, rate));
         if (has_free_axis(port))
             note("input '%s' is made up, as %s (--shape sets another)", port->name,
