@@ -215,7 +215,8 @@ def test_metadata_gives_the_settings_that_the_caller_leaves():
     assert_array_equal(Stream(model).run(x)[:, 0], windows(x, 8, 3))
     assert_array_equal(Stream(model, chunk=5, context=0).run(x)[:, 0], windows(x, 5, 0))
     keys = {"stream.stft_size": "16", "stream.stft_hop": "4", "stream.stft_window": "hamming"}
-    info = Stream(graphs.text_model(identity("[1,9,1,2]"), keys)).info
+    stream = Stream(graphs.text_model(identity("[1,9,1,2]"), keys))
+    info = stream.info
     assert (info.stft_size, info.stft_hop, info.stft_window) == (16, 4, b"hamming")
 
 
