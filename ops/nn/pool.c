@@ -70,7 +70,11 @@ static phasor_status *find_maxima(const ph_host_call *call)
     const argmax_arguments *arguments = call->arguments;
     const ph_shape *shape = &call->output_shapes[0].shape;
     int64_t *indices = call->outputs[0];
+    bool has_long_windows = false;
+    for (int axis = 0; axis < shape->rank - 2; axis++)
+        has_long_windows |= arguments->pool.taps[axis] > 8;
     for (int64_t i = 0, count = ph_shape_count(shape); i < count; i++) {
+        PH_TRY(has_long_windows ? ph_check_stop(call->stop) : ph_pace(call->stop, i));
         argmax_search search = {.x = call->inputs, .pool = &arguments->pool, .index = -1};
         int64_t map = i;
         for (int axis = shape->rank - 1; axis >= 2; axis--) {

@@ -57,6 +57,7 @@ static phasor_status *fill_indices(const ph_host_call *call)
     const ph_resampling *r = call->arguments;
     int64_t *indices = call->outputs[0], taps = tap_count(r);
     for (int64_t o = 0; o < r->outputs; o++) {
+        PH_TRY(ph_pace(call->stop, o));
         double at = bounded_coordinate(r, o);
         for (int64_t t = 0, first = first_input(r, o); t < taps; t++) {
             int64_t input = taps > 1 && weight(r, at, first + t) == 0 ? llround(at) : first + t;
@@ -72,6 +73,7 @@ static phasor_status *fill_weights(const ph_host_call *call)
     const ph_resampling *r = call->arguments;
     int64_t taps = tap_count(r);
     for (int64_t o = 0; o < r->outputs; o++) {
+        PH_TRY(ph_pace(call->stop, o));
         double at = bounded_coordinate(r, o), sum = 0;
         int64_t first = first_input(r, o);
         for (int64_t t = 0; t < taps; t++)
@@ -87,8 +89,10 @@ static phasor_status *fill_outside(const ph_host_call *call)
 {
     const ph_resampling *r = call->arguments;
     bool *outside = call->outputs[0];
-    for (int64_t o = 0; o < r->outputs; o++)
+    for (int64_t o = 0; o < r->outputs; o++) {
+        PH_TRY(ph_pace(call->stop, o));
         outside[o] = coordinate(r, o) < 0 || coordinate(r, o) > (double)(r->inputs - 1);
+    }
     return NULL;
 }
 

@@ -42,6 +42,7 @@ static phasor_status *fill_bank(const ph_host_call *call)
                right = corner_hertz(bank, band + 2);
         double height = bank->has_unit_area ? 2 / (right - left) : 1;
         for (int64_t bin = 0; bin < bins; bin++) {
+            PH_TRY(ph_pace(call->stop, band * bins + bin));
             double hertz = (double)bin * bank->bin_width, weight = 0;
             if (hertz > left && hertz < right)
                 weight = height *

@@ -17,16 +17,20 @@ static inline uint64_t next_bits(uint64_t *counter)
     return bits ^ bits >> 31;
 }
 
-static void draw_floats(float *y, int64_t count, uint64_t counter, uint64_t digits)
+static phasor_status *draw_floats(const ph_host_call *call, int64_t count, uint64_t counter,
+                                  uint64_t digits)
 {
+    float *y = call->outputs[0];
     uint64_t mask = ((uint64_t)1 << digits) - 1;
     float unit = 1 / (float)(mask + 1);
     for (int64_t i = 0; i < count; i += 2) {
+        PH_TRY(ph_pace(call->stop, i / 2));
         uint64_t bits = next_bits(&counter);
         y[i] = (float)(int32_t)(bits & mask) * unit;
         if (i + 1 < count)
             y[i + 1] = (float)(int32_t)(bits >> 32 & mask) * unit;
     }
+    return NULL;
 }
 
 static phasor_status *draw(const ph_host_call *call)
@@ -35,13 +39,13 @@ static phasor_status *draw(const ph_host_call *call)
     uint64_t seed = from->has_seed ? from->seed : call->seed;
     uint64_t counter = ph_hash_pair((ph_hash){0}, seed, (*call->draws)++).low;
     int64_t count = ph_shape_count(&call->output_shapes[0].shape);
-    if (call->output_shapes[0].type == PHASOR_FLOAT32) {
-        draw_floats(call->outputs[0], count, counter, from->digits);
-        return NULL;
-    }
+    if (call->output_shapes[0].type == PHASOR_FLOAT32)
+        return draw_floats(call, count, counter, from->digits);
     double *y = call->outputs[0];
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
+        PH_TRY(ph_pace(call->stop, i));
         y[i] = (double)(int64_t)(next_bits(&counter) >> 11) * 0x1p-53;
+    }
     return NULL;
 }
 

@@ -30,6 +30,7 @@ static phasor_status *fill_matrix(const ph_host_call *call)
     void *weights = call->outputs[0];
     memset(weights, 0, (size_t)ph_shape_count(&y->shape) * phasor_type_size(y->type));
     for (int64_t band = 0; band < bands; band++) {
+        PH_TRY(ph_pace(call->stop, band));
         int64_t rows[3];
         for (int i = 0; i < 3; i++)
             rows[i] = ph_clamp((int64_t)corner(call->arguments, band + i), 0, last_row);

@@ -16,6 +16,7 @@ static phasor_status *fill_window(const ph_host_call *call)
     const ph_cosine_sum *terms = &window->terms;
     const ph_tensor *y = &call->output_shapes[0];
     for (int64_t i = 0; i < y->shape.dims[0]; i++) {
+        PH_TRY(ph_pace(call->stop, i));
         /* The nearer end gives the angle, so that the two halves mirror each other exactly. */
         double angle = 2 * PH_PI * (double)ph_min(i, window->period - i) / (double)window->period;
         double value = terms->a0 - terms->a1 * cos(angle) + terms->a2 * cos(2 * angle);

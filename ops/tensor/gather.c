@@ -61,8 +61,10 @@ static phasor_status *list_reversed_times(const ph_host_call *call)
             return ph_error(PHASOR_INVALID_ARGUMENT,
                             "sequence length %" PRId64 " is not between 0 and %" PRId64, length,
                             dims[1]);
-        for (int64_t time = 0; time < dims[1]; time++)
+        for (int64_t time = 0; time < dims[1]; time++) {
+            PH_TRY(ph_pace(call->stop, row * dims[1] + time));
             *times++ = time < length ? length - 1 - time : time;
+        }
     }
     return NULL;
 }

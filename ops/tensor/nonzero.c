@@ -19,13 +19,14 @@ static inline bool is_nonzero(const ph_tensor *x, int64_t index)
     }
 }
 
-static phasor_status *count_nonzero(const void *arguments, const ph_tensor *inputs, void *scratch,
-                                    int64_t *result)
+static phasor_status *count_nonzero(const ph_host_call *call, int64_t *result)
 {
-    (void)arguments, (void)scratch;
+    const ph_tensor *x = call->inputs;
     int64_t found = 0;
-    for (int64_t i = 0, count = ph_shape_count(&inputs->shape); i < count; i++)
-        found += is_nonzero(inputs, i);
+    for (int64_t i = 0, count = ph_shape_count(&x->shape); i < count; i++) {
+        PH_TRY(ph_pace(call->stop, i));
+        found += is_nonzero(x, i);
+    }
     *result = found;
     return NULL;
 }
@@ -36,6 +37,7 @@ static phasor_status *list_nonzero(const ph_host_call *call)
     int64_t *coordinates = call->outputs[0], total = call->output_shapes[0].shape.dims[1];
     int64_t count = x->shape.rank ? ph_shape_count(&x->shape) : 0;
     for (int64_t i = 0, found = 0; i < count && found < total; i++) {
+        PH_TRY(ph_pace(call->stop, i));
         if (!is_nonzero(x, i))
             continue;
         int64_t rest = i;

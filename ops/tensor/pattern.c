@@ -27,10 +27,9 @@ static int64_t integer_range_length(int64_t start, int64_t limit, int64_t delta)
     return steps < INT64_MAX ? (int64_t)steps + 1 : INT64_MAX;
 }
 
-static phasor_status *measure_range(const void *arguments, const ph_tensor *inputs, void *scratch,
-                                    int64_t *length)
+static phasor_status *measure_range(const ph_host_call *call, int64_t *length)
 {
-    (void)arguments, (void)scratch;
+    const ph_tensor *inputs = call->inputs;
     phasor_type type = inputs[0].type;
     double start = ph_load_double(type, inputs[0].data, 0);
     double limit = ph_load_double(type, inputs[1].data, 0);
@@ -55,14 +54,18 @@ static phasor_status *fill_range(const ph_host_call *call)
     int64_t length = call->output_shapes[0].shape.dims[0];
     if (ph_type_in(type, PH_FLOATS)) {
         double first = ph_load_double(type, start, 0), step = ph_load_double(type, delta, 0);
-        for (int64_t i = 0; i < length; i++)
+        for (int64_t i = 0; i < length; i++) {
+            PH_TRY(ph_pace(call->stop, i));
             ph_store_double(type, call->outputs[0], i, first + (double)i * step);
+        }
         return NULL;
     }
     uint64_t value = (uint64_t)ph_load_int(type, start, 0);
     uint64_t step = (uint64_t)ph_load_int(type, delta, 0);
-    for (int64_t i = 0; i < length; i++, value += step)
+    for (int64_t i = 0; i < length; i++, value += step) {
+        PH_TRY(ph_pace(call->stop, i));
         ph_store_int(type, call->outputs[0], i, (int64_t)value);
+    }
     return NULL;
 }
 

@@ -63,11 +63,10 @@ static void slice_known(ph_lowering *l)
     ph_output(l, 0, x);
 }
 
-static phasor_status *measure_lengths(const void *arguments, const ph_tensor *inputs, void *scratch,
-                                      int64_t *lengths)
+static phasor_status *measure_lengths(const ph_host_call *call, int64_t *lengths)
 {
-    (void)scratch;
-    const slicing *plan = arguments;
+    const ph_tensor *inputs = call->inputs;
+    const slicing *plan = call->arguments;
     for (int i = 0; i < plan->count; i++)
         lengths[i] = slice_length(ph_load_int(inputs[0].type, inputs[0].data, i),
                                   ph_load_int(inputs[1].type, inputs[1].data, i), plan->extents[i],
@@ -84,8 +83,10 @@ static phasor_status *list_positions(const ph_host_call *call)
     const axis_walk *walk = call->arguments;
     int64_t start = ph_load_int(call->inputs[0].type, call->inputs[0].data, 0);
     int64_t first = first_position(start, walk->extent, walk->step), *positions = call->outputs[0];
-    for (int64_t i = 0; i < call->output_shapes[0].shape.dims[0]; i++)
+    for (int64_t i = 0; i < call->output_shapes[0].shape.dims[0]; i++) {
+        PH_TRY(ph_pace(call->stop, i));
         positions[i] = first + i * walk->step;
+    }
     return NULL;
 }
 

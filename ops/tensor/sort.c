@@ -56,18 +56,25 @@ static void sift_down(const key_rows *rows, int64_t *heap, int64_t size, int64_t
 }
 
 /* The first `wanted` rows in order; of equal ones, the earlier first. */
-static void sort_first(const key_rows *rows, int64_t wanted, int64_t *order)
+static phasor_status *sort_first(const key_rows *rows, int64_t wanted, int64_t *order,
+                                 const ph_stop *stop)
 {
-    for (int64_t row = wanted - 1; row >= 0; row--)
+    for (int64_t row = wanted - 1; row >= 0; row--) {
+        PH_TRY(ph_pace(stop, row));
         sift_down(rows, order, wanted, row, row);
-    for (int64_t row = wanted; row < rows->count && wanted > 0; row++)
+    }
+    for (int64_t row = wanted; row < rows->count && wanted > 0; row++) {
+        PH_TRY(ph_pace(stop, row));
         if (precedes(rows, row, order[0]))
             sift_down(rows, order, wanted, 0, row);
+    }
     for (int64_t size = wanted - 1; size > 0; size--) {
+        PH_TRY(ph_pace(stop, size));
         int64_t displaced = order[size];
         order[size] = order[0];
         sift_down(rows, order, size, 0, displaced);
     }
+    return NULL;
 }
 
 /* x [..., n] -> positions [..., k]. The argument is XORed into each key. */
@@ -80,9 +87,11 @@ static phasor_status *find_top(const ph_host_call *call)
     key_rows rows = {call->scratch, x->shape.dims[last], 1};
     int64_t lines = k ? ph_shape_product(&x->shape, 0, last) : 0;
     for (int64_t line = 0; line < lines; line++) {
-        for (int64_t i = 0; i < rows.count; i++)
+        for (int64_t i = 0; i < rows.count; i++) {
+            PH_TRY(ph_pace(call->stop, line * rows.count + i));
             rows.keys[i] = sort_key(x, line * rows.count + i) ^ flip;
-        sort_first(&rows, k, positions + line * k);
+        }
+        PH_TRY(sort_first(&rows, k, positions + line * k, call->stop));
     }
     return NULL;
 }
@@ -123,28 +132,33 @@ static size_t grouping_bytes(const slices *layout)
     return (size_t)(layout->count * (layout->outer * layout->inner + 2)) * sizeof(int64_t);
 }
 
-static grouping group_slices(const slices *layout, const ph_tensor *x, int64_t *scratch)
+static phasor_status *group_slices(const ph_host_call *call, grouping *groups)
 {
-    int64_t count = layout->count, *order = scratch, *leaders = scratch + count;
+    const slices *layout = call->arguments;
+    int64_t count = layout->count, *order = call->scratch, *leaders = order + count;
+    *groups = (grouping){order, leaders};
     key_rows rows = {(uint64_t *)(leaders + count), count, layout->outer * layout->inner};
     uint64_t *key = rows.keys;
     for (int64_t row = 0; row < count && rows.width > 0; row++)
         for (int64_t outer = 0; outer < layout->outer; outer++)
-            for (int64_t inner = 0; inner < layout->inner; inner++)
-                *key++ = sort_key(x, (outer * count + row) * layout->inner + inner);
-    sort_first(&rows, count, order);
+            for (int64_t inner = 0; inner < layout->inner; inner++) {
+                PH_TRY(ph_pace(call->stop, key - rows.keys));
+                *key++ = sort_key(call->inputs, (outer * count + row) * layout->inner + inner);
+            }
+    PH_TRY(sort_first(&rows, count, order, call->stop));
     for (int64_t i = 0; i < count; i++) {
+        PH_TRY(ph_pace(call->stop, i));
         bool repeats = i > 0 && compare_rows(&rows, order[i - 1], order[i]) == 0;
         leaders[order[i]] = repeats ? leaders[order[i - 1]] : order[i];
     }
-    return (grouping){order, leaders};
+    return NULL;
 }
 
-static phasor_status *count_unique(const void *arguments, const ph_tensor *inputs, void *scratch,
-                                   int64_t *result)
+static phasor_status *count_unique(const ph_host_call *call, int64_t *result)
 {
-    const slices *layout = arguments;
-    grouping groups = group_slices(layout, inputs, scratch);
+    const slices *layout = call->arguments;
+    grouping groups;
+    PH_TRY(group_slices(call, &groups));
     *result = 0;
     for (int64_t row = 0; row < layout->count; row++)
         *result += groups.leaders[row] == row;
@@ -154,11 +168,13 @@ static phasor_status *count_unique(const void *arguments, const ph_tensor *input
 static phasor_status *list_unique(const ph_host_call *call)
 {
     const slices *layout = call->arguments;
-    grouping groups = group_slices(layout, call->inputs, call->scratch);
+    grouping groups;
+    PH_TRY(group_slices(call, &groups));
     int64_t *firsts = call->outputs[0], *inverse = call->outputs[1], *counts = call->outputs[2];
     int64_t found = 0;
     /* In either order, a leader comes before those that equal it. */
     for (int64_t i = 0; i < layout->count; i++) {
+        PH_TRY(ph_pace(call->stop, i));
         int64_t row = layout->sorted ? groups.order[i] : i;
         if (groups.leaders[row] == row) {
             if (found == call->output_shapes[0].shape.dims[0])

@@ -321,6 +321,7 @@ struct ph_host_call {
     void *scratch;
     /* For random functions: the model's seed, and a count that each call advances. */
     uint64_t seed, *draws;
+    const struct ph_stop *stop; /* for ph_pace in each long loop; may be NULL */
 };
 
 #endif

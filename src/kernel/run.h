@@ -21,6 +21,13 @@ typedef struct ph_run {
 /* PHASOR_CANCELLED if the run has to stop, else NULL. */
 phasor_status *ph_check_stop(const ph_stop *stop);
 
+/* The same for a loop of short turns, of which only one in many looks. */
+static inline phasor_status *ph_pace(const ph_stop *stop, int64_t turn)
+{
+    enum { TURNS = 1 << 12 };
+    return turn % TURNS == TURNS - 1 ? ph_check_stop(stop) : NULL;
+}
+
 /* Runs the tasks on the model's threads, and gives up between two of them if the run has to stop.
  * So cut large work into tasks of 20 microseconds to a millisecond, the same for any number of
  * threads, and leave small work whole: a single task is a plain call. */

@@ -54,8 +54,10 @@ const ph_view *ph_zeros(ph_lowering *l, phasor_type type, const ph_shape *shape)
 static phasor_status *count_up(const ph_host_call *call)
 {
     int64_t *out = call->outputs[0];
-    for (int64_t i = 0, count = call->output_shapes[0].shape.dims[0]; i < count; i++)
+    for (int64_t i = 0, count = call->output_shapes[0].shape.dims[0]; i < count; i++) {
+        PH_TRY(ph_pace(call->stop, i));
         out[i] = i;
+    }
     return NULL;
 }
 

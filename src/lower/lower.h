@@ -10,6 +10,7 @@
 
 #include "kernel/operator.h"
 #include "kernel/primitive.h"
+#include "kernel/run.h"
 
 /* ---- The node ---- */
 
@@ -109,8 +110,7 @@ double ph_input_double(ph_lowering *l, int index);
 /* For a shape that depends on a summary of inputs, such as a count of non-zeros: the plan is keyed
  * on the results alone. `function` runs on every run, and must not allocate. */
 typedef struct ph_measure {
-    phasor_status *(*function)(const void *arguments, const ph_tensor *inputs, void *scratch,
-                               int64_t *results);
+    phasor_status *(*function)(const ph_host_call *call, int64_t *results);
     const void *arguments;
     size_t arguments_size;
     int first_input, input_count; /* of the node; an omitted one has NULL data */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plan/guard.h"
 #include "plan/layout.h"
 #include "plan/placement.h"
 #include "plan/rewrite/rewrite.h"

@@ -79,7 +79,8 @@ static const int64_t *measure_inputs(ph_lowering *l, const ph_measure *measure)
     }
     int64_t *results = PH_NEW_ARRAY(plan_of(t), int64_t, PH_MAX_RANK);
     void *scratch = ph_region_alloc_data(ph_work(l), measure->scratch_bytes);
-    ph_throw_if(l->planning->trap, measure->function(measure->arguments, inputs, scratch, results));
+    ph_host_call call = {measure->arguments, inputs, .scratch = scratch, .stop = l->planning->stop};
+    ph_throw_if(l->planning->trap, measure->function(&call, results));
     if (!varies)
         return results;
 

@@ -1,6 +1,7 @@
 core_sources += src/plan/compile.c src/plan/compile.h
 core_sources += src/plan/crossing.c
 core_sources += src/plan/draft.c src/plan/draft.h
+core_sources += src/plan/guard.c src/plan/guard.h
 core_sources += src/plan/layout.c src/plan/layout.h
 core_sources += src/plan/loop.c src/plan/loop.h
 core_sources += src/plan/machine.c src/plan/machine.h

@@ -51,7 +51,10 @@ static phasor_status *acquire(ph_machine *m, const ph_request *request, size_t *
 
 static phasor_status *find_segment(ph_machine *m, int32_t site, size_t *index)
 {
-    const ph_request request = {site, m->overrides, m->heap, &m->slots, &m->memory, &m->stop};
+    ph_measured measured;
+    measured.count = 0;
+    const ph_request request = {site,       m->overrides, m->heap,  &m->slots,
+                                &m->memory, &m->stop,     &measured};
     const held_segment *held = m->held.data;
     size_t first = first_held(m, site), end = first;
     for (; end < m->held_count && held[end].site == site; end++) {

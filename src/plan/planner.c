@@ -44,8 +44,8 @@ phasor_status *ph_try_segment(const ph_segment *segment, const ph_request *reque
         !ph_segment_fits_shapes(segment, request->slots->data))
         return NULL;
     PH_TRY(bind_imports(segment, request));
-    *fits = ph_segment_fits_values(segment, request->memory->data);
-    return NULL;
+    *fits = ph_guards_hold(segment, request->memory->data, request->measured, request->stop);
+    return *fits ? NULL : ph_check_stop(request->stop);
 }
 
 typedef struct making {

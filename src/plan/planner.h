@@ -2,8 +2,8 @@
 #ifndef PH_PLAN_PLANNER_H
 #define PH_PLAN_PLANNER_H
 
+#include "plan/guard.h"
 #include "plan/script.h"
-#include "plan/segment.h"
 
 typedef struct ph_planner {
     /* Set by the owner before ph_planner_init, and then never changed. */
@@ -35,6 +35,7 @@ typedef struct ph_request {
     ph_heap *heap; /* of the next two, which may grow */
     ph_block *slots, *memory;
     const ph_stop *stop;
+    ph_measured *measured;
 } ph_request;
 
 /* Whether a segment fits the request. If so, its memory is reserved and its imports are bound. */

@@ -1,16 +1,9 @@
 #include "plan/segment.h"
 
-#include <string.h>
-
 static ph_slot *slot_of(const ph_crossing *crossing, const ph_slot *slots)
 {
     ph_slot *slot = (ph_slot *)&slots[crossing->slot];
     return crossing->item == PH_WHOLE_SLOT ? slot : &ph_slot_items(slot)[crossing->item];
-}
-
-static void *resolve(const uintptr_t *bases, ph_address address)
-{
-    return (void *)(bases[address.base] + address.offset); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 bool ph_segment_fits_shapes(const ph_segment *segment, const ph_slot *slots)
@@ -35,44 +28,6 @@ void ph_segment_bind_imports(const ph_segment *segment, const ph_slot *slots, vo
     for (size_t i = 0; i < segment->imports.count; i++)
         bases[PH_FIRST_CROSSING_BASE + i] =
             (uintptr_t)slot_of(&segment->imports.items[i], slots)->tensor.data;
-}
-
-static size_t measured_bytes(const ph_guard *guard)
-{
-    return ph_align((size_t)guard->measure.input_count * sizeof(ph_tensor));
-}
-
-size_t ph_guard_scratch_bytes(const ph_guard *guard)
-{
-    return ph_size_add(measured_bytes(guard), guard->measure.scratch_bytes);
-}
-
-static bool guard_holds(const ph_guard *guard, const uintptr_t *bases, char *scratch)
-{
-    const ph_measure *measure = &guard->measure;
-    if (!measure->function)
-        return memcmp(resolve(bases, guard->addresses[0]), guard->expected, guard->bytes) == 0;
-
-    ph_tensor *inputs = (ph_tensor *)scratch;
-    for (int i = 0; i < measure->input_count; i++) {
-        inputs[i] = guard->measured[i];
-        inputs[i].data = resolve(bases, guard->addresses[i]);
-    }
-    int64_t results[PH_MAX_RANK] = {0};
-    phasor_status *status =
-        measure->function(measure->arguments, inputs, scratch + measured_bytes(guard), results);
-    bool holds = !status && memcmp(results, guard->expected, guard->bytes) == 0;
-    phasor_status_free(status); /* planning will meet the fault again, and name its node */
-    return holds;
-}
-
-bool ph_segment_fits_values(const ph_segment *segment, void *memory)
-{
-    for (size_t i = 0; i < segment->guards.count; i++)
-        if (!guard_holds(&segment->guards.items[i], memory,
-                         (char *)memory + segment->scratch_offset))
-            return false;
-    return true;
 }
 
 phasor_status *ph_segment_bind_exports(const ph_segment *segment, ph_slot *slots, ph_heap *heap,
@@ -105,7 +60,7 @@ phasor_status *ph_segment_run(const ph_segment *segment, size_t first, size_t la
             PH_TRY(ph_check_stop(run.stop));
         const ph_call *call = &segment->calls[index];
         for (int i = 0; i < call->operand_count; i++)
-            operands[i] = resolve(bases, call->addresses[i]);
+            operands[i] = ph_resolve(bases, call->addresses[i]);
         phasor_status *status = call->run(call->state, operands, &run);
         if (status) {
             const ph_node *node = segment->notes[index].node;

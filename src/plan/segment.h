@@ -16,6 +16,11 @@ typedef struct ph_address {
     uintptr_t offset;
 } ph_address;
 
+static inline void *ph_resolve(const uintptr_t *bases, ph_address address)
+{
+    return (void *)(bases[address.base] + address.offset); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 enum { PH_WHOLE_SLOT = -1 };
 
 /* What a segment finds in a slot or leaves there. A sequence's items follow it. */
@@ -79,16 +84,11 @@ typedef struct ph_segment {
 bool ph_segment_fits_shapes(const ph_segment *segment, const ph_slot *slots);
 /* Finds the imports, for a segment that fits the shapes. */
 void ph_segment_bind_imports(const ph_segment *segment, const ph_slot *slots, void *memory);
-/* With the imports bound. */
-bool ph_segment_fits_values(const ph_segment *segment, void *memory);
 phasor_status *ph_segment_bind_exports(const ph_segment *segment, ph_slot *slots, ph_heap *heap,
                                        void *memory);
 /* Calls from `first` up to `last`, with everything bound. */
 phasor_status *ph_segment_run(const ph_segment *segment, size_t first, size_t last, void *memory,
                               ph_run run);
-
-/* The scratch memory that checking a guard takes. */
-size_t ph_guard_scratch_bytes(const ph_guard *guard);
 
 void ph_segment_release(ph_segment *segment, ph_store *store);
 

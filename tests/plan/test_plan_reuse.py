@@ -29,3 +29,18 @@ def test_slicing_at_the_counter_and_appending_share_one_plan():
         return len(session.steps(feeds))
 
     assert step_count(2000) == step_count(5)
+
+
+def test_counts_that_come_and_go_find_their_own_plans():
+    text = """
+        x_at = NonZero(x)
+        z_at = NonZero(z)
+        y = Concat <axis = 1> (x_at, z_at)
+    """
+    rng = np.random.default_rng(1)
+    feeds = dict.fromkeys("xz", np.zeros(1000, np.float32))
+    session = phasor.Session(model_of(text, feeds, {}))
+    for _ in range(200):
+        feeds = {name: np.float32(rng.permutation(1000) < rng.integers(6)) for name in feeds}
+        want = np.concatenate([np.nonzero(values) for values in feeds.values()], axis=1)
+        np.testing.assert_array_equal(session.run(feeds)[0], want)

@@ -28,6 +28,7 @@ static phasor_status *run_host(const void *state, void *const *operands, const p
         .scratch = (char *)run->scratch + tensors_size(host),
         .seed = run->seed,
         .draws = run->draws,
+        .stop = run->stop,
     });
 }
 
