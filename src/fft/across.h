@@ -93,7 +93,7 @@ PH_INLINE void split_groups(const cvec *block, int set, cvec *rows)
 }
 
 /* Fetches as much of another line as `count` rows from `row` on hold. */
-PH_INLINE void fetch_line(uintptr_t line, int64_t row, int count)
+PH_INLINE void fetch_line(const void *line, int64_t row, int count)
 {
     if (!line)
         return;

@@ -8,7 +8,7 @@ typedef struct cross_work {
     const ph_fft_line_plan *plan;
     const cvec *tile;
     real *out;
-    uintptr_t next_input, next_output;
+    const void *next_input, *next_output;
 } cross_work;
 
 /* `count` rows from `from` on. The last block overlaps the one before it, if it has to. */
@@ -64,7 +64,7 @@ static void join_stretches(void *context, size_t task, int thread)
     int64_t end = first + 2 * TASK_STRETCHES > stretches ? stretches : first + TASK_STRETCHES;
     for (int64_t i = first; i < end; i++) {
         cvec factor = cget((const cvec *)plan->factors + i);
-        join_lanes((cross_work){plan, work->tile, work->out, 0, 0},
+        join_lanes((cross_work){plan, work->tile, work->out, NULL, NULL},
                    ph_min(i * PH_FFT_STRETCH_ROWS, rows - PH_FFT_STRETCH_ROWS), PH_FFT_STRETCH_ROWS,
                    &factor);
     }

@@ -161,6 +161,7 @@ PH_INLINE void fetch_rows(forecast *soon, int count)
     PH_UNROLL
     for (int i = 0; i < count; i++, soon->next += (uintptr_t)soon->stride)
         for (size_t line = 0; line < sizeof(cvec); line += PH_ALIGNMENT)
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside every array. */
             __builtin_prefetch((const char *)soon->next + line, 0, 2);
 }
 

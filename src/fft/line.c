@@ -65,7 +65,7 @@ void transform_any_line(const ph_fft_line_plan *plan, const void *in, void *out,
         transform_matrix(plan, in, out, room);
     } else {
         ph_fft_room rest = *room;
-        rest.next_input = rest.next_output = 0;
+        rest.next_input = rest.next_output = NULL;
         rest.shared += plan->shared_bytes - plan->inner->shared_bytes;
         if (plan->method == PH_METHOD_RADER)
             rader(plan, in, out, (real *)room->shared, &rest);

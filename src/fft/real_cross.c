@@ -60,7 +60,7 @@ static void join_lanes(const ph_fft_line_plan *plan, const cvec *tile, real *bin
 {
     const cvec *twiddles = plan->lane_twiddles, *turns = plan->turns;
     int64_t height = plan->columns->length, count = rows_in_blocks(plan);
-    uintptr_t next_input = room->next_input, next_output = room->next_output;
+    const void *next_input = room->next_input, *next_output = room->next_output;
     for (int64_t next = 0; next < count; next += BLOCK_ROWS) {
         int64_t k = opaque(ph_min(next, count - BLOCK_ROWS)), stride = opaque(4 * height);
         const cvec *lows = tile + k, *highs = tile + height - k, *weights = twiddles + 2 * k;
@@ -126,7 +126,7 @@ static void split_lanes(const ph_fft_line_plan *plan, const real *bins, cvec *ti
     const cvec *twiddles = plan->lane_twiddles, *turns = plan->turns;
     const uint32_t *slots = plan->columns->slots;
     int64_t height = plan->columns->length, count = rows_in_blocks(plan);
-    uintptr_t next_input = room->next_input, next_output = room->next_output;
+    const void *next_input = room->next_input, *next_output = room->next_output;
     ivec kept = vlane_index() != 0;
     for (int64_t next = 0; next < count; next += BLOCK_ROWS, kept = ~(ivec){0}) {
         int64_t k = opaque(ph_min(next, count - BLOCK_ROWS)), stride = opaque(4 * height);

@@ -93,7 +93,6 @@ PH_INLINE void untangle_line(real *out, const real *in, const ph_fft_tables *tab
     const real *tangles = tables->tangles, *cross_tangles = tables->cross_tangles;
     int64_t half = tables->line->length, at = 0; /* counts reals */
 #if LANES > 1
-#define MIRRORED(i) ((LANES - 1 - (i)) ^ 1)
 #define SWAPPED(i) ((i) ^ 1)
 #define SIGN(i) ((i) % 2 ? -1 : 1)
     /* On pairs as they lie, which takes the fewest shuffles. Two blocks may share the middle bin.
@@ -102,15 +101,14 @@ PH_INLINE void untangle_line(real *out, const real *in, const ph_fft_tables *tab
     for (int64_t mirror = 2 * half + 2 - LANES; at + LANES - 2 <= half;
          at += LANES, mirror -= LANES) {
         vec low = vload(in + at), high = vload(in + mirror);
-        high = VSHUFFLE(high, high, MIRRORED);
+        high = vmirror_pairs(high);
         vec difference = vfnma(high, conjugate, low);
         vec turned = vfma(VSHUFFLE(difference, difference, SWAPPED), vload(cross_tangles + at),
                           difference * vload(tangles + at));
         vec sum = vfma(high, conjugate, turned), rest = (low - turned) * factor;
         vstore(out + at, scaled ? sum * gain : sum);
-        vstore(out + mirror, VSHUFFLE(rest, rest, MIRRORED));
+        vstore(out + mirror, vmirror_pairs(rest));
     }
-#undef MIRRORED
 #undef SWAPPED
 #undef SIGN
 #endif
@@ -268,12 +266,10 @@ static sequence sequence_of(const ph_fft_side *side, int64_t gap)
 PH_INLINE ph_fft_room room_of(const ph_fft_job *job, const ph_fft_call *call, void *scratch)
 {
     char *shared = (char *)scratch + ph_fft_staging_bytes(&job->tables->recipe);
-    return (ph_fft_room){shared,
-                         shared + job->tables->line->shared_bytes,
-                         job->thread_bytes,
-                         job->splits_lines ? call : NULL,
-                         0,
-                         0};
+    return (ph_fft_room){.shared = shared,
+                         .threads = shared + job->tables->line->shared_bytes,
+                         .thread_bytes = job->thread_bytes,
+                         .call = job->splits_lines ? call : NULL};
 }
 
 static void run_direct_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from,
@@ -292,8 +288,8 @@ static void run_direct_units(const ph_fft_job *job, const ph_fft_call *call, int
         const real *in = (const real *)call->in + unit * in_step;
         real *out = (real *)call->out + unit * out_step;
         bool fetches = job->fetches_ahead && unit + 1 < to;
-        room.next_input = fetches ? (uintptr_t)(in + in_step) : 0;
-        room.next_output = fetches ? (uintptr_t)(out + out_step) : 0;
+        room.next_input = fetches ? in + in_step : NULL;
+        room.next_output = fetches ? out + out_step : NULL;
         if (plan->method == PH_METHOD_REAL_CROSS)
             transform_real_cross(plan, in, out, &room);
         else
@@ -319,16 +315,14 @@ static void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64
                     packed == problem->is_real;
     /* Rows of length / 2 + 1 bins are seldom aligned, so a short one is written only once. */
     bool staged = untangles && problem->length * sizeof(real) <= 8192;
-    int last = problem->batch_rank - 1;
     for (int64_t unit = from, in, out; unit < to; unit++) {
         ph_fft_locate(problem, unit, &in, &out);
         work.in.start = (real *)call->in + in;
         work.out.start = (real *)call->out + out;
         if (job->fetches_ahead && unit + 1 < job->units) {
-            room.next_input = (uintptr_t)work.in.start +
-                              (uintptr_t)problem->in.batch_strides[last] * sizeof(real);
-            room.next_output = (uintptr_t)work.out.start +
-                               (uintptr_t)problem->out.batch_strides[last] * sizeof(real);
+            ph_fft_locate(problem, unit + 1, &in, &out);
+            room.next_input = (const real *)call->in + in;
+            room.next_output = to_output ? (real *)call->out + out : NULL;
         }
         real *result = to_output ? work.out.start : work.staging,
              *line = staged ? work.staging : result;

@@ -18,8 +18,7 @@
     X(6, 3, 2)                                                                                     \
     X(7, 7, 1)                                                                                     \
     X(8, 4, 2)                                                                                     \
-    X(9, 3, 3) X(10, 5, 2) X(11, 11, 1) X(12, 3, 4) X(13, 13, 1) X(15, 5, 3) X(16, 4, 4)           \
-        X(20, 5, 4)
+    X(9, 3, 3) X(10, 5, 2) X(11, 11, 1) X(12, 3, 4) X(13, 13, 1) X(15, 5, 3) X(16, 4, 4) X(20, 5, 4)
 
 enum {
     PH_FFT_MAX_RADIX = 20,
@@ -77,9 +76,10 @@ typedef struct ph_fft_line_plan {
     bool is_scaled;                         /* the recipe's scale is in the twiddles */
     const ph_fft_tile_plan *columns, *rows; /* only MATRIX has rows */
     /* Twiddles for each lane of each row of a tile. Those of a long CROSS are for one stretch of
-     * rows, with a row of factors for each stretch. MATRIX has pairs [tiles, height] as factors. */
+     * rows, with a row of factors for each stretch. A forward REAL_CROSS has two rows for each.
+     * MATRIX has pairs [tiles, height] as factors. */
     const void *lane_twiddles, *factors;
-    const void *turns;   /* both crosses: rows of twiddles between their two steps across lanes */
+    const void *turns;   /* crosses: rows of twiddles between their two steps across lanes */
     const void *tangles; /* an inverse REAL_CROSS: pairs */
     const void *middle; /* REAL_CROSS: [LANES, LANES] for a last row that is in no block, or NULL */
     int64_t block_rows; /* MATRIX: from one tile of the transpose to the next */
@@ -92,8 +92,9 @@ struct ph_fft_tables {
     const struct ph_fft_kernels *kernels;
     const ph_fft_tile_plan *tile; /* one of these two */
     const ph_fft_line_plan *line;
-    /* If packed: (1 - i w^k) / 2, to a little past a quarter turn. For lines they are spelt out for
-     * vectors of pairs, as (re, re) in `tangles` and (-im, im) in `cross_tangles`. */
+    /* If packed, but for REAL_CROSS: (1 - i w^k) / 2, to a little past a quarter turn. For lines
+     * they are spelt out for vectors of pairs, as (re, re) in `tangles` and (-im, im) in
+     * `cross_tangles`. */
     const void *tangles, *cross_tangles;
 };
 
@@ -101,8 +102,8 @@ struct ph_fft_tables {
 typedef struct ph_fft_room {
     char *shared, *threads;
     size_t thread_bytes;
-    const ph_fft_call *call;           /* NULL to stay on this thread */
-    uintptr_t next_input, next_output; /* lines to fetch meanwhile; 0 for none */
+    const ph_fft_call *call;              /* NULL to stay on this thread */
+    const void *next_input, *next_output; /* lines to fetch meanwhile, or NULL */
 } ph_fft_room;
 
 static inline void ph_fft_spread(const ph_fft_call *call, size_t count, ph_task_fn *task,

@@ -140,6 +140,13 @@ PH_INLINE void vstore_pairs(real *p, vec a, vec b)
     vstore(p + LANES, high);
 }
 
+#if !defined(PH_TARGET_AVX2)
+PH_INLINE void vload_pairs(const real *p, vec *a, vec *b)
+{
+    vdeinterleave(vload(p), vload(p + LANES), a, b);
+}
+#endif
+
 #if defined(PH_TARGET_AVX2)
 
 /* Loads and stores of halves do the part of a transpose that crosses groups. */
@@ -181,11 +188,6 @@ PH_INLINE void vstore_columns(real *const rows[LANES], int64_t at, vec v[COLUMNS
 
 /* Loads and stores of halves do one round of a transpose. */
 #define COLUMNS (LANES / 2)
-
-PH_INLINE void vload_pairs(const real *p, vec *a, vec *b)
-{
-    vdeinterleave(vload(p), vload(p + LANES), a, b);
-}
 
 PH_INLINE vec vload_halves(const real *low, const real *high)
 {
@@ -238,11 +240,6 @@ PH_INLINE void vstore_columns(real *const rows[LANES], int64_t at, vec v[COLUMNS
 
 /* At least a pair. */
 #define COLUMNS (LANES == 1 ? 2 : LANES)
-
-PH_INLINE void vload_pairs(const real *p, vec *a, vec *b)
-{
-    vdeinterleave(vload(p), vload(p + LANES), a, b);
-}
 
 PH_INLINE void vload_columns(real *const rows[LANES], int64_t at, vec v[COLUMNS])
 {

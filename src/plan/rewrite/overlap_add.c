@@ -57,7 +57,7 @@ const ph_view *ph_find_overlap_add(ph_draft *draft, ph_step *step)
     /* The axes that the scatter walks are batches. The indices must be alike for all of them. */
     ph_shape batch = {0};
     int order[PH_MAX_RANK], rank = updates->shape.rank;
-    int64_t strides[PH_MAX_RANK];
+    int64_t strides[PH_MAX_RANK] = {0};
     for (int axis = 0; axis < rank; axis++) {
         if (updates->shape.dims[axis] == 1 || scatter->walk[axis] == 0)
             continue;
