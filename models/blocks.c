@@ -107,8 +107,9 @@ phasor_value *frames_of(phasor_builder *b, phasor_value *x, int size, int hop)
     int block = common_divisor(size, hop);
     phasor_value *count = OP("Div", extent(b, x, 1), integer(b, block));
     phasor_value *used = listed(b, OP("Mul", count, integer(b, block)));
+    phasor_value *shape = OP("Concat", INTS(0), listed(b, count), INTS(block));
     phasor_value *blocks =
-        OP("Reshape", OP("Slice", x, INTS(0), used, INTS(1)), INTS(0, -1, block));
+        OP("Reshape", OP("Slice", x, INTS(0), used, INTS(1)), phasor_set_int(shape, "axis", 0));
     phasor_value *starts =
         OP("Range", integer(b, 0), OP("Sub", count, integer(b, size / block - 1)),
            integer(b, hop / block));

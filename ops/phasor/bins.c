@@ -1,16 +1,35 @@
 /* FFTShift and FFTFreq: the order of a spectrum's bins, and their frequencies. */
 #include <math.h>
+#include <string.h>
 
 #include "ops/ops.h"
 #include "ops/phasor/operands.h"
 
-/* Moves the last `amount` elements to the front. */
-static const ph_view *rolled(ph_lowering *l, const ph_view *x, int axis, int64_t amount)
+/* Moves the last amounts[axis] elements of each axis to its front, all in one pass. Each such axis
+ * cuts every piece in two. */
+static const ph_view *rolled(ph_lowering *l, const ph_view *x, const int64_t *amounts)
 {
-    int64_t rest = ph_dim(x, axis) - amount;
-    const ph_view *pieces[] = {ph_slice(l, x, axis, rest, amount, 1),
-                               ph_slice(l, x, axis, 0, rest, 1)};
-    return ph_concat(l, pieces, 2, axis);
+    int rank = x->shape.rank, count = 1;
+    for (int axis = 0; axis < rank; axis++)
+        count *= amounts[axis] ? 2 : 1;
+    if (count == 1)
+        return x;
+    const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)count * sizeof(void *));
+    ph_placement *places = PH_NEW_ARRAY(ph_work(l), ph_placement, (size_t)count);
+    ph_view whole = ph_dense_view(NULL, x->type, &x->shape);
+    pieces[0] = x;
+    memcpy(places[0].strides, whole.strides, (size_t)rank * sizeof *whole.strides);
+    for (int axis = 0, made = 1; axis < rank; made *= amounts[axis++] ? 2 : 1) {
+        int64_t amount = amounts[axis], rest = ph_dim(x, axis) - amount;
+        for (int i = 0; amount && i < made; i++) {
+            pieces[made + i] = ph_slice(l, pieces[i], axis, 0, rest, 1);
+            pieces[i] = ph_slice(l, pieces[i], axis, rest, amount, 1);
+            places[made + i] = places[i];
+            places[made + i].offset += amount * whole.strides[axis];
+        }
+    }
+    return ph_emit(l, &(ph_emission){PH_ASSEMBLE, places, (size_t)count * sizeof *places, pieces,
+                                     count, PH_OUTPUT(x->type, x->shape)})[0];
 }
 
 static void lower_fft_shift(ph_lowering *l)
@@ -27,10 +46,7 @@ static void lower_fft_shift(ph_lowering *l)
         int64_t extent = ph_dim(x, axes.values[i]), *amount = &amounts[axes.values[i]];
         *amount = (*amount + (extent + inverse) / 2) % extent;
     }
-    for (int axis = 0; axis < rank; axis++)
-        if (amounts[axis])
-            x = rolled(l, x, axis, amounts[axis]);
-    ph_output(l, 0, x);
+    ph_output(l, 0, rolled(l, x, amounts));
 }
 
 const ph_view *ph_frequencies(ph_lowering *l, int64_t length, double spacing, bool onesided)

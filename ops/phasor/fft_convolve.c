@@ -213,7 +213,9 @@ static const ph_view *overlap_save(ph_lowering *l, convolution c, int axis)
         c.a = longer;
     }
     int64_t count = c.count[axis], block = block_on(&c, axis), hop = block - taps_on(&c, axis) + 1;
-    double block_bytes = (double)ph_bytes(c.a) / (double)ph_dim(c.a, axis) * (double)block;
+    double block_bytes = (double)ph_dim(c.a, -1) * (double)phasor_type_size(c.a->type);
+    for (int d = 0; d < ph_signal_rank(c.a); d++)
+        block_bytes *= (double)(d == axis ? block : c.count[d]);
     int64_t strip = hop * ph_strip_length(l, ph_ceil_div(count, hop), block_bytes);
     int64_t strips = ph_ceil_div(count, strip);
     const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)strips * sizeof(void *));
