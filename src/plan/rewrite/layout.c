@@ -52,6 +52,38 @@ static bool calls_for_change(const election *e)
     return e->innermost >= 0 && ph_shape_product(e->shape, e->innermost + 1, e->shape->rank) > 1;
 }
 
+/* The stride that an axis had before the transforms that made `x`, which are yet to be laid out. */
+static int64_t first_stride(const ph_view *x, int axis)
+{
+    for (int passes = 0; passes < PH_MAX_RANK; passes++) {
+        const ph_step *fft = ph_made_by(x, PH_FFT);
+        ph_walk walk;
+        if (!fft || !ph_find_walk(x, &ph_step_output(fft, 0)->shape, &walk) || walk.along[axis] < 0)
+            break;
+        axis = walk.along[axis];
+        x = fft->operands[0];
+    }
+    return x->strides[axis];
+}
+
+/* Elects the order that the data had before any transform, and tells whether that is a change. Then
+ * a pass along an outer axis loads and stores whole rows of lanes, and transposes nothing. */
+static bool follow_input(election *e, const ph_view *x)
+{
+    bool changes = false;
+    int last = x->shape.rank - 1;
+    e->order[last] = last;
+    for (int axis = 0; axis < last; axis++) {
+        int at = axis;
+        for (; at > 0 && first_stride(x, e->order[at - 1]) < first_stride(x, axis); at--) {
+            changes |= x->shape.dims[e->order[at - 1]] > 1 && x->shape.dims[axis] > 1;
+            e->order[at] = e->order[at - 1];
+        }
+        e->order[at] = axis;
+    }
+    return changes;
+}
+
 /* A dense tensor in the elected order, seen with the original axes. */
 static const ph_view *turned_back(ph_lowering *l, const election *e, const ph_view *turned)
 {
@@ -102,7 +134,9 @@ const ph_view *ph_choose_layout(ph_draft *draft, ph_step *step)
         ph_view target = ph_piece_target(step, i);
         vote(&e, &target, true);
     }
-    if (!calls_for_change(&e))
+    bool is_inner_pass =
+        step->primitive == PH_FFT && only_transforms_read && e.innermost == NO_PREFERENCE;
+    if (!(is_inner_pass ? follow_input(&e, step->operands[0]) : calls_for_change(&e)))
         return NULL;
 
     /* The copy is there only until the step is told to write in its place. */
