@@ -114,6 +114,13 @@ def test_silence(name):
 
 
 @pytest.mark.parametrize("name", MODELS)
+def test_an_empty_batch(name):
+    assert (
+        run(name, np.zeros((0, 1000), np.float32)).shape[1:] == run(name, sound(1, 1000)).shape[1:]
+    )
+
+
+@pytest.mark.parametrize("name", MODELS)
 def test_is_valid_documented_and_records_its_rate(name):
     model = onnx.load(FOLDER / f"{name}.onnx")
     onnx.checker.check_model(model, full_check=True)
@@ -127,8 +134,8 @@ def test_is_valid_documented_and_records_its_rate(name):
 @pytest.mark.parametrize("shape", [(1, 600), (2, 16_001)])
 def test_onnx_runtime_agrees(name, shape):
     model, x = onnx.load(FOLDER / f"{name}.onnx"), sound(*shape)
-    # Its DFT is about a thousand times less exact where the length is not a power of two.
-    tolerance = {"log-mel": 2e-2, "eeg-band-power": 2e-3}.get(name, 10 * MODELS[name][1])
+    # Its DFT is far less exact where the length is not a power of two.
+    tolerance = {"log-mel": 2e-3, "eeg-band-power": 2e-5}.get(name, 2 * MODELS[name][1])
     assert_near(run(name, x), peer.run(model, {model.graph.input[0].name: x})[0], tolerance)
 
 
