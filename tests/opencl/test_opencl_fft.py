@@ -33,7 +33,6 @@ def test_error_is_within_twice_scipys(device, kind):
         x, y = (a.view(np.complex64 if a.shape[-1] == 2 else a.dtype)[..., 0] for a in (x, y))
         function = getattr(scipy.fft, kind)
         want = function(x.astype(np.result_type(x, np.float64)), n)
-        print(kind, n, error(y, want) / error(function(x, n), want))
         assert error(y, want) <= 2 * error(function(x, n), want), n
 
 

@@ -156,10 +156,15 @@ INLINE pair load(const context *c, const place *p, int j)
         return READS == READS_FILTERED ? conjugate(times(v, c->table[c->a.filter + i]))
                                        : times(v, root(c, c->a.pass_roots, j * p->turn));
     }
-    if (IS_CHIRPED && i >= POINTS)
+    if (!IS_CHIRPED)
+        return signal(c, p, i);
+    /* Padding fills the second half, which a compiler can see, and perhaps more. */
+    if (j > LENGTH / 2)
         return pair_of(0, 0);
-    pair v = signal(c, p, i);
-    return IS_CHIRPED ? times(v, c->table[c->a.chirp + i]) : v;
+    bool is_padding = i >= POINTS;
+    i = is_padding ? 0 : i;
+    pair v = times(signal(c, p, i), c->table[c->a.chirp + i]);
+    return pair_of(is_padding ? 0 : v.re, is_padding ? 0 : v.im);
 }
 
 /* ---- Stores ---- */

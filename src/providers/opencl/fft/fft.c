@@ -78,7 +78,8 @@ static void launch_pass(const launcher *l, ph_cl_fft_recipe recipe, ph_cl_fft_ar
     if (ph_cl_fft_is_general(&recipe)) {
         stages = ph_cl_fft_factor(arguments.options.length, PH_CL_FFT_GENERAL_RADICES);
         for (int i = 0; i < stages.count; i++)
-            arguments.radices |= stages.at[i].radix << 4 * i;
+            *(i < 4 ? &arguments.radices : &arguments.more_radices) |= stages.at[i].radix
+                                                                       << i % 4 * 8;
     }
     const ph_cl_table *twiddles =
         ph_cl_fft_twiddles(l->planning, recipe.type, arguments.options.length, &stages);
@@ -228,10 +229,8 @@ static bool runs(const ph_planning *planning, const ph_step *step)
         return false;
     const ph_cl_limits *limits = ph_cl_limits_of(planning);
     ph_cl_fft_problem problem = ph_cl_fft_problem_of(limits, step);
-    if (problem.route.count <= 1)
-        return problem.route.count == 1;
     const int64_t alignment = 256;
-    return problem.transforms * problem.route.total < most_elements &&
+    return problem.route.count > 0 && problem.transforms * problem.route.total < most_elements &&
            ph_round_up((int64_t)area_bytes(&problem), alignment) * scratch_areas(&problem) <=
                limits->buffer_bytes;
 }

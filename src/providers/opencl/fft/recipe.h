@@ -61,7 +61,8 @@ enum { PH_CL_FFT_WHOLE_OPTIONS = 2 };
     X(y_count)                                                                                     \
     X(y_step)                                                                                      \
     X(y_part)                                                                                      \
-    X(radices)    /* of the general kernel's stages: four bits each, the first lowest */           \
+    X(radices) /* of the general kernel's first four stages: a byte each, the first lowest */      \
+    X(more_radices)                                                                                \
     X(root_shift) /* see root() in access.cl */                                                    \
     X(pass_roots) /* of order `total` */                                                           \
     X(real_roots) /* of order `signal_length` */                                                   \

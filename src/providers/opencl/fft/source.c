@@ -108,8 +108,9 @@ static void write_general_stages(ph_cl_source *source, const ph_cl_fft_shape *sh
 {
     int pitch = shape->layouts[0].line_pitch;
     ph_cl_append(source, "    int span = 1, before = 1;\n"
-                         "    for (uint rest = c->a.radices; rest; rest >>= 4) {\n"
-                         "    const int radix = rest & 15, from_pitch = LENGTH / before;\n");
+                         "    ulong rest = (ulong)c->a.more_radices << 32 | c->a.radices;\n"
+                         "    for (; rest; rest >>= 8) {\n"
+                         "    const int radix = rest & 255, from_pitch = LENGTH / before;\n");
     for (int radix = 2; radix <= PH_CL_FFT_MAX_RADIX; radix++) {
         if (!(PH_CL_FFT_GENERAL_RADICES >> radix & 1))
             continue;
