@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tests/opencl/rig.h"
+#include "tests/opencl/spy.h"
 #include "tests/support/fft_case.h"
 
 #define FORWARD PH_FFT_FORWARD
@@ -62,7 +63,7 @@ static ph_view *side(kernel_rig *rig, phasor_type type, ph_shape shape, bool acr
 /* What `trims` changes is not in a program's text: padding, the part of the result, the batch. */
 static fft_case case_of(kernel_rig *rig, const row *r, bool trims)
 {
-    int64_t n = r->length, outer = trims ? 1 : 2, inner = n > 600 ? 2 : trims ? 19 : 3;
+    int64_t n = r->length, outer = trims ? 1 : 2, inner = trims && n <= 200 ? 19 : trims ? 3 : 2;
     ph_fft_result result = r->traits & POWER       ? PH_FFT_POWER
                            : r->traits & MAGNITUDE ? PH_FFT_MAGNITUDE
                                                    : PH_FFT_VALUES;
@@ -176,6 +177,28 @@ static void several_passes_of_any_length(void **state)
     check_rows(&tiny_cpu_limits, general_rows, PH_COUNT(general_rows));
 }
 
+static void a_new_length_of_input_compiles_nothing(void **state)
+{
+    (void)state;
+    start_spying();
+    kernel_rig rig;
+    rig_open_opencl(&rig, &tiny_limits);
+    for (int64_t n = 600; n < 608; n++) {
+        fft_case c = case_of(&rig, &(row){n / 2 % 2 ? RFFT : IRFFT, n, 0, NULL}, n % 3);
+        run_fft_case(&rig, &c);
+    }
+    assert_int_equal(spy.compilations + spy.binaries, 1);
+    rig_close(&rig);
+
+    rig_open_opencl(&rig, &gpu_limits);
+    for (int trims = 0; trims < 2; trims++) {
+        fft_case c = case_of(&rig, &(row){IRFFT, 512, WINDOW | ACROSS_X, NULL}, trims);
+        run_fft_case(&rig, &c);
+    }
+    assert_int_equal(spy.compilations + spy.binaries, 2);
+    rig_close(&rig);
+}
+
 /* A bad value in one signal must not reach the others, though they share a work-group. */
 static void a_nan_stays_in_its_transform(void **state)
 {
@@ -241,6 +264,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(one_pass_on_this_device),
         cmocka_unit_test(several_passes_of_a_power_of_two),
         cmocka_unit_test(several_passes_of_any_length),
+        cmocka_unit_test(a_new_length_of_input_compiles_nothing),
         cmocka_unit_test(a_nan_stays_in_its_transform),
         cmocka_unit_test(what_is_never_read_may_be_anything),
         cmocka_unit_test(random_cases),

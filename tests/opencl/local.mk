@@ -1,7 +1,6 @@
 if HAVE_OPENCL
 support_sources += tests/opencl/rig.c tests/opencl/rig.h
 unit_tests += tests/opencl/fft_test tests/opencl/fft_shape_test
-unit_tests += tests/opencl/fft_test
 support_sources += tests/opencl/spy.c tests/opencl/spy.h
 unit_tests += tests/opencl/session_test
 EXTRA_PROGRAMS += $(device_tests)
@@ -41,3 +40,4 @@ tests_opencl_reduce_test_SOURCES = tests/kernels/reduce_test.c tests/opencl/on_d
 tests_opencl_reduce_test_LDFLAGS = $(on_device)
 
 EXTRA_DIST += tests/opencl/test_opencl.py
+EXTRA_DIST += tests/opencl/conftest.py tests/opencl/test_opencl_fft.py

@@ -23,14 +23,6 @@ def runner(*arguments, **environment):
     )
 
 
-@pytest.fixture
-def device(monkeypatch):
-    if "opencl:0" not in (listing := runner("devices")).stdout:
-        pytest.skip(listing.stderr.strip())
-    # PoCL has a cache of its own, and compiles once more to fill ours.
-    monkeypatch.setenv("PHASOR_CACHE_DIR", "")
-
-
 def assert_cases_pass(cases):
     done = runner("test", "--provider", "opencl", *cases)
     assert cases
