@@ -199,6 +199,21 @@ static double time_planning(const transform *t)
     return median(seconds, NULL, 3);
 }
 
+/* In long turns, since a kernel may take milliseconds to move a woken thread to a free core. */
+static double gain_from_threads(const entrant *one, const entrant *many)
+{
+    enum { TURNS = 5 };
+    const double turn_seconds = 20e-3;
+    int calls = 1 + (int)(turn_seconds / time_turn(one, 2));
+    double alone[TURNS], together[TURNS];
+    for (int i = 0; i < TURNS; i++) {
+        alone[i] = time_turn(one, calls);
+        time_turn(many, calls);
+        together[i] = time_turn(many, calls);
+    }
+    return median(alone, together, TURNS);
+}
+
 /* Returns the faster peer's time over ours. */
 static double time_row(const settings *s, const char *row)
 {
@@ -219,7 +234,7 @@ static double time_row(const settings *s, const char *row)
     const double turn_seconds = 200e-6;
     int calls = 1 + (int)(turn_seconds / time_turn(&entrants[OURS], 2));
     for (int round = 0; round < s->rounds; round++)
-        for (int e = 0; e < count; e++)
+        for (int e = OURS; e <= MKL; e++)
             entrants[e].seconds[round] = time_turn(&entrants[e], calls);
 
     const double *ours = entrants[OURS].seconds;
@@ -230,7 +245,7 @@ static double time_row(const settings *s, const char *row)
         printf(" %10.3f", 1e6 * median(entrants[e].seconds, NULL, s->rounds));
     printf(" %6.2f %9.0f", ratio, 1e6 * time_planning(&t));
     if (s->threads > 1)
-        printf(" %8.2f", median(ours, entrants[THREADED].seconds, s->rounds));
+        printf(" %8.2f", gain_from_threads(&entrants[OURS], &entrants[THREADED]));
     if (s->describes)
         printf("  %s", describe_phasor_plan(entrants[OURS].plan));
     putchar('\n');
