@@ -8,6 +8,8 @@
 enum { TASK_ELEMENTS = 48 * 1024 };
 /* An input of this size and its output fit the second-level cache. */
 enum { CACHED_BYTES = 200 * 1024 };
+/* With less scratch memory than this, passing a line between cores costs more than it gains. */
+enum { SHARED_LINE_BYTES = 4 * 1024 * 1024 };
 
 static void move_axis(ph_fft_problem *problem, int from, int to)
 {
@@ -179,9 +181,11 @@ static void lay_out_lines(ph_fft_job *job)
     job->run_length = job->units_per_run = job->units = ph_fft_batch_count(&job->problem);
     job->units_per_task = ph_ceil_div(TASK_ELEMENTS, job->problem.length);
     /* Threads do best on lines of their own, if there are enough and they leave the cache room. */
-    job->splits_lines = line->is_long && (job->units < 8 || own_bytes > 8 * 1024 * 1024);
-    job->shared_bytes = job->splits_lines ? own_bytes : 0;
-    job->thread_bytes = line->thread_bytes + (job->splits_lines ? 0 : own_bytes);
+    job->splits_lines = line->is_long && own_bytes >= SHARED_LINE_BYTES &&
+                        (job->units < 8 || own_bytes > (size_t)2 * SHARED_LINE_BYTES);
+    bool has_one_user = job->splits_lines || job->units <= job->units_per_task;
+    job->shared_bytes = has_one_user ? own_bytes : 0;
+    job->thread_bytes = line->thread_bytes + (has_one_user ? 0 : own_bytes);
 }
 
 const ph_fft_job *ph_fft_job_create(ph_region *region, const ph_fft_problem *problem,

@@ -203,8 +203,8 @@ static void check_threads(phasor_fft_spec spec)
 static void bits_do_not_depend_on_threads(void **state)
 {
     (void)state;
-    static const int64_t shapes[][2] = {{1001, 400}, {70, 4096},  {1, 1 << 18}, {2, 65536},
-                                        {1, 65537},  {1, 177147}, {1, 100003}};
+    static const int64_t shapes[][2] = {{1001, 400}, {70, 4096},  {1, 1 << 19}, {2, 65536},
+                                        {1, 65537},  {1, 295245}, {1, 131071}};
     for (size_t i = 0; i < PH_COUNT(shapes); i++) {
         check_threads(SPEC(.rank = 2, .axis_count = 2, .input_shape = shapes[i]));
         check_threads(
