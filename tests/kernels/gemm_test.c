@@ -278,6 +278,44 @@ static void banded_constants_skip_their_zeros(void **state)
     }
 }
 
+static void one_row_skips_its_zeros(void **state)
+{
+    (void)state;
+    FOR_EACH_ISA (isa) {
+        uint64_t random = 6;
+        for (int i = 0; i < 40; i++) {
+            problem p = random_problem(&random, i % 3 ? PHASOR_FLOAT32 : PHASOR_FLOAT64);
+            p.m = 1, p.n = 64 + below(&random, 200), p.k = 64 + below(&random, 700);
+            p.a.layout = BY_ROWS, p.b.constant = true;
+            kernel_rig rig;
+            rig_open(&rig, isa, 1);
+            ph_view *views[OPERANDS];
+            make_operands(&rig, &p, views);
+            for (int64_t k = 0; k < ph_count(views[A]); k++)
+                if (below(&random, 8) <= i % 8)
+                    view_set(views[A], k, 0);
+            multiply_and_check(&rig, &p, views);
+            rig_close(&rig);
+        }
+    }
+}
+
+static void large_weights_of_few_rows_are_not_copied(void **state)
+{
+    (void)state;
+    FOR_EACH_ISA (isa) {
+        kernel_rig rig;
+        rig_open(&rig, isa, 1);
+        const problem p = {PHASOR_FLOAT32, {1, 1}, 2, 530, 500, .b = {BY_COLUMNS, true, 3}};
+        ph_view *views[OPERANDS];
+        make_operands(&rig, &p, views);
+        multiply_and_check(&rig, &p, views);
+        assert_true(rig.planning.device ||
+                    atomic_load(&rig.heap.used) < views[B]->buffer->bytes / 2);
+        rig_close(&rig);
+    }
+}
+
 static void threads_do_not_change_a_bit(void **state)
 {
     (void)state;
@@ -344,6 +382,8 @@ int main(void)
         cmocka_unit_test(integers_wrap),
         cmocka_unit_test(bytes_are_exact),
         cmocka_unit_test(banded_constants_skip_their_zeros),
+        cmocka_unit_test(one_row_skips_its_zeros),
+        cmocka_unit_test(large_weights_of_few_rows_are_not_copied),
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(activations_keep_nan),
         cmocka_unit_test(weights_are_packed_once_for_all_lengths),

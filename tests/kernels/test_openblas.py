@@ -57,8 +57,8 @@ def leaves_it_unloaded():
 
 def loads_it_without_threads():
     before = host_state()
-    multiply(dtype=np.float64)
     session, kernel = multiply()
+    assert multiply(dtype=np.float64)[1] == kernel
     assert is_loaded()
     assert host_state() == before
     print(kernel)

@@ -123,6 +123,23 @@ PH_INLINE void run_strip(const strip *s, const block *work, int64_t width)
         tiles[rest - 1][last_vector](s, rows - rest, rows);
 }
 
+/* Lists where a row is not zero, and returns how often; or -1 if skipping the rest would not pay.
+ */
+static int64_t pick_nonzeros(const real *a, int64_t depth, uint16_t *picks)
+{
+    vec zeros = vzero();
+    for (int64_t k = 0; depth - k >= LANES; k += LANES)
+        zeros += vselect((ivec)(vload(a + k) == 0), vsplat(1), vzero());
+    if (4 * vsum(zeros) < (real)depth)
+        return -1;
+    int64_t count = 0;
+    for (int64_t k = 0; k < depth; k++) {
+        picks[count] = (uint16_t)k;
+        count += a[k] != 0;
+    }
+    return count;
+}
+
 static void run_block(const block *work, ph_span columns)
 {
     ph_strides y_strides = work->plan->product.strides[PH_Y];
@@ -131,9 +148,16 @@ static void run_block(const block *work, ph_span columns)
     s.a_strides = work->a_strides;
     s.activation = work->activation;
     s.addend = s.ahead = NULL;
+    uint16_t picks[PH_BLOCK_DEPTH];
+    int64_t picked = work->plan->skips_zeros
+                         ? pick_nonzeros(work->a, work->depth.end - work->depth.first, picks)
+                         : -1;
+    s.picks = picked < 0 ? NULL : picks;
     for (int64_t column = columns.first, width = 0; column < columns.end; column += width) {
         width = strip_width(work, columns.end - column);
         aim_factors(&s, work, column, width);
+        if (s.picks)
+            s.depth = picked;
         if (work->plan->fetches_ahead)
             aim_ahead(&s, work, column);
         if (work->addend)

@@ -11,11 +11,11 @@
 #include <strings.h>
 #include <sys/resource.h>
 
-/* Below this, and with a constant factor at any size, our own kernels measure faster. */
+/* Below this, and with a constant factor at any size, our own kernels measure as fast or faster. */
 enum { SMALLEST_SIDE = 512 };
 /* A call cannot be cancelled, and OpenBLAS's buffers grow with it. One of these takes milliseconds
  * and two megabytes. */
-enum { CALL_SIDE = 1024, CALL_DEPTH = 384 };
+enum { CALL_SIDE = 1024, CALL_DEPTH_BYTES = 1536 };
 
 typedef struct library {
     __typeof__(cblas_sgemm) *sgemm;
@@ -159,9 +159,11 @@ static layout layout_of(ph_strides strides, int64_t rows, int64_t columns)
     return (layout){CblasNoTrans, 0};
 }
 
-static bool is_large(const ph_product *p)
+static bool is_large(const ph_step *step)
 {
-    return ph_min(ph_min(p->m, p->n), p->k) >= SMALLEST_SIDE;
+    const ph_view *a = ph_step_input(step, PH_A), *b = ph_step_input(step, PH_B);
+    return ph_min(ph_min(ph_dim(a, -2), ph_dim(a, -1)), ph_dim(b, -1)) >= SMALLEST_SIDE &&
+           !ph_is_constant(a) && !ph_is_constant(b);
 }
 
 static bool is_limited(int resource)
@@ -185,11 +187,13 @@ static int64_t even_piece(int64_t extent, int64_t limit)
     return ph_round_up(ph_ceil_div(extent, ph_ceil_div(extent, limit)), 16);
 }
 
-bool ph_prepare_openblas_product(ph_planning *planning, const ph_product *product, phasor_type type,
-                                 ph_kernel *kernel)
+bool ph_prepare_openblas_product(ph_planning *planning, const ph_step *step, ph_kernel *kernel)
 {
-    if (!is_large(product) || product->operands[PH_ADDEND] >= 0 || !is_allowed(planning))
+    if (!is_large(step) || ph_step_input(step, PH_ADDEND) || !is_allowed(planning))
         return false;
+    const phasor_type type = ph_step_output(step, 0)->type;
+    const ph_product given = ph_product_of(step), swapped = ph_product_swapped(&given);
+    const ph_product *product = given.strides[PH_Y].column == 1 ? &given : &swapped;
     blas_plan plan = {
         .is_double = type == PHASOR_FLOAT64,
         .a = layout_of(product->strides[PH_A], product->m, product->k),
@@ -197,7 +201,7 @@ bool ph_prepare_openblas_product(ph_planning *planning, const ph_product *produc
         .y = layout_of(product->strides[PH_Y], product->m, product->n),
         .call_rows = even_piece(product->m, CALL_SIDE),
         .call_columns = even_piece(product->n, CALL_SIDE),
-        .call_depth = even_piece(product->k, CALL_DEPTH),
+        .call_depth = even_piece(product->k, CALL_DEPTH_BYTES / (int64_t)phasor_type_size(type)),
         .product = *product,
     };
     if (!plan.a.pitch || !plan.b.pitch || !plan.y.pitch || plan.y.transposed != CblasNoTrans)
@@ -215,10 +219,9 @@ bool ph_prepare_openblas_product(ph_planning *planning, const ph_product *produc
 
 #else
 
-bool ph_prepare_openblas_product(ph_planning *planning, const ph_product *product, phasor_type type,
-                                 ph_kernel *kernel)
+bool ph_prepare_openblas_product(ph_planning *planning, const ph_step *step, ph_kernel *kernel)
 {
-    (void)planning, (void)product, (void)type, (void)kernel;
+    (void)planning, (void)step, (void)kernel;
     return false;
 }
 

@@ -238,6 +238,10 @@ static void plan_tiles(setting *s)
     } else {
         plan->copies_a = product->n > 4 * (int64_t)s->kernels->panel_width && thrashes(s, a.column);
     }
+    /* One row takes as long as its weights take to arrive, and after a Relu half are not needed. */
+    plan->skips_zeros = product->m == 1 && plan->b && !plan->b_bands && a.column == 1 &&
+                        product->n >= 64 && product->k >= 64 &&
+                        !(s->planning->flags & PHASOR_NO_OPTIMIZE);
     double footprint =
         (double)product->n * (double)(product->k + product->m) * (double)s->element_size;
     plan->fetches_ahead = footprint > SECOND_CACHE_BYTES && product->m >= 2 * PH_TILE_ROWS &&
@@ -275,6 +279,10 @@ ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_step *step)
     if (step->params)
         plan->activation = ((const ph_gemm_params *)step->params)->activation;
 
+    ph_kernel library;
+    if (plan->activation.kind == PH_ACTIVATION_NONE &&
+        ph_prepare_openblas_product(planning, step, &library))
+        return library;
     bool dotted = orient(&s);
     plan->block_depth =
         even_depth(product->k, PH_BLOCK_DEPTH * (int64_t)(dotted ? kernels->lanes : 1));
@@ -285,11 +293,6 @@ ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_step *step)
     /* Few rows take several panels at once, and a copy of a has to serve many. */
     int64_t panels = plan->copies_a ? 16 : product->m < PH_TILE_ROWS ? 4 : 1;
     ph_product_split(product, PH_TILE_ROWS, panels * kernels->panel_width, kernels->lanes);
-    ph_kernel library;
-    if (plan->b_access == PH_B_COPIED && !plan->a && !plan->a_bands &&
-        plan->activation.kind == PH_ACTIVATION_NONE &&
-        ph_prepare_openblas_product(planning, product, type, &library))
-        return library;
     plan_scratch(&s);
     plan->is_one_block = product->tasks == 1 && product->matrices == 1 && !plan->a_bands &&
                          !plan->copies_a && product->m <= PH_BLOCK_ROWS &&

@@ -29,6 +29,7 @@ typedef struct ph_real_plan {
     const ph_span *a_bands, *b_bands;
     ph_b_access b_access;
     bool copies_a, fetches_ahead;
+    bool skips_zeros;  /* of a single row of a, where they are many */
     bool is_one_block; /* of one matrix, with no bands in a and no copy of it */
     int64_t block_depth;
     size_t panel_bytes, a_offset, scratch_bytes; /* scratch: a panel of b, one of y, a block of a */

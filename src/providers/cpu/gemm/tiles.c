@@ -5,7 +5,7 @@ enum { MAX_SUMS = PH_TILE_ROWS * PANEL_VECTORS };
 /* In all of these, `rows` and `vectors` are constants, so that `sums` lives in registers. */
 #define FOR_EACH_SUM(i)                                                                            \
     PH_UNROLL                                                                                      \
-    for (int i = 0; (i) < rows * vectors; (i)++)
+    for (int i = 0; (i) < rows * vectors; (i)++) /* NOLINT(bugprone-macro-parentheses) */
 
 #define MAY_BE_PARTIAL(i) (MASKS_ARE_FREE && (i) % vectors == vectors - 1)
 
@@ -28,6 +28,11 @@ PH_INLINE void multiply(vec *sums, int rows, int vectors, const strip *s, const 
     int64_t b_step = s->b_step, b_panel = s->b_panel;
     FOR_EACH_SUM (i)
         sums[i] = vzero();
+    if (rows == 1 && s->picks) {
+        for (const uint16_t *k = s->picks; left > 0; left--, k++)
+            add_step(sums, rows, vectors, a + *k, a_row, b + *k * b_step, b_panel);
+        return;
+    }
     /* Few sums would wait on their own latency, so alternate steps go to a second set. */
     if (rows * vectors <= 4) {
         vec others[4] = {0};

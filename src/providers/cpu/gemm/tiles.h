@@ -17,6 +17,8 @@ typedef struct strip {
     const real *a, *b, *addend; /* the addend may be NULL, or y */
     real *y;
     int64_t depth;
+    const uint16_t
+        *picks; /* for one row: the only steps along k to take, `depth` of them; or NULL */
     ph_strides a_strides;
     int64_t b_step, b_panel;   /* to b's next row, and to its next panel */
     ph_strides addend_strides; /* the column stride is 0 or 1 */
