@@ -4,6 +4,37 @@
 
 #include "simd/vector.h"
 
+/* Signed integers half as wide as the lanes. */
+typedef BY_PRECISION(int16_t, int32_t) narrow_int;
+typedef narrow_int narrow_ivec __attribute__((vector_size(LANES * sizeof(narrow_int)),
+                                              aligned(sizeof(narrow_int)), may_alias));
+typedef float float_vec
+    __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
+
+PH_INLINE ivec vload_narrow_ints(const void *p)
+{
+    return __builtin_convertvector(*(const narrow_ivec *)p, ivec);
+}
+
+/* The lower half of each lane. */
+PH_INLINE void vstore_narrow_ints(void *p, ivec v)
+{
+    *(narrow_ivec *)p = __builtin_convertvector(v, narrow_ivec);
+}
+
+/* Compilers make one instruction of this, and several of __builtin_convertvector. */
+PH_INLINE vec vload_floats(const float *p)
+{
+#define WIDENED(i) p[i]
+    return (vec){EACH_LANE(WIDENED)};
+#undef WIDENED
+}
+
+PH_INLINE void vstore_floats(float *p, vec v)
+{
+    *(float_vec *)p = __builtin_convertvector(v, float_vec);
+}
+
 #if PH_REAL_BITS == 32 && defined(PH_TARGET_AVX512) && !defined(PH_EMULATED_AVX512)
 #define CONVERTS_FLOAT16
 

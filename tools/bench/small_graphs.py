@@ -47,10 +47,12 @@ class Graph:
     def scalar(self, value: float) -> str:
         return self.constant(value, "float32")
 
-    def node(self, op: str, *inputs: str, outputs: int = 1, **attributes: Attribute) -> str:
+    def node(self, op: str, *inputs: str, **attributes: Attribute) -> str:
+        """Further outputs have the first one's name, with primes."""
         name = f"y{len(self.nodes)}"
-        names = [name + "'" * i for i in range(outputs)]
-        self.nodes.append(helper.make_node(op, inputs, names, **attributes))
+        outputs = [name + "'" * i for i in range(3 if op == "DynamicQuantizeLinear" else 1)]
+        self.nodes.append(node := helper.make_node(op, inputs, outputs))
+        node.attribute.extend(helper.make_attribute(*item) for item in attributes.items())
         return name
 
     def model(self) -> onnx.ModelProto:
@@ -81,7 +83,9 @@ def attention(g: Graph, heads: int, queries: int, keys: int, size: int) -> None:
     g.node("Transpose", g.node("MatMul", g.node("Softmax", scores), v), perm=[0, 2, 1, 3])
 
 
-def recurrent(g: Graph, steps: int, batch: int, hidden: int, op: str, **attributes: Attribute) -> None:
+def recurrent(
+    g: Graph, steps: int, batch: int, hidden: int, op: str, **attributes: Attribute
+) -> None:
     directions = 2 if attributes.get("direction") else 1
     units = {"RNN": 1, "GRU": 3, "LSTM": 4}[op] * hidden
     w, r = (g.weights(directions, units, hidden) for _ in range(2))
@@ -91,7 +95,7 @@ def recurrent(g: Graph, steps: int, batch: int, hidden: int, op: str, **attribut
 
 
 def dynamic_linear(g: Graph, m: int, k: int, n: int) -> None:
-    x = g.node("DynamicQuantizeLinear", g.input(m, k), outputs=3)
+    x = g.node("DynamicQuantizeLinear", g.input(m, k))
     sums = g.node("MatMulInteger", x, g.weights(k, n, dtype="int8"), x + "''", g.constant(0, "i1"))
     scale = g.node("Mul", x + "'", g.scalar(0.01))
     g.node("Add", g.node("Mul", g.node("Cast", sums, to=1), scale), g.weights(n))
@@ -180,6 +184,24 @@ def snake(g: Graph, channels: int, n: int) -> None:
     g.node("Add", x, g.node("Mul", wave, g.weights(1, channels, 1)))
 
 
+def cast(g: Graph, n: int, source: str, target: str) -> None:
+    to = helper.np_dtype_to_tensor_dtype(np.dtype(target))
+    g.node("Cast", g.input(n, dtype=source), to=to)
+
+
+def stack(g: Graph, n: int, count: int) -> None:
+    g.node("Concat", *(g.input(n, 1) for _ in range(count)), axis=1)
+
+
+def masked_spectrum(g: Graph, frames: int, bins: int) -> None:
+    spectrum = g.node("Transpose", g.input(frames, bins, 2), perm=[1, 0, 2])
+    g.node("Mul", spectrum, g.input(bins, frames, 1))
+
+
+def integers(g: Graph, n: int, op: str) -> None:
+    g.node(op, g.input(n, dtype="int64"), g.constant(7))
+
+
 Builder = Callable[..., None]
 ROWS_AND_COLUMNS = "8x64x500 1000x257x2"
 
@@ -226,6 +248,15 @@ LAYERS: list[tuple[str, Builder, str]] = [
     ("resize", partial(resize, mode="linear", factor=2), "1x128x500 1x16x40x50"),
     ("resize-odd", partial(resize, mode="linear", factor=0.75), "1x128x500 1x16x40x50"),
     ("where", masked, "300x300"),
+    ("masked-spectrum", masked_spectrum, "300x257"),
+    ("stack", stack, "30000x2 20000x3"),
+    ("shuffle", partial(unary, op="Transpose", perm=[0, 2, 1]), "32x2x1000 16x4x1000 16x1000x4"),
+    *[(f"int64-{op}", partial(integers, op=op), "50000") for op in ["Add", "Div", "Less"]],
+    *[
+        (f"cast-{a}-{b}", partial(cast, source=a, target=b), "50000")
+        for other in ["int16", "int64", "float16", "float64"]
+        for a, b in [("float32", other), (other, "float32")]
+    ],
     ("snake", snake, "64x1000"),
     *[
         (op.lower(), partial(unary, op=op), "50000")

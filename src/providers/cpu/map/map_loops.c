@@ -4,6 +4,7 @@
 
 #define REAL_TYPE BY_PRECISION(PHASOR_FLOAT32, PHASOR_FLOAT64)
 #define INTEGER_TYPE BY_PRECISION(PHASOR_INT32, PHASOR_INT64)
+#define NARROW_TYPE BY_PRECISION(PHASOR_INT16, PHASOR_INT32)
 
 PH_INLINE vec each_lane(real (*function)(real), vec a)
 {
@@ -216,6 +217,19 @@ DEFINE_LOOP(uint8_to_real, as_real((ivec)a), CONVERSION(WHOLE, BYTES));
 DEFINE_LOOP(int8_to_real, as_real(sign_extended(a)), CONVERSION(WHOLE, BYTES));
 DEFINE_LOOP(uint8_to_integer, a, CONVERSION(WHOLE, BYTES));
 DEFINE_LOOP(int8_to_integer, sign_extended(a), CONVERSION(WHOLE, BYTES));
+DEFINE_LOOP(narrow_to_real, as_real((ivec)a), CONVERSION(WHOLE, NARROW));
+DEFINE_LOOP(real_to_narrow, truncated(a), CONVERSION(NARROW, WHOLE));
+DEFINE_LOOP(narrow_to_integer, a, CONVERSION(WHOLE, NARROW));
+DEFINE_LOOP(integer_to_narrow, a, CONVERSION(NARROW, WHOLE));
+#if PH_REAL_BITS == 64
+DEFINE_LOOP(float_to_real, a, CONVERSION(WHOLE, FLOATS));
+DEFINE_LOOP(real_to_float, a, CONVERSION(FLOATS, WHOLE));
+DEFINE_LOOP(float_to_integer, truncated(a), CONVERSION(WHOLE, FLOATS));
+/* Straight to float, so that it rounds once. */
+DEFINE_LOOP(integer_to_float,
+            __builtin_convertvector(__builtin_convertvector((ivec)a, float_vec), vec),
+            CONVERSION(FLOATS, WHOLE));
+#endif
 #ifdef CONVERTS_FLOAT16
 DEFINE_LOOP(real_to_float16, a, CONVERSION(HALVES, WHOLE));
 DEFINE_LOOP(float16_to_real, a, CONVERSION(WHOLE, HALVES));
@@ -224,29 +238,40 @@ DEFINE_LOOP(float16_to_real, a, CONVERSION(WHOLE, HALVES));
 enum { TYPE_COUNT = PHASOR_BFLOAT16 + 1 };
 
 static ph_tile_fn *const from_real[TYPE_COUNT] = {
-    [REAL_TYPE] = same_bits,
-    [INTEGER_TYPE] = real_to_integer,
-    [PHASOR_BOOL] = real_to_bool,
-    [PHASOR_UINT8] = real_to_byte,
-    [PHASOR_INT8] = real_to_byte,
-#ifdef CONVERTS_FLOAT16
+    [REAL_TYPE] = same_bits,          [INTEGER_TYPE] = real_to_integer,
+    [PHASOR_BOOL] = real_to_bool,     [PHASOR_UINT8] = real_to_byte,
+    [PHASOR_INT8] = real_to_byte,     [NARROW_TYPE] = real_to_narrow,
+#if PH_REAL_BITS == 64
+    [PHASOR_FLOAT32] = real_to_float,
+#elif defined(CONVERTS_FLOAT16)
     [PHASOR_FLOAT16] = real_to_float16,
 #endif
 };
 
 static ph_tile_fn *const to_real[TYPE_COUNT] = {
-    [INTEGER_TYPE] = integer_to_real,   [PHASOR_BOOL] = uint8_to_real,
-    [PHASOR_UINT8] = uint8_to_real,     [PHASOR_INT8] = int8_to_real,
-#ifdef CONVERTS_FLOAT16
+    [INTEGER_TYPE] = integer_to_real, [NARROW_TYPE] = narrow_to_real, [PHASOR_BOOL] = uint8_to_real,
+    [PHASOR_UINT8] = uint8_to_real,   [PHASOR_INT8] = int8_to_real,
+#if PH_REAL_BITS == 64
+    [PHASOR_FLOAT32] = float_to_real,
+#elif defined(CONVERTS_FLOAT16)
     [PHASOR_FLOAT16] = float16_to_real,
 #endif
 };
 
 static ph_tile_fn *const to_integer[TYPE_COUNT] = {
-    [INTEGER_TYPE] = same_bits,
-    [PHASOR_BOOL] = uint8_to_integer,
-    [PHASOR_UINT8] = uint8_to_integer,
+    [INTEGER_TYPE] = same_bits,          [NARROW_TYPE] = narrow_to_integer,
+    [PHASOR_BOOL] = uint8_to_integer,    [PHASOR_UINT8] = uint8_to_integer,
     [PHASOR_INT8] = int8_to_integer,
+#if PH_REAL_BITS == 64
+    [PHASOR_FLOAT32] = float_to_integer,
+#endif
+};
+
+static ph_tile_fn *const from_integer[TYPE_COUNT] = {
+    [NARROW_TYPE] = integer_to_narrow,
+#if PH_REAL_BITS == 64
+    [PHASOR_FLOAT32] = integer_to_float,
+#endif
 };
 
 static ph_tile_fn *find(const ph_loop *loop)
@@ -255,10 +280,11 @@ static ph_tile_fn *find(const ph_loop *loop)
     if (loop->op == PH_MAP_SELECT)
         return phasor_type_size(to) == sizeof(real) ? choose : NULL;
     if (loop->op == PH_MAP_CAST)
-        return from == REAL_TYPE    ? from_real[to]
-               : to == REAL_TYPE    ? to_real[from]
-               : to == INTEGER_TYPE ? to_integer[from]
-                                    : NULL;
+        return from == REAL_TYPE      ? from_real[to]
+               : to == REAL_TYPE      ? to_real[from]
+               : to == INTEGER_TYPE   ? to_integer[from]
+               : from == INTEGER_TYPE ? from_integer[to]
+                                      : NULL;
     return from == REAL_TYPE      ? on_reals[loop->op]
            : from == INTEGER_TYPE ? on_integers[loop->op]
            : from == PHASOR_BOOL  ? on_bools[loop->op]

@@ -6,8 +6,9 @@
 #include "providers/cpu/map/loop.h"
 #include "simd/convert.h"
 
-/* How elements lie in memory. In a vector, bytes are integers and halves are reals. */
-typedef enum storage { ABSENT, WHOLE, BYTES, HALVES } storage;
+/* How elements lie in memory. In a vector, bytes and narrow integers are integers, and halves and
+ * floats are reals. */
+typedef enum storage { ABSENT, WHOLE, BYTES, HALVES, NARROW, FLOATS } storage;
 
 typedef struct stream {
     storage kind;
@@ -36,8 +37,11 @@ PH_INLINE stream at_row(stream s, int64_t row)
     lane_uint bits = *(const uint8_t *)s.row;
     if (s.kind == WHOLE)
         memcpy(&bits, s.row, sizeof bits);
-    s.held = s.kind == HALVES ? vsplat(ph_float16_to_float(*(const uint16_t *)s.row))
-                              : (vec)((uvec){0} + bits);
+    if (s.kind == NARROW)
+        bits = (lane_uint)(lane_int) * (const narrow_int *)s.row;
+    s.held = s.kind == HALVES   ? vsplat(ph_float16_to_float(*(const uint16_t *)s.row))
+             : s.kind == FLOATS ? vsplat(*(const float *)s.row)
+                                : (vec)((uvec){0} + bits);
     return s;
 }
 
@@ -49,6 +53,10 @@ PH_INLINE vec fetch(stream s, int64_t i)
     if (s.kind == HALVES)
         return vload_float16(s.row + 2 * i);
 #endif
+    if (s.kind == NARROW)
+        return (vec)vload_narrow_ints((const narrow_int *)s.row + i);
+    if (s.kind == FLOATS)
+        return vload_floats((const float *)s.row + i);
     return s.kind == BYTES ? (vec)vload_uint8(s.row + i) : vload((const real *)s.row + i);
 }
 
@@ -60,6 +68,10 @@ PH_INLINE void put(storage kind, char *row, int64_t i, vec v)
 #endif
     if (kind == BYTES)
         vstore_uint8(row + i, (ivec)v);
+    if (kind == NARROW)
+        vstore_narrow_ints((narrow_int *)row + i, (ivec)v);
+    if (kind == FLOATS)
+        vstore_floats((float *)row + i, v);
     if (kind == WHOLE)
         vstore((real *)row + i, v);
 }

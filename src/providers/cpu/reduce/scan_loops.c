@@ -1,11 +1,9 @@
 #include "providers/cpu/reduce/scan.h"
-#include "simd/vector.h"
+#include "simd/convert.h"
 
 #if PH_REAL_BITS == 32
 const ph_scan_loops PH_VARIANT(ph_vector_scans) = {0};
 #else
-
-typedef float floats __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
 
 PH_INLINE void add_one(const ph_scan *s, const void *x, void *y, double *total)
 {
@@ -34,12 +32,11 @@ static phasor_status *sum_along(const void *state, void *const *at, const int64_
 
 PH_INLINE void add_row(const ph_scan *s, const float *x, float *y, double *totals, int64_t count)
 {
-#define WIDENED(lane) x[i + (lane)]
     int64_t i = 0;
     for (; count - i >= LANES; i += LANES) {
-        vec before = vload(totals + i), after = before + (vec){EACH_LANE(WIDENED)};
+        vec before = vload(totals + i), after = before + vload_floats(x + i);
         vstore(totals + i, after);
-        *(floats *)(y + i) = __builtin_convertvector(s->exclusive ? before : after, floats);
+        vstore_floats(y + i, s->exclusive ? before : after);
     }
     for (; i < count; i++)
         add_one(s, x + i, y + i, totals + i);
