@@ -155,7 +155,7 @@ PH_INLINE vec extended_log(vec x, vec *low)
 /* libm takes the lanes with a special base or an extreme result, and all where FMA is lacking. */
 PH_INLINE vec vpow(vec x, vec y)
 {
-    vec result = x;
+    vec result = {0};
     ivec done = {0};
     if (FMA_ROUNDS_ONCE) {
         uvec exponent;

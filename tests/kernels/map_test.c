@@ -80,7 +80,7 @@ static exact integer_result(ph_map_op op, phasor_type type, exact a, exact b)
     case PH_MAP_SUB:
         return a - b;
     case PH_MAP_MUL:
-        return (exact)((uint64_t)a * (uint64_t)b);
+        return (uint64_t)((uint64_t)a * (uint64_t)b);
     case PH_MAP_DIV:
         return a / b;
     case PH_MAP_FMOD:
@@ -277,14 +277,16 @@ static void program_on(kernel_rig *rig, ph_shape shape, bool longest)
 {
     program p = {0};
     phasor_type usual = random_type(rig, PH_ANY_TYPE);
-    for (int64_t n = longest ? PH_MAP_MAX_INPUTS : 1 + random_below(rig, 4); n > 0; n--)
-        add_input(
-            &p, random_input(rig, p.inputs && !random_below(rig, 6) ? PHASOR_BOOL : usual, shape));
+    const int64_t inputs = longest ? PH_MAP_MAX_INPUTS : 1 + random_below(rig, 4);
+    const ph_view *first = random_input(rig, usual, shape);
+    add_input(&p, first);
+    while (p.inputs < inputs)
+        add_input(&p, random_input(rig, random_below(rig, 6) ? usual : PHASOR_BOOL, shape));
     for (int64_t n = longest ? PH_MAP_MAX_INSTRUCTIONS : 1 + random_below(rig, 5); p.count < n;)
         add_random_instruction(rig, &p, usual);
     phasor_type type = p.types[p.inputs + p.count - 1];
-    bool in_place = type == usual && ph_is_dense(p.operands[0]) && random_below(rig, 2);
-    check(rig, &p, in_place ? p.operands[0] : random_output(rig, type, shape));
+    bool in_place = type == usual && ph_is_dense(first) && random_below(rig, 2);
+    check(rig, &p, in_place ? first : random_output(rig, type, shape));
 }
 
 static void small_program(kernel_rig *rig)

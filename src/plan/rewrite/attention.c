@@ -84,7 +84,8 @@ const ph_view *ph_split_attention(ph_draft *draft, ph_step *step)
 {
     ph_lowering *l = &draft->lowering;
     const ph_view *scores = step->primitive == PH_GEMM ? step->operands[0] : NULL;
-    if (!ph_made_by(scores, PH_NORMALIZE) || ph_bytes(scores) < LEAST_BYTES || l->planning->device)
+    if (!scores || !ph_made_by(scores, PH_NORMALIZE) || ph_bytes(scores) < LEAST_BYTES ||
+        l->planning->device)
         return NULL;
     /* Each part is a stretch of one axis, with all that lies inside it. */
     const int64_t count = ph_count(scores), length = ph_dim(scores, -1), all = count / length;

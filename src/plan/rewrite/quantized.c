@@ -18,7 +18,7 @@ static const ph_view *operand_behind(ph_lowering *l, const ph_view *view, ph_map
 {
     const ph_step *step = view ? view->buffer->producer : NULL;
     ph_view operand;
-    if (ph_only_op(step) != op || ph_step_output(step, 0)->type != view->type ||
+    if (!step || ph_only_op(step) != op || ph_step_output(step, 0)->type != view->type ||
         !ph_look_through(view, step->operands[index], &operand))
         return NULL;
     return ph_keep_view(l, &operand);

@@ -116,11 +116,12 @@ static void plan_updates(ph_planning *planning, const ph_step *step, scatter *s)
     ph_nest_set(&nest, y, params->walk, (size_t)size);
     ph_nest_simplify(&nest, PH_KEEP_ORDER);
 
-    s->indices = ph_plan_indices(planning->plan, step, FIRST_INDEX, &nest);
-    for (int k = 0; k < s->indices.count; k++) {
-        s->indices.items[k].extent = params->index_extents[k];
-        s->indices.items[k].stride = params->index_strides[k] * size;
+    const ph_indices indices = ph_plan_indices(planning->plan, step, FIRST_INDEX, &nest);
+    for (int k = 0; k < indices.count; k++) {
+        indices.items[k].extent = params->index_extents[k];
+        indices.items[k].stride = params->index_strides[k] * size;
     }
+    s->indices = indices;
     for (int axis = 0; axis < PH_TILE_RANK; axis++) {
         s->from[axis] = nest.axes[axis].strides[UPDATES];
         s->to[axis] = nest.axes[axis].strides[y];

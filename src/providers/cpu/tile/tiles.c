@@ -124,6 +124,8 @@ static phasor_status *run_range(const ph_tiles *tiles, void *const *operands, in
 {
     const tile_walk *walk = tiles->walk;
     cursor c;
+    for (int axis = 0; axis < PH_TILE_RANK; axis++)
+        c.position[axis] = 0;
     seek(&c, walk, operands, first);
     for (;;) {
         int64_t extents[PH_TILE_RANK];
