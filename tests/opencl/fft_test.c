@@ -31,16 +31,16 @@ enum {
 
 typedef struct row {
     ph_fft_kind kind;
-    int64_t length;
+    int length;
     unsigned traits;
     const char *route;
 } row;
 
 /* A transform of more than 256 points takes several passes here. */
 static const ph_cl_limits tiny_limits = {.local_bytes = 2048, .group_size = 16, .has_double = true};
-/* And one of more than 48 here, with a line in each lane. */
-static const ph_cl_limits tiny_cpu_limits = {
-    .local_bytes = 8192, .has_double = true, .is_cpu = true};
+/* Groups of one work-item make any device put a line in each lane, as a processor does. */
+static const ph_cl_limits lane_limits = {.group_size = 1, .has_double = true};
+static const ph_cl_limits tiny_lane_limits = {.local_bytes = 8192, .group_size = 1};
 
 static phasor_type type_of(const row *r, unsigned half)
 {
@@ -133,7 +133,7 @@ static void one_pass_on_a_gpu(void **state)
     check_rows(&gpu_limits, rows, PH_COUNT(rows));
 }
 
-static void one_pass_on_this_device(void **state)
+static void one_pass_in_lanes(void **state)
 {
     (void)state;
     static const row rows[] = {
@@ -142,7 +142,7 @@ static void one_pass_on_this_device(void **state)
         {RFFT, 2, 0, NULL},
         {FORWARD, 1009, ACROSS_Y, NULL},
     };
-    check_rows(NULL, rows, PH_COUNT(rows));
+    check_rows(&lane_limits, rows, PH_COUNT(rows));
 }
 
 static void several_passes_of_a_power_of_two(void **state)
@@ -174,7 +174,7 @@ static void several_passes_of_any_length(void **state)
 {
     (void)state;
     check_rows(&tiny_limits, general_rows, PH_COUNT(general_rows));
-    check_rows(&tiny_cpu_limits, general_rows, PH_COUNT(general_rows));
+    check_rows(&tiny_lane_limits, general_rows, PH_COUNT(general_rows));
 }
 
 static void a_new_length_of_input_compiles_nothing(void **state)
@@ -184,7 +184,7 @@ static void a_new_length_of_input_compiles_nothing(void **state)
     kernel_rig rig;
     rig_open_opencl(&rig, &tiny_limits);
     for (int64_t n = 600; n < 608; n++) {
-        fft_case c = case_of(&rig, &(row){n / 2 % 2 ? RFFT : IRFFT, n, 0, NULL}, n % 3);
+        fft_case c = case_of(&rig, &(row){n / 2 % 2 ? RFFT : IRFFT, (int)n, 0, NULL}, n % 3);
         run_fft_case(&rig, &c);
     }
     assert_int_equal(spy.compilations + spy.binaries, 1);
@@ -242,13 +242,13 @@ static void random_cases(void **state)
     static const int64_t lengths[] = {
         2,   3,   5,   6,   9,   10,  15,  16,   17,   30,   34,   49,   64,   97,   106,   128,
         131, 200, 262, 400, 441, 512, 960, 1024, 1331, 2048, 2197, 3000, 4099, 8192, 16000, 65537};
-    const ph_cl_limits *const limits[] = {NULL, &gpu_limits, &tiny_limits, &tiny_cpu_limits};
+    const ph_cl_limits *const limits[] = {NULL, &gpu_limits, &tiny_limits, &tiny_lane_limits};
     for (size_t l = 0; l < PH_COUNT(limits); l++) {
         kernel_rig rig;
         rig_open_opencl(&rig, limits[l]);
         rig.random = 1 + l;
         for (size_t i = 0; i < PH_COUNT(lengths); i++) {
-            bool is_double = has_double(&rig) && l < 2 && random_below(&rig, 4) == 0;
+            bool is_double = l < 2 && has_double(&rig) && random_below(&rig, 4) == 0;
             fft_case c =
                 random_fft_case(&rig, is_double ? PHASOR_FLOAT64 : PHASOR_FLOAT32, lengths[i]);
             run_fft_case(&rig, &c);
@@ -261,7 +261,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_pass_on_a_gpu),
-        cmocka_unit_test(one_pass_on_this_device),
+        cmocka_unit_test(one_pass_in_lanes),
         cmocka_unit_test(several_passes_of_a_power_of_two),
         cmocka_unit_test(several_passes_of_any_length),
         cmocka_unit_test(a_new_length_of_input_compiles_nothing),

@@ -34,7 +34,9 @@ def test_the_corpus_passes(device, corpus):
 
 
 def test_the_signal_operators_conform(device):
-    assert_cases_pass([c for name in SIGNAL_CASES for c in sorted(NODE_CASES.glob(f"test_{name}*"))])
+    assert_cases_pass(
+        [c for name in SIGNAL_CASES for c in sorted(NODE_CASES.glob(f"test_{name}*"))]
+    )
 
 
 @pytest.mark.parametrize("name", ["whisper-logmel", "mfcc", "long-conv", "range-doppler", "fno2d"])

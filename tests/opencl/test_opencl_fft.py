@@ -44,7 +44,11 @@ def test_halves_are_converted_by_the_transform(device):
     )
     x = np.random.default_rng(1).standard_normal((2, 1001)).astype(np.float16)
     session = phasor.Session(model, provider="opencl")
-    assert [step["kernel"] for step in session.steps([x])] == ["upload", "fft: real, 32", "download"]
+    assert [step["kernel"] for step in session.steps([x])] == [
+        "upload",
+        "fft: real, 32",
+        "download",
+    ]
 
     window = np.hanning(65)[:64].astype(np.float16)
     frames = np.lib.stride_tricks.sliding_window_view(x.astype(np.float64), 64, 1)[:, ::24]
