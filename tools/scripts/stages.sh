@@ -166,6 +166,8 @@ stage_opencl() {
     for name in fft "${kernels[@]}"; do
         device_test "$name" env PHASOR_TEST_SMALL=1 oclgrind --data-races --check-api
     done
+    PHASOR_TEST_WIDELY=1 PHASOR_OPENCL_LIMITS=local=32768,group=256 \
+        python_tests "$root/tests/opencl/test_opencl_fft.py"
     PHASOR_TEST_PROVIDER=opencl python_tests "$root"/tests/{ops,plan/test_rewrites.py,signal}
 }
 
