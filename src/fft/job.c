@@ -4,8 +4,8 @@
 #include "fft/lengths.h"
 #include "fft/tables.h"
 
-/* Elements in a task: some 50 microseconds of work. */
-enum { TASK_ELEMENTS = 48 * 1024 };
+/* Elements in a task: some 20 microseconds of work. */
+enum { TASK_ELEMENTS = 40 * 1024 };
 /* An input of this size and its output fit the second-level cache. */
 enum { CACHED_BYTES = 200 * 1024 };
 /* With less scratch memory than this, passing a line between cores costs more than it gains. */
@@ -171,6 +171,11 @@ static bool is_direct(const ph_fft_job *job)
            spectrum->count == (is_real ? problem->length / 2 + 1 : problem->length);
 }
 
+static bool spreads_units(const ph_fft_job *job)
+{
+    return !job->splits_lines && job->units >= 2 * job->units_per_task;
+}
+
 static void lay_out_lines(ph_fft_job *job)
 {
     const ph_fft_line_plan *line = job->tables->line;
@@ -183,7 +188,7 @@ static void lay_out_lines(ph_fft_job *job)
     /* Threads do best on lines of their own, if there are enough and they leave the cache room. */
     job->splits_lines = line->is_long && own_bytes >= SHARED_LINE_BYTES &&
                         (job->units < 8 || own_bytes > (size_t)2 * SHARED_LINE_BYTES);
-    bool has_one_user = job->splits_lines || job->units <= job->units_per_task;
+    bool has_one_user = !spreads_units(job);
     job->shared_bytes = has_one_user ? own_bytes : 0;
     job->thread_bytes = line->thread_bytes + (has_one_user ? 0 : own_bytes);
 }
@@ -228,7 +233,7 @@ static void run_task(void *context, size_t task, int thread)
 
 void ph_fft_execute(const ph_fft_job *job, const ph_fft_call *call)
 {
-    if (job->splits_lines || !call->spread || job->units <= job->units_per_task)
+    if (!call->spread || !spreads_units(job))
         units_fn(job, call)(job, call, 0, job->units, call->scratch);
     else
         call->spread(call->runner, (size_t)ph_ceil_div(job->units, job->units_per_task), run_task,
