@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "lower/lower.h"
+#include "lower/phase.h"
 
 static void unary(ph_lowering *l)
 {
@@ -58,34 +59,6 @@ static void error_function(ph_lowering *l)
     ph_output(l, 0, ph_cast(l, ph_unary(l, PH_MAP_ERF, real), x->type));
 }
 
-static bool is_part_of_spectrum(const ph_view *view)
-{
-    const ph_step *step = view->buffer->producer;
-    while (step && step->primitive == PH_COPY)
-        step = step->operands[0]->buffer->producer;
-    return step && step->primitive == PH_FFT;
-}
-
-/* Exporters spell a bin's phase as Atan(im / re). Where a transform cancels exactly, that is NaN,
- * though a less exact one leaves noise and atan2 gives 0. So here such a bin has the phase 0. */
-static void arctangent(ph_lowering *l)
-{
-    const ph_view *x = ph_input(l, 0), *y = ph_unary(l, PH_MAP_ATAN, x);
-    const ph_step *step = x->buffer->producer;
-    bool is_quotient =
-        step && step->primitive == PH_MAP && step->params_size == sizeof(ph_instruction) &&
-        ((const ph_instruction *)step->params)->op == PH_MAP_DIV && step->input_count == 2 &&
-        ph_is_dense(x) && ph_shape_equal(&x->shape, &ph_step_output(step, 0)->shape);
-    if (is_quotient && is_part_of_spectrum(step->operands[0]) &&
-        is_part_of_spectrum(step->operands[1])) {
-        const ph_view *is_empty =
-            ph_binary(l, PH_MAP_AND, ph_with_scalar(l, PH_MAP_EQUAL, step->operands[0], 0),
-                      ph_with_scalar(l, PH_MAP_EQUAL, step->operands[1], 0));
-        y = ph_select(l, is_empty, ph_scalar(l, y->type, 0), y);
-    }
-    ph_output(l, 0, y);
-}
-
 static void is_nan(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0);
@@ -105,9 +78,15 @@ static void is_inf(ph_lowering *l)
         ph_output(l, 0, ph_zeros(l, PHASOR_BOOL, &x->shape));
 }
 
+static void arctangent(ph_lowering *l)
+{
+    ph_output(l, 0, ph_arctangent(l, ph_input(l, 0)));
+}
+
 static void where(ph_lowering *l)
 {
-    ph_output(l, 0, ph_select(l, ph_input(l, 0), ph_input(l, 1), ph_input_like(l, 2, 1)));
+    const ph_view *a = ph_input(l, 1), *b = ph_input_like(l, 2, 1);
+    ph_output(l, 0, ph_select(l, ph_with_upper_cut(l, ph_input(l, 0), a, b), a, b));
 }
 
 #define UNARY(name, since, types, op)                                                              \

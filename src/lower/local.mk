@@ -11,3 +11,4 @@ core_sources += src/lower/view.c
 core_sources += src/lower/correlate.c
 core_sources += src/lower/strip.c
 core_sources += src/lower/bytes.c src/lower/bytes.h
+core_sources += src/lower/phase.c src/lower/phase.h

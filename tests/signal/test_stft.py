@@ -87,16 +87,18 @@ def test_shapes_in_the_file_are_only_hints():
 
 
 @pytest.mark.parametrize("optimize", [False, True])
-def test_a_bin_that_cancels_exactly_has_a_phase(optimize):
+def test_bins_that_cancel_exactly_have_the_phase_of_atan2(optimize):
     model = onnx.parser.parse_model(
-        """<ir_version: 9, opset_import: ["": 20]> g (float[1, 8, 1] x) => (float[1, 5, 3] y)
-        <int64 zero = {0}, int64 one = {1}, int64 four = {4}> {
-            s = STFT(x, one, "", four) re = Gather <axis = 3> (s, zero)
-            im = Gather <axis = 3> (s, one) q = Div(im, re) y = Atan(q) }"""
+        """<ir_version: 9, opset_import: ["": 20]> g (float[1, 10, 1] x) => (float[1, 5, 4] y)
+        <int64 i0 = {0}, int64 i1 = {1}, int64 size = {6}, float zero = {0}, float pi = {3.1415927}>
+        {   s = STFT(x, i1, "", size) re = Gather <axis = 3> (s, i0) im = Gather <axis = 3> (s, i1)
+            q = Div(im, re) a = Atan(q) above = Add(a, pi) below = Sub(a, pi)
+            is_above = Greater(im, zero) is_left = Less(re, zero)
+            left = Where(is_above, above, below) y = Where(is_left, left, a) }"""
     )
-    x = np.array([1, 1, 1, 1, 1, 2, 4, np.nan], np.float32)
-    bins = np.fft.rfft(np.lib.stride_tricks.sliding_window_view(x, 4)[:4].astype(np.float64))
-    (got,) = phasor.run(model, [x.reshape(1, 8, 1)], optimize=optimize)
-    assert (bins[0, 1:] == 0).all()
-    np.testing.assert_allclose(np.exp(2j * got[0, :4]), np.exp(2j * np.angle(bins)), atol=1e-6)
+    x = np.array([-1, -1, -1, -1, -1, -1, -3, 2, 11, np.nan], np.float32)
+    bins = np.fft.rfft(np.lib.stride_tricks.sliding_window_view(x, 6)[:4].astype(np.float64))
+    (got,) = phasor.run(model, [x.reshape(1, 10, 1)], optimize=optimize)
+    np.testing.assert_allclose(got[0, 0], [np.pi, 0, 0, 0], atol=1e-6)
+    np.testing.assert_allclose(got[0, 1:4], np.angle(bins[1:]), atol=1e-6)
     assert np.isnan(got[0, 4]).all()
