@@ -95,6 +95,8 @@ static void long_windows_and_many_tasks(void **state)
     for (int64_t op = PH_POOL_MAX; op <= PH_POOL_PADDED_MEAN; op++) {
         check(&(ph_pool_params){op, {{50}, {1}, {30}}, {101}, {30}}, PHASOR_FLOAT32,
               PH_SHAPE(1, 2, 2000), 5);
+        check(&(ph_pool_params){op, {{1, 2}, {1, 3}, {0, 5}}, {3, 20}, {0, 9}}, PHASOR_FLOAT32,
+              PH_SHAPE(1, 1, 3, 9000), 7);
         check(&(ph_pool_params){op, {{2, 2}, {1, 1}, {0}}, {2, 2}, {0}}, PHASOR_FLOAT32,
               PH_SHAPE(1, 3, 300, 301), 2);
         check(&(ph_pool_params){op, {{2, 2}, {1, 1}, {0}}, {2, 2}, {0}}, PHASOR_FLOAT32,

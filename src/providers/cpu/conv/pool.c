@@ -38,8 +38,8 @@ static void plan_lines(ph_pool_plan *plan, size_t element_size)
         plan->line_bytes = (size_t)(plan->batch_rows * (plan->pitch + 1) + row->outputs +
                                     8 * (int64_t)MOST_LANES) *
                            element_size;
-    } else if (combines) {
-        plan->line_bytes = (size_t)(row->inputs + MOST_LANES) * element_size;
+    } else {
+        plan->line_bytes = (size_t)(combines ? row->inputs + 1 : 1) * element_size;
     }
 }
 
@@ -70,6 +70,10 @@ static ph_kernel prepare_pool(ph_planning *planning, const ph_step *step)
     plan->rows = ph_count(y) / row->outputs;
     plan->task_rows = 1 + (int64_t)(TASK_ELEMENTS / (window * (double)row->outputs + 16));
     plan_lines(plan, phasor_type_size(x->type));
+    plan->task_outputs = plan->pitch || plan->task_rows > 1
+                             ? row->outputs
+                             : ph_round_up(1 + (int64_t)(TASK_ELEMENTS / (window + 1)), MOST_LANES);
+    plan->row_tasks = ph_ceil_div(row->outputs, plan->task_outputs);
     return (ph_kernel){
         .name = plan->op == PH_POOL_MAX ? "pool-max" : "pool-sum",
         .run = ph_pool_variant(planning->isa, x->type == PHASOR_FLOAT64)->run,

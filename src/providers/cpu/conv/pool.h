@@ -14,7 +14,8 @@ typedef struct ph_pool_plan {
     ph_pool_op op;
     ph_pool_axis axes[PH_MAX_SPATIAL]; /* the last runs along rows */
     int64_t rows, task_rows;
-    int64_t inner_begin, inner_end; /* the outputs of a row whose windows lie wholly in x */
+    int64_t task_outputs, row_tasks; /* a very long row is several tasks */
+    int64_t inner_begin, inner_end;  /* the outputs of a row whose windows lie wholly in x */
     bool joins_rows; /* the windows tile the rows, so that several may be taken as one */
     /* Short rows go through scratch in batches, padded to this pitch. Else it is 0. */
     int64_t pitch, batch_rows;

@@ -8,8 +8,8 @@
 /* NaN wins: a comparison's result, with all bits set, is one. */
 PH_INLINE vec combine(bool is_max, vec a, vec b)
 {
-    return is_max ? (vec)((ivec)vmax(b, a) | (ivec)(b != b))
-                  : a + b; /* NOLINT(misc-redundant-expression) */
+    ivec is_nan = (ivec)(b != b); /* NOLINT(misc-redundant-expression) */
+    return is_max ? (vec)((ivec)vmax(b, a) | is_nan) : a + b;
 }
 
 PH_INLINE vec identity(bool is_max)
@@ -88,15 +88,21 @@ PH_INLINE vec pool_windows(bool is_max, const ph_pool_axis *a, const real *line)
     return result;
 }
 
+typedef struct range {
+    int64_t begin, end;
+} range;
+
 /* `line` is NULL if the window holds no row of x. */
-PH_INLINE void slide(bool is_max, const ph_pool_plan *plan, const real *line, real *y, real divisor)
+PH_INLINE void slide(bool is_max, const ph_pool_plan *plan, range outputs, const real *line,
+                     real *y, real divisor)
 {
     const ph_pool_axis *a = &plan->axes[PH_MAX_SPATIAL - 1];
-    int64_t begin = plan->inner_begin, end = plan->inner_end;
+    int64_t begin = ph_max(plan->inner_begin, outputs.begin),
+            end = ph_min(plan->inner_end, outputs.end);
     bool is_long = a->stride > 1 && a->dilation == 1 && a->taps >= 4 * (int64_t)LANES;
     bool by_vectors = line && end - begin >= LANES && !is_long;
     real inner = plan->op == PH_POOL_SUM ? 1 : divisor * (real)a->taps;
-    for (int64_t o = 0; o < a->outputs;) {
+    for (int64_t o = outputs.begin; o < outputs.end;) {
         if (by_vectors && o >= begin && o < end) {
             o = ph_min(o, end - LANES);
             vec result = pool_windows(is_max, a, line + o * a->stride - a->pad);
@@ -161,8 +167,8 @@ static int64_t rows_alike(const ph_pool_plan *plan, const row_cursor *c)
 }
 
 /* Combines the rows under the cursor into a line, and so for `lines` that are alike. */
-PH_INLINE void combine_rows(bool is_max, const pool_call *call, const row_cursor *c, real *to,
-                            int64_t lines)
+PH_INLINE void combine_rows(bool is_max, const pool_call *call, const row_cursor *c, range columns,
+                            real *to, int64_t lines)
 {
     const ph_pool_axis *a = call->plan->axes;
     int64_t width = a[2].inputs, pitch = call->plan->pitch;
@@ -170,7 +176,7 @@ PH_INLINE void combine_rows(bool is_max, const pool_call *call, const row_cursor
     int64_t layers = c->layers.count, taps = layers ? c->rows.count : 0;
     for (int64_t u = 0; u < ph_max(layers, 1); u++) {
         const real *first = first_row(call, c) + u * a[0].dilation * a[1].inputs * width;
-        for (int64_t i = 0; i < width; i += LANES) {
+        for (int64_t i = columns.begin; i < columns.end; i += LANES) {
             for (int64_t r = 0; r < lines; r++) {
                 vec result = u ? load_some(to + r * pitch + i, width - i) : identity(is_max);
                 for (int64_t v = 0; v < taps; v++)
@@ -184,21 +190,25 @@ PH_INLINE void combine_rows(bool is_max, const pool_call *call, const row_cursor
 }
 
 PH_INLINE void pool_long_rows(bool is_max, const pool_call *call, int64_t row, int64_t end,
-                              real *scratch)
+                              int64_t part, real *scratch)
 {
     const ph_pool_plan *plan = call->plan;
     const ph_pool_axis along = plan->axes[2];
     ph_pool_plan joined = *plan;
     int64_t together = plan->joins_rows ? end - row : 1;
     joined.axes[2].inputs *= together;
-    joined.axes[2].outputs *= together;
     joined.inner_end *= together;
+    range outputs = {part * plan->task_outputs,
+                     ph_min((part + 1) * plan->task_outputs, along.outputs) * together};
+    int64_t reach = (outputs.end - 1) * along.stride + (along.taps - 1) * along.dilation + 1;
+    range inputs = {ph_max(outputs.begin * along.stride - along.pad, 0),
+                    ph_min(reach - along.pad, along.inputs)};
     for (row_cursor c = cursor_at(plan, row); row < end;
          row += together, advance(plan->op, plan, &c)) {
         int64_t rows = along.inputs > 0 ? c.layers.count * c.rows.count : 0;
         if (rows > 1)
-            combine_rows(is_max, call, &c, scratch, 1);
-        slide(is_max, &joined,
+            combine_rows(is_max, call, &c, inputs, scratch, 1);
+        slide(is_max, &joined, outputs,
               rows > 1 ? scratch
               : rows   ? first_row(call, &c)
                        : NULL,
@@ -226,7 +236,8 @@ PH_INLINE void pool_short_rows(bool is_max, const pool_call *call, int64_t row, 
         count = ph_min(end - row, plan->batch_rows);
         for (int64_t r = 0, alike; r < count; r += alike, advance(op, plan, &c)) {
             alike = ph_min(rows_alike(plan, &c), count - r);
-            combine_rows(is_max, call, &c, lines + r * pitch + along.pad, alike);
+            combine_rows(is_max, call, &c, (range){0, along.inputs}, lines + r * pitch + along.pad,
+                         alike);
             for (int64_t i = r; !is_max && i < r + alike; i++)
                 row_divisors[i] = c.layers.divisor * c.rows.divisor;
             c.j += alike - 1;
@@ -249,24 +260,25 @@ static void pool_task(void *context, size_t task, int thread)
 {
     const pool_call *call = context;
     const ph_pool_plan *plan = call->plan;
-    int64_t row = (int64_t)task * plan->task_rows, end = ph_min(row + plan->task_rows, plan->rows);
-    real *scratch =
-        plan->line_bytes ? ph_thread_scratch(call->run, 0, plan->line_bytes, thread) : NULL;
+    int64_t part = (int64_t)task % plan->row_tasks;
+    int64_t row = (int64_t)task / plan->row_tasks * plan->task_rows,
+            end = ph_min(row + plan->task_rows, plan->rows);
+    real *scratch = ph_thread_scratch(call->run, 0, plan->line_bytes, thread);
     if (plan->pitch && plan->op == PH_POOL_MAX)
         pool_short_rows(true, call, row, end, scratch);
     else if (plan->pitch)
         pool_short_rows(false, call, row, end, scratch);
     else if (plan->op == PH_POOL_MAX)
-        pool_long_rows(true, call, row, end, scratch);
+        pool_long_rows(true, call, row, end, part, scratch);
     else
-        pool_long_rows(false, call, row, end, scratch);
+        pool_long_rows(false, call, row, end, part, scratch);
 }
 
 static phasor_status *run_pool(const void *state, void *const *operands, const ph_run *run)
 {
     const ph_pool_plan *plan = state;
-    return ph_run_tasks(run, (size_t)ph_ceil_div(plan->rows, plan->task_rows), pool_task,
-                        &(pool_call){plan, operands[0], operands[1], run});
+    return ph_run_tasks(run, (size_t)(ph_ceil_div(plan->rows, plan->task_rows) * plan->row_tasks),
+                        pool_task, &(pool_call){plan, operands[0], operands[1], run});
 }
 
 const ph_pool_kernels PH_VARIANT(ph_pool_variant) = {run_pool};
