@@ -7,6 +7,7 @@ enum {
     NEAR_BYTES = 24 << 10,   /* what we count on keeping in the first-level cache */
     FAR_BYTES = 256 << 10,   /* and in the second */
     LARGE_BYTES = 256 << 10, /* of weights that are worth no second copy */
+    HUGE_BYTES = 4 << 20,    /* and that every method waits for */
     TASK_CYCLES = 1 << 20,
     TILE_CYCLES = 12 /* to enter and leave a register tile */
 };
@@ -67,17 +68,17 @@ static bool reads_in_place(const ph_conv_kernels *kernels, const ph_conv_problem
            (p->filters.channels <= 4 || reach * kernels->element_size <= 2 * NEAR_BYTES);
 }
 
-static bool has_large_filters(const ph_conv_kernels *kernels, const ph_conv_problem *p)
+static double filter_bytes(const ph_conv_kernels *kernels, const ph_conv_problem *p)
 {
-    return (double)ph_filter_count(p) * (double)ph_filter_depth(p) * kernels->element_size >
-           LARGE_BYTES;
+    return (double)ph_filter_count(p) * (double)ph_filter_depth(p) * kernels->element_size;
 }
 
 static bool borrows(const ph_conv_kernels *kernels, const ph_conv_problem *p, ph_conv_method method)
 {
     return method == PH_ALONG_ROWS && ph_has_dense_filters(p) && p->filters.map_step > 0 &&
            p->filters.channels > 0 && p->filters.maps % kernels->tile_height == 0 &&
-           (has_large_filters(kernels, p) || (!p->has_constant_filters && p->filters.groups == 1));
+           (filter_bytes(kernels, p) > LARGE_BYTES ||
+            (!p->has_constant_filters && p->filters.groups == 1));
 }
 
 /* With a dilation, that many register tiles are interleaved. */
@@ -96,9 +97,10 @@ static double column_cost(const ph_conv_kernels *kernels, const ph_conv_problem 
     double taps = fmin((double)down->taps / (double)down->stride, PH_COLUMN_TAPS);
     double loads = 1.5 * (PH_COLUMN_ROWS + taps - 1) / taps + 1;
     double tile = (double)ph_filter_depth(p) * fmax(PH_COLUMN_ROWS, loads) / 2 + TILE_CYCLES;
-    return tile * (double)p->filters.maps * (double)(row_count(p) / down->outputs) *
-           (double)(ph_round_up(down->outputs, column_span(p)) / PH_COLUMN_ROWS *
-                    ph_ceil_div(row->outputs, kernels->lanes));
+    int64_t images = row_count(p) / down->outputs;
+    int64_t tiles = ph_round_up(down->outputs, column_span(p)) / PH_COLUMN_ROWS;
+    return tile * (double)p->filters.maps * (double)images * (double)tiles *
+           (double)ph_ceil_div(row->outputs, kernels->lanes);
 }
 
 double ph_direct_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p,
@@ -122,7 +124,7 @@ double ph_direct_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p,
         cost = steps * ph_tile_cost(kernels, rows * row->outputs,
                                     ph_ceil_div(filters, kernels->lanes)) +
                sums * 0.6 +
-               (double)rows * (30 + (double)row->outputs * (double)(1 + p->filters.maps / 4));
+               (double)rows * (30 + (double)row->outputs * (1 + (double)p->filters.maps / 4));
     }
     if (!reads_in_place(kernels, p, method)) {
         double planes = (double)ph_min(row->stride, row->taps);
@@ -132,8 +134,8 @@ double ph_direct_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p,
     }
     if (!borrows(kernels, p, method) && !p->has_constant_filters)
         cost += (double)filters * steps * (method == PH_ACROSS_FILTERS ? 0.5 : 1);
-    else if (!borrows(kernels, p, method) && has_large_filters(kernels, p))
-        cost *= 1.15; /* what we would give to save the memory */
+    else if (!borrows(kernels, p, method) && filter_bytes(kernels, p) > LARGE_BYTES)
+        cost *= filter_bytes(kernels, p) > HUGE_BYTES ? 1.5 : 1.15; /* to save the memory */
     return cost * (double)p->filters.groups;
 }
 
@@ -226,6 +228,19 @@ static bool shrink_tile(const ph_conv_kernels *kernels, ph_conv_plan *plan, int6
     return *row > least_row && shrink(row, width, unit);
 }
 
+/* Whole maps and whole panels. Shallow filters wait on their stores, which go fastest to few maps
+ * at a time. */
+static int64_t pass_filters(const ph_conv_kernels *kernels, const ph_conv_plan *plan)
+{
+    enum { SHALLOW = 32, USUAL = 32 };
+    int64_t phases = plan->problem.filters.phases, height = kernels->tile_height;
+    int64_t least = plan->depth < SHALLOW && plan->cost > TASK_CYCLES / 16.0 ? 1 : USUAL;
+    int64_t unit = phases / ph_gcd(phases, height) * height, pass = unit;
+    while (pass < least)
+        pass += unit;
+    return ph_min(pass, ph_filter_count(&plan->problem));
+}
+
 static void size_tasks(const ph_conv_kernels *kernels, ph_conv_plan *plan)
 {
     const ph_conv_problem *p = &plan->problem;
@@ -233,12 +248,7 @@ static void size_tasks(const ph_conv_kernels *kernels, ph_conv_plan *plan)
     int64_t filters = ph_filter_count(p), least_row = 12 * (int64_t)kernels->lanes;
     d->task_groups = plan->borrows ? 1 : p->filters.groups;
     d->task_filters = filters;
-    /* Shallow filters wait on their stores, which go fastest to few maps at a time. */
-    int64_t panel =
-        p->filters.phases / ph_gcd(p->filters.phases, kernels->tile_height) * kernels->tile_height;
-    int64_t pass =
-        ph_min(plan->depth < 32 && plan->cost > TASK_CYCLES / 16.0 ? panel : ph_round_up(32, panel),
-               filters);
+    int64_t pass = pass_filters(kernels, plan);
     for (int a = 0; a < PH_CONV_AXES; a++)
         d->axes[a].tile = p->axes[a].outputs;
     for (bool shrunk = true; shrunk;) {

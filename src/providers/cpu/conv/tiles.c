@@ -5,7 +5,7 @@ enum { MAX_WIDTH = PH_TILE_WIDTH(1, TILE_SUMS) };
 /* `height` and `width` are constants in these, so that the sums live in registers. */
 #define FOR_EACH_SUM(i)                                                                            \
     PH_UNROLL                                                                                      \
-    for (int i = 0; (i) < height * width; (i)++)
+    for (int i = 0; (i) < height * width; (i)++) /* NOLINT(bugprone-macro-parentheses) */
 
 /* A run of equal tiles along rows. */
 typedef struct tile_run {
@@ -112,6 +112,7 @@ PH_INLINE void loose_tile(int width, const row_product *p, int64_t filter, int64
         sums[i] = vsplat(p->bias ? p->bias[(filter + i / width) * p->bias_step] : 0);
     for (int64_t k = 0, first = 0, depth = p->depth;; first = k) {
         for (int64_t end = stretch_end(k, depth); k < end; k++) {
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie behind the weights */
             __builtin_prefetch((const void *)(ahead + (uintptr_t)(k * height) * sizeof(real)), 0,
                                2);
             /* Hidden from the compiler, which would else spend a register on each filter. */

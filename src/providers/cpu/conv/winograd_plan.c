@@ -9,8 +9,9 @@ enum {
     BLOCK_BYTES = 384 << 10,
     PASS_MAPS = 32,
     /* Transformed filters are two to four times as large. Beyond this, each task makes its own. */
-    KEPT_BYTES = 3 << 19,
-    CACHED_BYTES = 2 << 20, /* larger tensors are fetched ahead */
+    KEPT_BYTES = 384 << 10,
+    KEPT_2D_BYTES = 1280 << 10, /* these take longer to make */
+    CACHED_BYTES = 2 << 20,     /* larger tensors are fetched ahead */
     MOST_WISHES = 8192,
     TASK_CYCLES = 1 << 22,
     /* Below this many products, the time saved is not worth the larger rounding error. */
@@ -72,7 +73,8 @@ static bool borrows(const ph_conv_kernels *kernels, const ph_conv_problem *p,
     const ph_filters *f = &p->filters;
     double weights =
         (double)(f->groups * f->maps) * (double)(f->channels * g->segments * point_count(g));
-    return !p->has_constant_filters || weights * kernels->element_size > KEPT_BYTES;
+    return !p->has_constant_filters ||
+           weights * kernels->element_size > (g->taps_down > 1 ? KEPT_2D_BYTES : KEPT_BYTES);
 }
 
 static void size_blocks(const ph_conv_kernels *kernels, const ph_conv_problem *p,
@@ -132,7 +134,8 @@ double ph_winograd_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p
     double fetches = depth * maps * filter / kernels->lanes;
     /* Cycles to take a vector through the transforms, for each point. */
     double transform = p->axes[PH_ROW_AXIS].dilation > 1 ? 7 : 5;
-    double inputs = (double)p->filters.channels * (double)(vectors + g.halo / kernels->lanes + 1);
+    double inputs =
+        (double)p->filters.channels * (double)(vectors + ph_ceil_div(g.halo, kernels->lanes));
     double block = products + fetches + transform * (inputs + maps * (double)vectors);
     return block * (double)point_count(&g) * (double)g.tiles / (double)g.block *
            (double)image_count(p);
