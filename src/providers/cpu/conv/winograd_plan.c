@@ -137,6 +137,9 @@ double ph_winograd_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p
     double inputs =
         (double)p->filters.channels * (double)(vectors + ph_ceil_div(g.halo, kernels->lanes));
     double block = products + fetches + transform * (inputs + maps * (double)vectors);
+    /* A pass over a block cannot be cut, and a cancel must not wait long for it. */
+    if (block * (double)(point_count(&g) * g.pass_maps) / maps > 2 * TASK_CYCLES)
+        return HUGE_VAL;
     return block * (double)point_count(&g) * (double)g.tiles / (double)g.block *
            (double)image_count(p);
 }
