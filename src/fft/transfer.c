@@ -18,7 +18,7 @@ PH_INLINE int64_t load_transposed(vec *plane, const uint32_t *slots, bool packed
         vec *place = NULL;
         PH_UNROLL
         for (int c = 0; c < COLUMNS; c++) {
-            place = c & packed ? place + 1 : place_of(plane, slots, packed, c);
+            place = (c & packed) ? place + 1 : place_of(plane, slots, packed, c);
             *place = windowed ? columns[c] * window[i + c] : columns[c];
         }
     }
