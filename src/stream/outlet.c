@@ -67,7 +67,7 @@ phasor_status *ph_outlet_reserve(ph_outlet *outlet, const ph_outflow *flow, size
     if (outlet->rows.data &&
         ph_size_mul(ph_size_add(rows, outlet->first_row), size) <= outlet->rows.capacity)
         return NULL;
-    if (outlet->first_row)
+    if (outlet->rows.data && outlet->first_row)
         memmove(outlet->rows.data, ph_outlet_row(outlet, 0), outlet->row_count * size);
     outlet->first_row = 0;
     if (outlet->rows.data && ph_size_mul(rows, size) <= outlet->rows.capacity)

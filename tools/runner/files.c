@@ -92,7 +92,7 @@ static bool take_pipe(input_file *input)
 /* `named` is what the extension or --input-format says. */
 static bool detect_format(input_file *input, const format *named, const format **found)
 {
-    *found = named;
+    *found = input->encoding ? &audio_format : named;
     if (input->is_pipe && (input->encoding || named == &csv_format || named == &npy_format))
         return true;
     if (input->is_pipe)

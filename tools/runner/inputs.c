@@ -128,7 +128,7 @@ static bool add_content(input_set *inputs, const format *found, input_file *file
                         const phasor_port *named)
 {
     const phasor_port *port = named ? named : first_missing(inputs);
-    if (!port && (!found->holds_many || named))
+    if (!port && (!found->holds_many || !found->read))
         return fail("one file too many: the model's inputs are %s",
                     port_names(inputs->memory, inputs->model, phasor_model_input));
     if (!found->read)
