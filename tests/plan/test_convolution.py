@@ -1,8 +1,10 @@
-"""What the rewrites fold into a convolution."""
+"""What the rewrites fold into a convolution, and when it goes through the FFT."""
 
 import numpy as np
 import pytest
-from planned import check, frames_of, noise, rewrites
+from planned import check, frames_of, model_of, noise, rewrites
+
+from support import phasor
 
 CONV = "Conv <pads = [1, 1]>"
 SIZE = (1, 6, 3000)
@@ -42,3 +44,13 @@ def test_convolutions_that_share_an_activation_each_take_it():
 )
 def test_what_cannot_be_folded_stays_a_step(nodes, want):
     assert len(check(nodes, {"x": X}, {"w": W, "two": np.float32(2)}, want)) == 2
+
+
+@pytest.mark.parametrize(
+    "w, by_fft",
+    [((1, 1, 48), False), ((1, 1, 256), True), ((40, 1, 64), False), ((8, 8, 64), True)],
+)
+def test_the_fft_takes_long_filters_and_sooner_where_channels_mix(w, by_fft):
+    feeds = {"x": noise(1, w[1], 8000)}
+    steps = phasor.Session(model_of("y = Conv(x, w)", feeds, {"w": noise(*w)})).steps(feeds)
+    assert ("fft-convolution" in rewrites(steps)) == by_fft
