@@ -71,7 +71,7 @@ def test_file_size(tmp_path):
 
 
 def test_nesting_of_graphs(summary, refused):
-    assert "7" in summary(nested_branches(32))
+    assert "max 7" in summary(nested_branches(32))
     for depth in (33, 100_000):
         assert "nested deeper than the limit of 32" in refused(nested_branches(depth))
 
@@ -84,7 +84,7 @@ def test_nesting_of_types(refused):
 
 
 def test_nesting_of_calls(summary, refused):
-    assert "7" in summary(nested_calls(64))
+    assert "max 7" in summary(nested_calls(64))
     for depth in (65, 5000):
         assert "calls are nested deeper than the limit of 64" in refused(nested_calls(depth))
 
@@ -144,7 +144,7 @@ def test_elements_of_a_tensor(refused):
 
 
 def test_a_huge_constant_costs_nothing_until_it_is_needed(summary):
-    assert "7" in summary(filled(1 << 40, then="e = Abs(big)  y = Gather(e, first)"))
+    assert "max 7" in summary(filled(1 << 40, then="e = Abs(big)  y = Gather(e, first)"))
 
 
 COUNTING = """() => (int64[] y) <int64 a = {0}, int64 n = {%d}, int64 one = {1}> {
@@ -208,4 +208,4 @@ def test_items_of_a_sequence(refused):
 def test_an_endless_loop_meets_the_timeout(refused):
     model = parse("""() => (bool y) <bool c = {1}> {
         y = Loop("", c, c) <body = b (int64 i, bool k, bool v) => (bool k, bool v) {}> }""")
-    assert "time" in refused(model, "--timeout", 0.05)
+    assert "time limit" in refused(model, "--timeout", 0.05)

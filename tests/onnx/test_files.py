@@ -112,8 +112,8 @@ def test_any_one_damaged_byte_gives_a_model_or_a_status():
 
 def test_paths_that_hold_no_model(tmp_path):
     assert "No such file" in refusal(tmp_path / "absent.onnx", phasor.IO_ERROR)
-    assert "folder" in refusal(tmp_path, phasor.IO_ERROR)
-    assert "device" in refusal(os.devnull, phasor.IO_ERROR)
+    assert "is a folder" in refusal(tmp_path, phasor.IO_ERROR)
+    assert "is a device" in refusal(os.devnull, phasor.IO_ERROR)
 
 
 @pytest.mark.parametrize("content", [b"", b"text", BYTES[:30]], ids=["empty", "text", "truncated"])

@@ -171,6 +171,27 @@ stage_opencl() {
     PHASOR_TEST_PROVIDER=opencl python_tests "$root"/tests/{ops,plan/test_rewrites.py,signal}
 }
 
+# The corpus stays in the build folder, so each run goes on from the last.
+stage_fuzz() {
+    build=$root/build/fuzz
+    configure_in "$build" CC=clang --disable-shared --with-isas=avx2,neon --without-opencl \
+        CFLAGS="-O1 -g1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+    say "Building ${build#"$root"/}"
+    make_in "$build" built-sources
+    make_in "$build" tests/fuzz/fuzzer
+    [[ -d $build/corpus ]] || (cd "$root/tests" && "${python[@]}" -B -m fuzz.seeds "$build/corpus")
+    export UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=allocator_may_return_null=1
+    mkdir -p "$build/finds"
+    local target
+    for target in ${PHASOR_FUZZ:-$(ls "$root/tests/fuzz/cases")}; do
+        say "Fuzzing $target"
+        PHASOR_FUZZ=$target quietly "$build/$target.log" "$build/tests/fuzz/fuzzer" \
+            -max_total_time="${PHASOR_FUZZ_SECONDS:-60}" -max_len=8192 -timeout=30 -close_fd_mask=2 \
+            -artifact_prefix="$build/finds/$target-" "$build/corpus/$target"
+        record "$target: $(tail -n 1 "$build/$target.log")"
+    done
+}
+
 stage_minimal() {
     ensure_build
     # shellcheck disable=SC2046 # a list of options
