@@ -59,7 +59,8 @@ def filter_bank(g, power, bins_axis):
     bins, bands = power.shape[bins_axis], g.randint(1, 20)
     centres = np.linspace(g.randrange(3), bins - g.randrange(3), bands)
     bank = np.maximum(0, 1 - np.abs(np.arange(bins)[:, None] - centres) / g.uniform(1, 3))
-    options = LAYER | {"defined": None}
+    # The bank's zeros are skipped, so a NaN or an infinity does not spread through them.
+    options = LAYER | {"defined": lambda *xs: all(np.isfinite(x).all() for x in xs)}
     if bins_axis == -1:
         y = g.add("MatMul", power, g.operand(bank, power.dtype), **options)
     else:

@@ -33,7 +33,8 @@ def reshape(g):
     dims[varying[-1] if varying else g.randrange(len(dims))] = -1
     if g.chance(0.5):
         dims[:kept] = [0] * kept
-    g.add("Reshape", x, shape=dims, allowzero=int(g.chance(0.1)))
+    # ONNX forbids allowzero with both 0 and -1, though ONNX Runtime makes a guess.
+    g.add("Reshape", x, shape=dims, allowzero=int(g.chance(0.1) and 0 not in dims))
 
 
 @recipe(4)
