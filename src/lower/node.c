@@ -170,9 +170,9 @@ double ph_input_double(ph_lowering *l, int index)
 
 const int64_t *ph_measure_inputs(ph_lowering *l, const ph_measure *measure)
 {
-    for (int i = 0; i < measure->input_count; i++)
-        if (ph_has_input(l, measure->first_input + i))
-            (void)tensor_input(l, measure->first_input + i);
+    for (int i = measure->first_input; i < measure->first_input + measure->input_count; i++)
+        if (ph_has_input(l, i) || i < l->node->op->min_inputs)
+            (void)tensor_input(l, i);
     return l->oracle->measure(l, measure);
 }
 

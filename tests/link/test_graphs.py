@@ -41,6 +41,12 @@ def test_omitted_inputs_and_outputs():
     assert results(model, [floats(1, 3, 2)]) == [[1, 2, 2], [1]]
 
 
+@pytest.mark.parametrize("node", ['NonZero("")', 'Compress(x, "")', 'Add("", x)', 'Unique("")'])
+def test_a_required_input_cannot_be_omitted(node):
+    model = parse(f"(float[1] x) => (float[] y) {{ y = {node} }}")
+    assert "is missing" in refusal(model, phasor.INVALID_ARGUMENT, [floats(1)])
+
+
 def test_names_may_hold_anything():
     model = parse("(float[1] x) => (float[] y) { y = Neg(x) }")
     name = "a:0/b;c. ü%s%n" + "long" * 1000
