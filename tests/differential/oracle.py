@@ -103,6 +103,8 @@ class Node:
             dtype = half if half is not None and y.dtype == np.float32 else y.dtype
             if rng and self.error != EXACT and dtype in FLOATS:
                 y = _with_rounding_noise(y, inputs, self.error, dtype, rng)
+            if self.proto.op_type.startswith("Reduce") and half is None:
+                dtype = inputs[0].dtype  # NumPy widens a sum of narrow integers.
             results[name] = y.astype(dtype)
             if not rng and _at_the_edge(results[name]):
                 raise Undecided(self.proto.op_type)
@@ -198,6 +200,9 @@ def conditioned_tolerances(nodes, given, want, trials=32):
             if y.shape != want[name].shape:
                 raise Undecided("a shape hangs on rounding")
             moved = np.abs(y.astype(np.float64) - want[name].astype(np.float64))
-            moved = np.where(np.isfinite(moved), moved, np.inf)
+            # A quotient by mere rounding error has no bound, though a trial seldom draws a larger.
+            size = np.abs(want[name].astype(np.float64))
+            at_pole = (size > 1e5) & (moved > size / 2)
+            moved = np.where(np.isfinite(moved) & ~at_pole, moved, np.inf)
             spread[name] = np.maximum(spread[name], np.where(differs(y, want[name], 0), moved, 0))
     return {name: 4 * spread[name] + plain_tolerance(y) for name, y in want.items()}

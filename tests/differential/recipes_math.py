@@ -196,6 +196,13 @@ def reduction(g):
     def defined(x, *_):
         if name == "LogSum" and (x < 0).any():
             return False
+        # Whether a partial product overflows hangs on the order of the factors.
+        if (
+            name == "Prod"
+            and x.dtype in FLOATS
+            and np.maximum(abs(x.astype(float)), 1).prod() > 1e38
+        ):
+            return False
         # ONNX Runtime saturates integer results where NumPy wraps them.
         return is_extreme or (tame(x) and (x.dtype in FLOATS or x.size > 0))
 

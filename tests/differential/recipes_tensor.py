@@ -185,7 +185,8 @@ def gather_nd(g):
     shape = [*x.shape[:batch], *(g.randint(1, 3) for _ in range(g.randrange(3)))]
     draws = [indices_into(g, n, shape) for n in indexed]
     indices = g.operand(lambda: np.stack([draw() for draw in draws], -1), np.int64)
-    g.add("GatherND", x, indices, batch_dims=batch)
+    same_batch = lambda x, indices: x.shape[:batch] == indices.shape[:batch]  # noqa: E731
+    g.add("GatherND", x, indices, batch_dims=batch, defined=same_batch)
 
 
 def scatter_reduction(g, x):
