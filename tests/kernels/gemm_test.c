@@ -300,13 +300,13 @@ static void one_row_skips_its_zeros(void **state)
     }
 }
 
-static void large_weights_of_few_rows_are_not_copied(void **state)
+static void huge_weights_by_columns_are_not_copied(void **state)
 {
     (void)state;
+    const problem p = {PHASOR_FLOAT32, {1, 1}, 15, 2100, 500, .b = {BY_COLUMNS, true, 3}};
     FOR_EACH_ISA (isa) {
         kernel_rig rig;
         rig_open(&rig, isa, 1);
-        const problem p = {PHASOR_FLOAT32, {1, 1}, 2, 530, 500, .b = {BY_COLUMNS, true, 3}};
         ph_view *views[OPERANDS];
         make_operands(&rig, &p, views);
         multiply_and_check(&rig, &p, views);
@@ -383,7 +383,7 @@ int main(void)
         cmocka_unit_test(bytes_are_exact),
         cmocka_unit_test(banded_constants_skip_their_zeros),
         cmocka_unit_test(one_row_skips_its_zeros),
-        cmocka_unit_test(large_weights_of_few_rows_are_not_copied),
+        cmocka_unit_test(huge_weights_by_columns_are_not_copied),
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(activations_keep_nan),
         cmocka_unit_test(weights_are_packed_once_for_all_lengths),

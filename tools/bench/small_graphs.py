@@ -71,6 +71,10 @@ def linear(g: Graph, m: int, k: int, n: int, dtype: str = "float32") -> None:
     g.node("Add", y, g.weights(n, dtype=dtype))
 
 
+def gemm(g: Graph, m: int, k: int, n: int) -> None:
+    g.node("Gemm", g.input(m, k), g.weights(n, k), g.weights(n), transB=1)
+
+
 def product(g: Graph, m: int, k: int, n: int, dtype: str = "float32") -> None:
     g.node("MatMul", g.input(m, k, dtype=dtype), g.input(k, n, dtype=dtype))
 
@@ -209,6 +213,7 @@ ROWS_AND_COLUMNS = "8x64x500 1000x257x2"
 LAYERS: list[tuple[str, Builder, str]] = [
     ("linear", linear, "1x512x512 1x1024x2048 4x512x512 16x256x1024 100x80x20 1000x64x1"),
     ("linear", linear, "257x32x48 200x384x1536 200x1536x384"),
+    ("gemm", gemm, "1x1024x1024 14x640x2048 63x640x2048 50x1024x2048 300x640x2048"),
     ("linear-f16", partial(linear, dtype="float16"), "1x512x512 100x256x256"),
     ("product", product, "1x512x512 512x512x1 64x64x64 8x4096x8 256x256x256 512x512x512"),
     ("product-f64", partial(product, dtype="float64"), "256x256x256"),

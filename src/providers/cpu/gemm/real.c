@@ -8,8 +8,7 @@
 
 /* The least that processors of today have. */
 enum { FIRST_CACHE_BYTES = 32 * 1024, SECOND_CACHE_BYTES = 256 * 1024, PAGE_BYTES = 4096 };
-/* Weights from this size on are not worth a second copy for a product of a few rows. */
-enum { LARGE_WEIGHT_BYTES = 1024 * 1024, FEW_ROWS = 3 };
+enum { HUGE_WEIGHT_BYTES = 4 << 20 };
 
 typedef struct setting {
     ph_planning *planning;
@@ -26,12 +25,14 @@ static bool is_constant(const setting *s, const ph_product *product, ph_role rol
     return product->k > 0 && ph_is_constant(ph_product_view(product, s->step, role));
 }
 
-static bool packs_b(const setting *s, const ph_product *product)
+/* Huge weights with contiguous columns need no second copy: the swapped product reads them where
+ * they lie, nearly as fast, if the rows all but fill its vectors. */
+static bool spares_a_copy(const setting *s, const ph_product *product)
 {
-    bool is_large = product->k * product->n * s->element_size >= LARGE_WEIGHT_BYTES;
-    return is_constant(s, product, PH_B) &&
-           !(is_large && product->m <= FEW_ROWS && product->strides[PH_B].row == 1 &&
-             product->strides[PH_A].column == 1);
+    return is_constant(s, product, PH_B) && product->strides[PH_B].row == 1 &&
+           product->k * product->n * s->element_size >= HUGE_WEIGHT_BYTES &&
+           product->m >= 2 * PH_TILE_ROWS &&
+           7 * ph_round_up(product->m, s->kernels->lanes) <= 8 * product->m;
 }
 
 /* ---- Estimates, in cycles for one matrix ---- */
@@ -58,7 +59,7 @@ static double tiled_cost(const setting *s, const ph_product *product)
     int64_t lanes = s->kernels->lanes, vectors = ph_ceil_div(product->n, lanes);
     double step = vectors == 1 || product->m == 1 ? 0.65 : 0.5;
     double cost = (double)product->m * (double)vectors * (step * (double)product->k + 1.5);
-    if (!packs_b(s, product))
+    if (!is_constant(s, product, PH_B))
         cost += copy_cost(product->strides[PH_B], product->k, product->n, lanes);
     return cost + output_cost(product, lanes);
 }
@@ -77,7 +78,8 @@ static double dotted_cost(const setting *s, const ph_product *product)
 static bool orient(const setting *s)
 {
     ph_product given = ph_product_of(s->step), swapped = ph_product_swapped(&given);
-    const double costs[] = {tiled_cost(s, &given), tiled_cost(s, &swapped), dotted_cost(s, &given),
+    const double costs[] = {spares_a_copy(s, &given) ? INFINITY : tiled_cost(s, &given),
+                            tiled_cost(s, &swapped), dotted_cost(s, &given),
                             dotted_cost(s, &swapped)};
     size_t best = 0;
     for (size_t i = 1; i < PH_COUNT(costs); i++)
@@ -221,7 +223,7 @@ static void plan_tiles(setting *s)
     plan->a_bands = plan->b_bands ? NULL : bands_of(s, PH_A);
 
     bool reuses_b = product->m > 4 * PH_TILE_ROWS && !plan->a_bands;
-    if (packs_b(s, product)) {
+    if (is_constant(s, product, PH_B)) {
         plan->b_access = PH_B_PREPACKED;
         plan->b = prepack(s, PH_B);
     } else if (b.column != 1 || (reuses_b && thrashes(s, b.row))) {
