@@ -39,7 +39,7 @@
     X(SetKernelArg)
 
 typedef struct ph_cl_driver {
-#define PH_CL_FIELD(name) __typeof__(cl##name) *name;
+#define PH_CL_FIELD(name) __typeof__(cl##name) *name; /* NOLINT(bugprone-macro-parentheses) */
     PH_CL_FUNCTIONS(PH_CL_FIELD)
 #undef PH_CL_FIELD
 } ph_cl_driver;

@@ -103,13 +103,14 @@ void ph_cl_pass_nest(ph_cl_draft *draft, const ph_view *views, int count)
     size_t words = 2 + (size_t)draft->rank * (DIVISOR_WORDS + (size_t)count);
     int32_t *nest = PH_NEW_ARRAY(draft->planning->work, int32_t, words);
     int32_t *axes = nest + 2, *strides = axes + draft->rank * DIVISOR_WORDS;
-    nest[0] = rank;
+    nest[0] = rank - 1;
     nest[1] = (int32_t)ph_count(&views[0]);
     for (int i = 0; i < rank; i++) {
+        int place = i == rank - 1 ? draft->rank - 1 : i;
         ph_cl_divisor extent = ph_cl_divisor_of(views[0].shape.dims[rank - 1 - i]);
-        memcpy(axes + i * DIVISOR_WORDS, &extent, sizeof extent);
+        memcpy(axes + place * DIVISOR_WORDS, &extent, sizeof extent);
         for (int k = 0; k < count; k++)
-            strides[k * draft->rank + i] = (int32_t)views[k].strides[rank - 1 - i];
+            strides[k * draft->rank + place] = (int32_t)views[k].strides[rank - 1 - i];
     }
     ph_cl_pass_bytes(draft->job, nest, words * sizeof *nest);
 }

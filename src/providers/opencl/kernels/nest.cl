@@ -9,10 +9,10 @@ typedef struct {
     uint value, magic, shift;
 } divisor;
 
-/* For n >= 0. */
+/* For n >= 0. Compilers turn this into mul_hi, and PoCL's own mul_hi is slow. */
 INLINE int divide(int n, divisor d)
 {
-    return (int)((mul_hi((uint)n, d.magic) + (uint)n) >> d.shift);
+    return (int)(((uint)((ulong)(uint)n * d.magic >> 32) + (uint)n) >> d.shift);
 }
 
 /* Takes the lowest digit off *n. */
@@ -23,22 +23,29 @@ INLINE int split(int *n, divisor d)
     return digit;
 }
 
-/* Loops over `count` elements of several operands, the innermost axis first. */
+/* Loops over `count` elements of several operands. The inner axes come first, from the innermost on.
+ * The outermost needs no division, and always has the last place. */
 #define NEST_OF(operands)                                                                          \
     struct {                                                                                       \
-        int rank, count;                                                                           \
+        int inner_rank, count;                                                                     \
         divisor axes[RANK];                                                                        \
         int strides[operands][RANK];                                                               \
     }
 
-/* Declares at[], the offsets of element `index`. Unrolled, the nest stays in constant registers. */
+/* Unrolled, so that the nest stays in constant registers. */
+#define EACH_AXIS(axis, loops)                                                                     \
+    UNROLL for (int axis = 0; axis < RANK; axis++) if (axis < loops.inner_rank || axis == RANK - 1)
+#define DIGIT(rest, axis, loops) (axis == RANK - 1 ? rest : split(&rest, loops.axes[axis]))
+
+/* Declares at[], the offsets of element `index`. */
 #define WALK(at, loops, operands, index)                                                           \
     int at[operands], at##_rest = (index);                                                         \
     UNROLL for (int k_ = 0; k_ < (operands); k_++) at[k_] = 0;                                     \
-    UNROLL for (int axis_ = 0; axis_ < RANK; axis_++) if (axis_ < loops.rank)                      \
+    EACH_AXIS(axis_, loops)                                                                        \
     {                                                                                              \
-        int digit_ = split(&at##_rest, loops.axes[axis_]);                                         \
-        UNROLL for (int k_ = 0; k_ < (operands); k_++) at[k_] += digit_ * loops.strides[k_][axis_]; \
+        int digit_ = DIGIT(at##_rest, axis_, loops);                                               \
+        UNROLL for (int k_ = 0; k_ < (operands); k_++)                                             \
+            at[k_] += (uint)digit_ * loops.strides[k_][axis_];                                     \
     }
 
 /* The items of a work-group form teams of 2^lane_bits lanes, and a team makes one result. */

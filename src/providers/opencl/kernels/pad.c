@@ -15,6 +15,16 @@ static ph_kernel prepare_pad(ph_planning *planning, const ph_step *step)
     ph_view rows[ROWS] = {*y, *x};
     memcpy(rows[BEFORE].strides, params->before, sizeof params->before);
     memcpy(rows[EXTENT].strides, x->shape.dims, sizeof x->shape.dims);
+    uint32_t axes = 0;
+    for (int axis = 0; axis < y->shape.rank; axis++)
+        axes |= (uint32_t)(ph_dim(y, axis) != 1 || ph_dim(x, axis) != 1) << axis;
+    for (int i = 0; i < ROWS; i++) {
+        rows[i].shape = y->shape;
+        rows[i] = ph_cl_only_axes(&rows[i], axes);
+    }
+    if (!axes)
+        for (int i = 0; i < ROWS; i++)
+            rows[i] = (ph_view){.shape = PH_SHAPE(1), .strides = {i == EXTENT}};
 
     ph_cl_draft draft = ph_cl_draft_of(planning, step, y->shape.rank, PH_CL_USUAL_GROUP);
     ph_cl_typedef(&draft, "T", ph_cl_bits_of(y->type));

@@ -27,9 +27,9 @@ KERNEL pad(BUFFER(y), BUFFER(x), BUFFER(fill), int has_fill, int mode, nest loop
     int rest = get_global_id(0), to = 0, from = 0, is_filled = 0;
     if (rest >= loops.count)
         return;
-    UNROLL for (int axis = 0; axis < RANK; axis++) if (axis < loops.rank)
+    EACH_AXIS(axis, loops)
     {
-        int digit = split(&rest, loops.axes[axis]), extent = loops.strides[EXTENT][axis];
+        int digit = DIGIT(rest, axis, loops), extent = loops.strides[EXTENT][axis];
         int position = digit - loops.strides[BEFORE][axis];
         if ((uint)position >= (uint)extent) {
             is_filled = mode == CONSTANT;

@@ -64,8 +64,8 @@ static const ph_cl_table *transposed_weights(ph_planning *planning, const ph_vie
     }
     l->r_row = 1;
     l->r_column = (int32_t)ph_dim(r, 1);
-    return ph_cl_shared_table(planning, ph_hash_view(ph_hash_string((ph_hash){0}, "dense"), &it.view),
-                              fill_weights, &it);
+    return ph_cl_shared_table(
+        planning, ph_hash_view(ph_hash_string((ph_hash){0}, "dense"), &it.view), fill_weights, &it);
 }
 
 static phasor_status *explain_length(int64_t sequence_and_steps, int64_t length)
@@ -112,11 +112,13 @@ static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
     ph_cl_print(&draft.source, "#define CELL %d\n#define GATES %d\n#define CELL_RESETS_FIRST %d\n",
                 (int)params->cell, ph_cell_gates(params->cell), params->cell == PH_CELL_GRU);
     ph_cl_append(&draft.source, recurrent_source);
-    int64_t products = ph_max(l.r_direction, 1 << 12), span = ph_ceil_div(PRODUCTS_PER_LAUNCH, products);
+    int64_t products = ph_max(l.r_direction, 1 << 12),
+            span = ph_ceil_div(PRODUCTS_PER_LAUNCH, products);
     for (int64_t first = 0; first == 0 || first < l.steps; first += span) {
         int64_t end = ph_min(first + span, l.steps);
         ph_cl_launch_items(&draft, "recur", (int64_t)l.batch * l.directions * draft.group_size,
-                           OPERATIONS_PER_PRODUCT * (double)((end - first) * products / draft.group_size));
+                           OPERATIONS_PER_PRODUCT *
+                               (double)((end - first) * products) / (double)draft.group_size);
         for (int i = 0; i < PH_RECURRENT_INPUTS; i++)
             if (i == PH_RECURRENT_R && columns)
                 ph_cl_pass_table(draft.job, columns);
