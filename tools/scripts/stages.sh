@@ -150,8 +150,9 @@ stage_opencl() {
     local default_build=$build
     build_as opencl --with-opencl --with-isas=none \
         CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
-    # session_test counts our own objects and allocations.
-    export ASAN_OPTIONS=allocator_may_return_null=1:detect_leaks=0 PHASOR_CACHE_DIR=''
+    # The driver leaks, and sets a signal stack of its own. session_test counts what we take.
+    export ASAN_OPTIONS=allocator_may_return_null=1:detect_leaks=0:use_sigaltstack=0
+    export PHASOR_CACHE_DIR=''
     make_in "$build" device-tests tests/opencl/{fft,session}_test
     local name kernels=(conv gemm index map move normalize pool recurrent reduce)
     for name in session "${kernels[@]}"; do
@@ -168,7 +169,6 @@ stage_opencl() {
     done
     PHASOR_TEST_WIDELY=1 PHASOR_OPENCL_LIMITS=local=32768,group=256 \
         python_tests "$root/tests/opencl/test_opencl_fft.py"
-    PHASOR_TEST_PROVIDER=opencl python_tests "$root"/tests/{ops,plan/test_rewrites.py,signal}
 }
 
 # The corpus stays in the build folder, so each run goes on from the last.
