@@ -16,7 +16,7 @@ check_LTLIBRARIES =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md
+EXTRA_DIST = LICENSE README.md docs
 
 include models/local.mk
 include ops/local.mk

@@ -17,5 +17,4 @@ endif
 $(model_files): models/write-model$(EXEEXT)
 	$(AM_V_GEN)$(EMULATOR) models/write-model$(EXEEXT) $@
 
-EXTRA_DIST += docs/models.md
 CLEANFILES += $(model_files)

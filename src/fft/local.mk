@@ -9,4 +9,3 @@ simd_sources += src/fft/kernels.h src/fft/butterfly.h src/fft/passes.c src/fft/t
 simd_sources += src/fft/transfer.c src/fft/batch.c src/fft/cross.c src/fft/matrix.c
 simd_sources += src/fft/across.h src/fft/short_cross.c src/fft/real_cross.c
 simd_sources += src/fft/line.c src/fft/single.c
-EXTRA_DIST += docs/fft.md

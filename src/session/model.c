@@ -20,7 +20,7 @@ static phasor_status *read_options(const phasor_options *given, phasor_options *
 {
     const unsigned known_flags =
         PHASOR_NO_OPTIMIZE | PHASOR_KEEP_DENORMALS | PHASOR_NO_OPENBLAS | PHASOR_INSPECT_ONLY;
-    const size_t first_size = offsetof(phasor_options, warn_context) + sizeof(void *);
+    const size_t first_size = offsetof(phasor_options, cache_dir) + sizeof(void *);
     *options = (phasor_options)PHASOR_OPTIONS_INIT;
     if (!given)
         return NULL;

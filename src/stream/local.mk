@@ -6,4 +6,3 @@ core_sources += src/stream/saved.c
 core_sources += src/stream/settings.c src/stream/settings.h
 core_sources += src/stream/stft.c src/stream/stft.h
 core_sources += src/stream/stream.c src/stream/stream.h
-EXTRA_DIST += docs/streams.md

@@ -5,5 +5,3 @@ tools_docs_operator_table_LDADD = src/libcore.la $(PROTOBUF_C_LIBS)
 .PHONY: operator-table
 operator-table: tools/docs/operator-table$(EXEEXT)
 	tools/docs/operator-table$(EXEEXT) >$(srcdir)/docs/operators.md
-
-EXTRA_DIST += docs/adding-an-operator.md docs/conformance.md docs/operators.md

@@ -49,7 +49,7 @@ runner_cflags = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(JANSSON_CFLAGS) $(SNDFILE_CF
 runner_libs = proto/libschema.la $(PROTOBUF_C_LIBS) $(JANSSON_LIBS) $(SNDFILE_LIBS) \
 	$(SOXR_LIBS) $(LIBZIP_LIBS) $(LIBPNG_LIBS) $(CAIRO_LIBS)
 
-EXTRA_DIST += docs/cookbook.md tools/runner/onnx-runner.1
+EXTRA_DIST += tools/runner/onnx-runner.1
 
 if BUILD_RUNNER
 bin_PROGRAMS += onnx-runner

@@ -8,4 +8,3 @@ opencl_sources += src/providers/opencl/fft/banks.c src/providers/opencl/fft/butt
 opencl_programs += src/providers/opencl/fft/common.cl src/providers/opencl/fft/access.cl
 opencl_programs += src/providers/opencl/fft/pass.cl src/providers/opencl/fft/stage.cl
 opencl_programs += src/providers/opencl/fft/bank.cl
-EXTRA_DIST += docs/opencl-fft.md
