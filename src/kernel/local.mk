@@ -7,4 +7,3 @@ core_sources += src/kernel/run.c src/kernel/run.h
 core_sources += src/kernel/store.c src/kernel/store.h
 core_sources += src/kernel/view.c src/kernel/view.h
 core_sources += src/kernel/recurrent.h
-core_sources += src/kernel/synthesize.h

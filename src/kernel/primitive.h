@@ -27,6 +27,7 @@ typedef enum ph_primitive {
     PH_POOL,
     PH_FFT,
     PH_OVERLAP_ADD,
+    PH_SYNTHESIZE,
     PH_HOST,
     PH_PRIMITIVE_COUNT
 } ph_primitive;
@@ -298,6 +299,14 @@ typedef struct ph_fft_params {
 typedef struct ph_overlap_add_params {
     int64_t hop, first;
 } ph_overlap_add_params;
+
+/* ---- PH_SYNTHESIZE: x [..., frames, m, 1 or 2], [window] -> y [..., length], real ----
+ * PH_OVERLAP_ADD of the whole frames of a COMPLEX_TO_REAL PH_FFT, which are never all in memory.
+ * Only a rewrite makes it, and only for the CPU. */
+typedef struct ph_synthesize_params {
+    ph_fft_params fft;
+    ph_overlap_add_params frames;
+} ph_synthesize_params;
 
 /* ---- PH_HOST: inputs... -> outputs..., all dense; outputs may be empty ----
  * A plain function, for operators too rare to deserve a kernel. It must not allocate. Its

@@ -1,7 +1,6 @@
 /* PH_FFT, PH_OVERLAP_ADD and PH_SYNTHESIZE against their definitions. */
 #include <math.h>
 
-#include "kernel/synthesize.h"
 #include "tests/support/fft_case.h"
 
 static void fft_matches_its_definition(void **state)

@@ -2,7 +2,6 @@
  * write any order at no cost, and complex numbers end up as two planes. */
 #include <string.h>
 
-#include "kernel/synthesize.h"
 #include "plan/rewrite/rule.h"
 
 enum { LEAST_ELEMENTS = 64, NO_PREFERENCE = -1, DISAGREEMENT = -2 };

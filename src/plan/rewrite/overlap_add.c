@@ -1,6 +1,5 @@
 /* A scatter that adds at the positions of evenly spaced frames is an overlap-add, and one that
  * reads an inverse transform does that transform itself. */
-#include "kernel/synthesize.h"
 #include "plan/rewrite/rule.h"
 
 typedef struct frames {

@@ -2,7 +2,6 @@
  * chunk at a time, and adds them in order while they are in the cache. */
 #include <string.h>
 
-#include "kernel/synthesize.h"
 #include "providers/cpu/cpu.h"
 #include "providers/cpu/fft.h"
 #include "providers/cpu/fft_overlap_add.h"
