@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import scipy.special
 from onnx import TensorProto, numpy_helper
 from oracle import FLOATS, REALS, ROUNDS
 from recipes_nn import BY_RUNTIME, LAYER, NARROW, channels, epilogue, image
@@ -102,7 +103,8 @@ def gated_halves(g):
 def spelled_out_activation(g):
     x, kind = g.pick(FLOATS), g.randrange(4)
     if kind == 0:
-        gate = real(g, "Add", real(g, "Erf", real(g, "Div", x, math.sqrt(2))), 1.0)
+        scaled = real(g, "Div", x, math.sqrt(2))
+        gate = real(g, "Add", g.add("Erf", scaled, error=ROUNDS, oracles=scipy.special.erf), 1.0)
         real(g, "Mul", real(g, "Mul", x, gate), g.choice([0.5, 0.5, 0.4]))
     elif kind == 1:
         cubic = real(g, "Add", x, real(g, "Mul", 0.044715, real(g, "Pow", x, 3.0)))
