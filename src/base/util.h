@@ -9,20 +9,26 @@
 #define PH_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
 #define PH_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Kernels force inlining and unrolling, because the user's CFLAGS decide the -O level. */
-#define PH_INLINE static inline __attribute__((always_inline))
-#define PH_NOINLINE __attribute__((noinline))
-#if defined(__clang__)
-#define PH_UNROLL _Pragma("unroll")
-#else
-#define PH_UNROLL _Pragma("GCC unroll 64")
-#endif
-
 #if defined(__SANITIZE_ADDRESS__)
 #define PH_ADDRESS_SANITIZER
 #elif defined(__has_feature)
 #if __has_feature(address_sanitizer)
 #define PH_ADDRESS_SANITIZER
+#endif
+#endif
+
+/* Kernels force inlining and unrolling, because the user's CFLAGS decide the -O level. Clang would
+ * take minutes over a file to instrument every copy, and would check nothing more. */
+#define PH_NOINLINE __attribute__((noinline))
+#if defined(__clang__) && defined(PH_ADDRESS_SANITIZER)
+#define PH_INLINE static inline
+#define PH_UNROLL
+#else
+#define PH_INLINE static inline __attribute__((always_inline))
+#if defined(__clang__)
+#define PH_UNROLL _Pragma("unroll")
+#else
+#define PH_UNROLL _Pragma("GCC unroll 64")
 #endif
 #endif
 
