@@ -63,13 +63,50 @@ def test_istft_as_conv_transpose(kind, arrangement):
     assert "baked-dft" in rewrites(check(nodes, {"x": x}, {"w": w[:, None]}, want))
 
 
-def test_istft_by_the_pseudo_inverse():
-    cosines, sines = basis(256, window="boxcar")
-    w = np.linalg.pinv(np.concatenate([cosines, -sines])).T * get_window("hann", 256)
-    x = noise(1, len(w), 9)
-    want = overlap_add(x.transpose(0, 2, 1) @ w, 64)[:, None]
+def pseudo_inverse(length, taps, arrangement="cos, -sin"):
+    plain = ARRANGEMENTS[arrangement](*basis(length, taps, window="boxcar"))
+    return (np.linalg.pinv(plain).T * get_window("hann", taps)).astype(np.float32)
+
+
+def transforms_in_istft(w, frames=9):
+    x = noise(2, len(w), frames)
+    want = overlap_add(x.transpose(0, 2, 1).astype(np.float64) @ w, 64)[:, None]
     nodes = "y = ConvTranspose <strides = [64]> (x, w)"
-    assert transforms(check(nodes, {"x": x}, {"w": w[:, None].astype(np.float32)}, want)) == 1
+    return transforms(check(nodes, {"x": x}, {"w": w[:, None]}, want))
+
+
+def transforms_in_stft(w):
+    x = noise(1, 1, 1000)
+    want = (frames_of(x[:, 0], w.shape[1], 128) @ w.T).transpose(0, 2, 1)
+    return transforms(check("y = Conv <strides = [128]> (x, w)", {"x": x}, {"w": w[:, None]}, want))
+
+
+@pytest.mark.parametrize("length, taps", [(256, 256), (256, 200), (250, 126)])
+@pytest.mark.parametrize("arrangement", ["cos, -sin", "cos, sin"])
+@pytest.mark.parametrize("frames", [1, 40])
+def test_istft_by_the_pseudo_inverse(length, taps, arrangement, frames):
+    assert transforms_in_istft(pseudo_inverse(length, taps, arrangement), frames) == 1
+
+
+def test_near_misses_of_a_short_pseudo_inverse():
+    w = pseudo_inverse(256, 200)
+    assert transforms_in_stft(w) == 0
+    w[-1, -1] += 2e-6 * w.max()
+    assert transforms_in_istft(w) == 0
+
+
+def test_outermost_rows_with_gains_of_their_own():
+    """An orthonormal basis has its outermost rows divided by the root of 2."""
+    w = weights("hann 256", "cos, -sin", np.float64) / 8
+    w[[0, 128]] /= np.sqrt(2)
+    assert transforms_in_stft(w.astype(np.float32)) == 1
+    assert transforms_in_istft(w.astype(np.float32)) == 1
+
+
+def test_no_gain_makes_a_sine_of_the_highest_frequency():
+    w = weights("hann 256", "cos, -sin")
+    w[-1] = get_window("hann", 256) * (np.arange(256) % 2)
+    assert transforms_in_stft(w) == 0
 
 
 @pytest.mark.parametrize("dtype, peak_tol", [(np.float32, 2e-6), (np.float64, 1e-12)])
@@ -127,3 +164,10 @@ def test_long_filters(channels, outputs, groups, taps, stride):
     ).reshape(2, outputs, -1)
     nodes = f"y = Conv <group = {groups}, strides = [{stride}], pads = [100, 7]> (x, w)"
     assert "fft-convolution" in rewrites(check(nodes, {"x": x}, {"w": w}, want, 1e-5))
+
+
+def test_many_small_groups_on_a_short_signal_stay_direct():
+    x, w = noise(1, 64, 327), noise(64, 4, 128, seed=1)
+    frames = frames_of(x, 128, 1).reshape(16, 4, 200, 128)
+    want = np.einsum("gctk,gmck->gmt", frames, w.reshape(16, 4, 4, 128)).reshape(1, 64, 200)
+    assert transforms(check("y = Conv <group = 16> (x, w)", {"x": x}, {"w": w}, want, 1e-5)) == 0

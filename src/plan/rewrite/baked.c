@@ -63,6 +63,14 @@ static const double *synthesis_gains(ph_lowering *l, const ph_basis *basis)
     return gains;
 }
 
+static const ph_view *less_parity_shares(ph_lowering *l, const ph_view *y, const ph_basis *basis)
+{
+    const ph_view *pairs = ph_frames(l, y, -1, basis->taps / 2, 2, 2, 1);
+    const ph_view *sums = ph_reduce(l, PH_REDUCE_SUM, pairs, 1U << (pairs->shape.rank - 2));
+    const ph_view *shares = ph_with_scalar(l, PH_MAP_MUL, sums, ph_parity_share(basis));
+    return ph_reshape(l, ph_binary(l, PH_MAP_SUB, pairs, shares), y->shape);
+}
+
 /* [..., rows] to [..., taps]. */
 static const ph_view *synthesise(ph_lowering *l, const ph_view *x, const ph_basis *basis)
 {
@@ -76,11 +84,15 @@ static const ph_view *synthesise(ph_lowering *l, const ph_view *x, const ph_basi
     x = ph_move_axis(l, ph_pad_axis(l, x, -1, basis->first, 0, PH_PAD_CONSTANT), -2, -1);
 
     const ph_view *window = table(l, basis->window, PH_SHAPE(basis->taps), x->type);
-    window = ph_pad_axis(l, window, 0, 0, basis->length - basis->taps, PH_PAD_CONSTANT);
+    const ph_view *padded =
+        basis->is_pseudo_inverse
+            ? NULL
+            : ph_pad_axis(l, window, 0, 0, basis->length - basis->taps, PH_PAD_CONSTANT);
     const ph_view *y = is_one_sided(basis)
-                           ? ph_fft(l, x, -2, PH_FFT_COMPLEX_TO_REAL, basis->length, 0.5, window)
-                           : ph_fft(l, x, -2, PH_FFT_INVERSE, basis->length, 1, window);
-    return ph_slice(l, ph_pick(l, y, -1, 0), -1, 0, basis->taps, 1);
+                           ? ph_fft(l, x, -2, PH_FFT_COMPLEX_TO_REAL, basis->length, 0.5, padded)
+                           : ph_fft(l, x, -2, PH_FFT_INVERSE, basis->length, 1, padded);
+    y = ph_slice(l, ph_pick(l, y, -1, 0), -1, 0, basis->taps, 1);
+    return padded ? y : ph_binary(l, PH_MAP_MUL, less_parity_shares(l, y, basis), window);
 }
 
 /* A step's weights as a basis, either way round. */
@@ -103,7 +115,8 @@ static bool recognise(ph_draft *draft, const ph_step *step, baked *found)
     found->synthesises = !found->basis;
     if (found->synthesises)
         found->basis = ph_find_basis(l->planning, ph_move_axis(l, matrix, 0, 1), NULL);
-    return found->basis && is_cheaper_by_fft(found->basis);
+    return found->basis && (found->synthesises || !found->basis->is_pseudo_inverse) &&
+           is_cheaper_by_fft(found->basis);
 }
 
 static const ph_view *by_fft(ph_lowering *l, const baked *found)

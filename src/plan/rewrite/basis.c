@@ -124,26 +124,51 @@ static bool row_agrees(const search *s, const block *b, const double *wave, int6
     return agrees;
 }
 
-/* Checks every weight. A row's gain is its neighbour's if it can be, so that most are alike. */
-static bool fit_gains(const search *s, const block *b, const double *wave, double *gains)
+/* The weight, and the window and the wave behind it, may each have been rounded. */
+static double rounding_of(const search *s, const block *b)
 {
-    static const double factors[] = {1, -1, 0.5, 2, 0};
     double peak = 0;
     for (int64_t tap = 0; tap < b->taps; tap++)
         peak = fmax(peak, fabs(s->window[tap]));
-    /* The weight, and the window and the wave behind it, may each have been rounded. */
-    double tolerance = 3 * peak * (b->type == PHASOR_FLOAT32 ? FLT_EPSILON : 64 * DBL_EPSILON);
-    double usual = 1;
+    return 3 * peak * (b->type == PHASOR_FLOAT32 ? FLT_EPSILON : 64 * DBL_EPSILON);
+}
+
+static double least_squares_gain(const search *s, const block *b, const double *wave, int64_t bin)
+{
+    int64_t length = s->basis.length, step = s->basis.first + bin, phase = 0;
+    double cross = 0, energy = DBL_MIN;
+    for (int64_t tap = 0; tap < b->taps; tap++, phase = next_phase(phase, step, length)) {
+        double plain = s->window[tap] * wave[phase];
+        cross += weight(b, bin, tap) * plain;
+        energy += plain * plain;
+    }
+    return cross / energy;
+}
+
+/* A row's gain is its neighbours' if it can be, so that most are alike. NaN if none fits. */
+static double find_gain(const search *s, const block *b, const double *wave, int64_t bin,
+                        double usual, double tolerance)
+{
+    static const double factors[] = {1, -1, 0.5, 2, 0};
+    for (size_t i = 0; i < PH_COUNT(factors); i++)
+        if (row_agrees(s, b, wave, bin, usual * factors[i], tolerance))
+            return usual * factors[i];
+    /* A large gain would magnify the transform's rounding. */
+    double gain = least_squares_gain(s, b, wave, bin);
+    return fabs(gain) <= 2 && row_agrees(s, b, wave, bin, gain, tolerance) ? gain : NAN;
+}
+
+/* Checks every weight. */
+static bool fit_gains(const search *s, const block *b, const double *wave, double *gains)
+{
+    double tolerance = rounding_of(s, b);
     for (int64_t i = 0; i < b->bins; i++) {
         int64_t bin = (i + 1) % b->bins;
-        size_t tried = 0;
-        while (!row_agrees(s, b, wave, bin, usual * factors[tried], tolerance))
-            if (++tried == PH_COUNT(factors))
-                return false;
-        gains[bin] = usual * factors[tried];
-        usual = i == 0 ? gains[bin] : usual;
+        gains[bin] = find_gain(s, b, wave, bin, i == 0 ? 1 : gains[1], tolerance);
+        if (isnan(gains[bin]))
+            return false;
     }
-    return peak > 0 && isfinite(peak);
+    return tolerance > 0 && isfinite(tolerance);
 }
 
 static block block_of(const search *s, int part)
@@ -207,6 +232,54 @@ static bool try_partner(search *s)
     return fit_parts(s);
 }
 
+static bool inverse_row_agrees(const search *s, const block *b, const double *wave, int64_t bin,
+                               double gain, double tolerance)
+{
+    int64_t length = s->basis.length, phase = 0;
+    double sums[2] = {0}, share = ph_parity_share(&s->basis);
+    for (int64_t tap = 0; tap < b->taps; tap++, phase = next_phase(phase, bin, length))
+        sums[tap % 2] += wave[phase];
+    bool agrees = true;
+    phase = 0;
+    for (int64_t tap = 0; tap < b->taps; tap++, phase = next_phase(phase, bin, length))
+        agrees &= fabs(weight(b, bin, tap) -
+                       gain * s->window[tap] * (wave[phase] - share * sums[tap % 2])) <= tolerance;
+    return agrees;
+}
+
+static bool try_pseudo_inverse(search *s)
+{
+    int64_t length = ph_dim(s->matrix, 0) - 2, taps = ph_dim(s->matrix, 1);
+    s->basis = (ph_basis){.length = length,
+                          .bins = length / 2 + 1,
+                          .taps = taps,
+                          .parts = 2,
+                          .is_pseudo_inverse = true};
+    if (length % 2 || taps % 2 || taps >= length || length > MOST_PADDING * taps)
+        return false;
+    /* The first row is the window, scaled, and so is the last of the cosines but for its signs. */
+    block cosines = block_of(s, 0);
+    double scale = (double)(length + taps) / (double)length;
+    for (int64_t tap = 0; tap < taps; tap++)
+        s->window[tap] = scale * weight(&cosines, 0, tap);
+    double tolerance = rounding_of(s, &cosines);
+    if (!(tolerance > 0 && isfinite(tolerance)) ||
+        fabs(weight(&cosines, length / 2, 2) - weight(&cosines, 0, 2)) > tolerance)
+        return false;
+
+    make_waves(s, length);
+    for (int part = 0; part < 2; part++) {
+        block b = block_of(s, part);
+        double sign = inverse_row_agrees(s, &b, s->waves[part], 1, 1, tolerance) ? 1 : -1;
+        for (int64_t bin = 0; bin < b.bins; bin++) {
+            if (!inverse_row_agrees(s, &b, s->waves[part], bin, sign, tolerance))
+                return false;
+            s->gains[part * b.bins + bin] = sign;
+        }
+    }
+    return true;
+}
+
 static const void *look_for_basis(ph_region *memory, void *argument)
 {
     search *s = argument;
@@ -215,7 +288,7 @@ static const void *look_for_basis(ph_region *memory, void *argument)
     s->gains = PH_NEW_ARRAY(s->planning->work, double, rows);
     if (s->like ? !try_partner(s)
                 : !try_arrangement(s, 2, false) && !try_arrangement(s, 2, true) &&
-                      !try_arrangement(s, 1, false))
+                      !try_arrangement(s, 1, false) && !try_pseudo_inverse(s))
         return NULL;
     s->basis.id = s->id;
     s->basis.window = ph_region_copy(memory, s->window, taps * sizeof(double));

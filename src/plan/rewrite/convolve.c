@@ -29,7 +29,11 @@ static double fft_cost(const ph_step *step, int axis, int64_t span)
         return HUGE_VAL;
     double each_block =
         (double)(ph_dim(x, 1) + ph_dim(y, 1)) * transform + filters * (mixes ? mixing : filtering);
+    /* Mixing is a product for each bin of each group, which costs this much however small. */
+    const double setting_out = 1500;
+    double groups = (double)((const ph_conv_params *)step->params)->groups;
     double once =
+        (mixes ? groups * setting_out : 0) +
         filters * ((mixes ? fetching : 0) + (ph_is_constant(w) ? 0 : transform + 2 * filtering));
     return (double)block * ((double)ph_ceil_div(span, block - taps + 1) * each_block + once);
 }
