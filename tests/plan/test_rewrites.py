@@ -62,6 +62,36 @@ def test_a_spectrum_that_is_still_needed_is_not_computed_twice():
     assert transforms(steps) == 1
 
 
+@pytest.mark.parametrize("root_is_read", [False, True])
+def test_the_square_of_a_magnitude_is_a_power(root_is_read):
+    x, bank = noise(7, 64, 1), np.eye(33, 12, dtype=np.float32)
+    magnitude = np.abs(np.fft.rfft(x[..., 0].astype(np.float64)))
+    steps = check(
+        "s = DFT <onesided = 1> (x) m = ReduceL2 <keepdims = 0> (s, last) p = Pow(m, two) "
+        + ("y = Add(p, m)" if root_is_read else "y = MatMul(p, bank)"),
+        {"x": x},
+        {"last": ints(-1), "two": np.float32(2), "bank": bank},
+        magnitude**2 + magnitude if root_is_read else magnitude**2 @ bank,
+    )
+    assert transforms(steps) == 1
+    assert len(steps) == 1 + root_is_read
+
+
+@pytest.mark.parametrize("masking", ["Mul(t, mask)", "Mul(mask, t)", "Div(t, mask)"])
+def test_a_real_mask_goes_on_each_part_of_a_spectrum(masking):
+    x, mask = noise(40, 128, 1), 1 + np.abs(noise(65, 40, 1, seed=1))
+    gains = mask[..., 0].astype(np.float64) ** (-1 if "Div" in masking else 1)
+    steps = check(
+        f"s = DFT <onesided = 1> (x) t = Transpose <perm = [1, 0, 2]> (s) m = {masking} "
+        "b = Transpose <perm = [1, 0, 2]> (m) y = DFT <onesided = 1, inverse = 1> (b)",
+        {"x": x, "mask": mask},
+        {},
+        np.fft.irfft(np.fft.rfft(x[..., 0].astype(np.float64)) * gains.T)[..., None],
+    )
+    assert {"simplify", "layout"} <= rewrites(steps)
+    assert len(steps) == 4
+
+
 def test_scales_windows_zeros_and_crops_go_into_the_transform():
     x, window = noise(5, 50, 1), noise(50, 1, seed=1)
     spectrum = np.fft.fft((x * window)[..., 0].astype(np.float64), 96)[:, 3:40] / 3

@@ -144,8 +144,21 @@ static void fold_sum_of_squares(ph_draft *draft, ph_step *sum)
     }
 }
 
+/* Exporters write a power as abs(z) ** 2, with a root that the square undoes. */
+static const ph_view *fold_square(ph_draft *draft, const ph_step *product)
+{
+    const ph_view *root = product->operands[0];
+    const ph_step *fft = ph_made_by(root, PH_FFT);
+    if (!fft || !ph_same_view(root, product->operands[1]) || root->buffer->residence->uses != 2 ||
+        params_of(fft)->result != PH_FFT_MAGNITUDE || ph_step_input(fft, 2))
+        return NULL;
+    return ph_moved_to(draft, root, with_result(draft, fft, PH_FFT_POWER));
+}
+
 const ph_view *ph_fold_power(ph_draft *draft, ph_step *step)
 {
+    if (ph_only_op(step) == PH_MAP_MUL)
+        return fold_square(draft, step);
     if (ph_only_op(step) == PH_MAP_ADD)
         fold_sum_of_squares(draft, step);
     if (ph_only_op(step) != PH_MAP_SQRT)

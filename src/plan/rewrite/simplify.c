@@ -30,6 +30,23 @@ static const ph_view *scale_factor(ph_draft *draft, ph_map_op op, const ph_view 
                                     &ph_step_output(product, 0)->shape));
 }
 
+/* A real mask on a spectrum goes on each part by itself. Then the parts can lie in two planes, in
+ * the mask's order, and no loop runs over pairs. */
+static const ph_view *mask_by_parts(ph_lowering *l, ph_map_op op, const ph_view *spectrum,
+                                    const ph_view *mask)
+{
+    enum { LEAST_ELEMENTS = 4096 };
+    if (l->planning->device || ph_count(spectrum) < LEAST_ELEMENTS ||
+        !ph_made_by(spectrum, PH_FFT) || ph_dim(spectrum, -1) != 2 || ph_stride(mask, -1) != 0 ||
+        ph_is_constant(mask))
+        return NULL;
+    const ph_view *parts[2];
+    for (int i = 0; i < 2; i++)
+        parts[i] =
+            ph_binary(l, op, ph_slice(l, spectrum, -1, i, 1, 1), ph_slice(l, mask, -1, 0, 1, 1));
+    return ph_concat(l, parts, 2, -1);
+}
+
 static const ph_view *simplify_map(ph_draft *draft, const ph_step *step)
 {
     ph_lowering *l = &draft->lowering;
@@ -40,10 +57,12 @@ static const ph_view *simplify_map(ph_draft *draft, const ph_step *step)
     if (is_scalar(l, b, 1))
         return a;
     const ph_view *scaled = scale_factor(draft, op, a, b);
+    if (!scaled)
+        scaled = mask_by_parts(l, op, a, b);
     if (scaled)
         return scaled;
     if (op == PH_MAP_MUL)
-        return is_scalar(l, a, 1) ? b : NULL;
+        return is_scalar(l, a, 1) ? b : mask_by_parts(l, op, b, a);
     /* Only a power of two has an exact reciprocal. */
     double divisor;
     int exponent;
