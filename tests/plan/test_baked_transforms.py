@@ -171,3 +171,22 @@ def test_many_small_groups_on_a_short_signal_stay_direct():
     frames = frames_of(x, 128, 1).reshape(16, 4, 200, 128)
     want = np.einsum("gctk,gmck->gmt", frames, w.reshape(16, 4, 4, 128)).reshape(1, 64, 200)
     assert transforms(check("y = Conv <group = 16> (x, w)", {"x": x}, {"w": w}, want, 1e-5)) == 0
+
+
+@pytest.mark.parametrize("down, up", [(441, 160), (147, 320)])
+@pytest.mark.parametrize("length", [100, 5000])
+@pytest.mark.parametrize("order", [[0, 1, 2], [0, 2, 1]])
+def test_a_polyphase_resampler_skips_its_zeros(down, up, length, order):
+    reach = 6 * down // min(down, up) + 1
+    times = (np.arange(-reach, reach + down) / down - np.arange(up)[:, None] / up) * min(down, up)
+    w = (np.sinc(times) * np.maximum(1 - np.abs(times) / 6, 0)).astype(np.float32)
+    x, bias = noise(2, 1, length), noise(up, seed=1)
+    frames = frames_of(np.pad(x[:, 0], ((0, 0), (reach, reach + down))), w.shape[1], down)
+    steps = check(
+        f"c = Conv <strides = [{down}], pads = [{reach}, {reach + down}]> (x, w, b) "
+        f"y = Transpose <perm = {order}> (c)",
+        {"x": x},
+        {"w": w[:, None], "b": bias},
+        (frames @ w.T + bias).transpose(0, 2, 1).transpose(order),
+    )
+    assert "gemm banded" in [step["kernel"] for step in steps]

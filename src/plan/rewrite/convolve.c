@@ -1,4 +1,5 @@
-/* Runs a convolution with long filters through FFTs, where that is cheaper. */
+/* Runs a convolution with long filters through FFTs or as a banded product, where that is cheaper.
+ */
 #include <math.h>
 
 #include "plan/rewrite/linear.h"
@@ -71,4 +72,22 @@ const ph_view *ph_convolve_by_fft(ph_draft *draft, ph_step *step)
     shape.dims[shape.rank - 1] = count;
     y = ph_move_axis(l, ph_move_axis(l, ph_reshape(l, y, shape), -2, 1), -1, axis);
     return ph_with_bias(l, step, y);
+}
+
+/* A polyphase resampler has a filter for each phase, each zero but for a few taps. A product skips
+ * such zeros, and a convolution does not. */
+const ph_view *ph_convolve_by_bands(ph_draft *draft, ph_step *step)
+{
+    enum { LEAST_FILTERS = 16, LEAST_TAPS = 64, MOST_OVERLAP = 4 };
+    ph_lowering *l = &draft->lowering;
+    ph_linear linear;
+    if (step->primitive != PH_CONV || l->planning->device || !ph_as_linear(l, step, &linear) ||
+        linear.form != PH_LINEAR_FRAMES || ph_dim(linear.matrix, 0) < LEAST_FILTERS ||
+        ph_dim(linear.matrix, 1) < LEAST_TAPS)
+        return NULL;
+    const ph_view *bank = ph_move_axis(l, linear.matrix, 0, 1);
+    int64_t hop = ((const ph_conv_params *)step->params)->window.strides[linear.axis - 2];
+    if (ph_dim(bank, 0) / MOST_OVERLAP > hop || !ph_is_banded(l, bank))
+        return NULL;
+    return ph_linear_output(l, &linear, ph_matmul(l, ph_linear_input(l, &linear), bank, NULL));
 }

@@ -1,7 +1,7 @@
 /* Moves the work around a transform into it, where it runs on a tile that is in cache. */
 #include <math.h>
 
-#include "plan/rewrite/rule.h"
+#include "plan/rewrite/linear.h"
 
 static const ph_fft_params *params_of(const ph_step *fft)
 {
@@ -171,31 +171,6 @@ const ph_view *ph_fold_power(ph_draft *draft, ph_step *step)
     return ph_moved_to(draft, power, with_result(draft, fft, PH_FFT_MAGNITUDE));
 }
 
-typedef struct bank_question {
-    ph_planning *planning;
-    const ph_view *bank;
-} bank_question;
-
-/* Any pointer, if the bands' spans cover a small part of the matrix. */
-static const void *judge_bank(ph_region *memory, void *argument)
-{
-    const bank_question *question = argument;
-    const ph_view *bank = question->bank;
-    const void *data = ph_constant_data(question->planning, bank);
-    int64_t covered = 0, allowed = ph_count(bank) / 5;
-    for (int64_t band = 0; band < ph_dim(bank, 1) && covered <= allowed; band++) {
-        int64_t first = 0, end = ph_dim(bank, 0), column = band * bank->strides[1];
-        while (first < end &&
-               ph_load_double(bank->type, data, column + first * bank->strides[0]) == 0)
-            first++;
-        while (first < end &&
-               ph_load_double(bank->type, data, column + (end - 1) * bank->strides[0]) == 0)
-            end--;
-        covered += end - first;
-    }
-    return covered <= allowed ? ph_region_alloc(memory, 1) : NULL;
-}
-
 /* A product's constant operand as [terms, results], if it is the same for every batch and banded.
  */
 static const ph_view *banded_operand(ph_lowering *l, const ph_step *gemm, int operand)
@@ -206,9 +181,7 @@ static const ph_view *banded_operand(ph_lowering *l, const ph_step *gemm, int op
     if (bank->shape.rank > 2)
         return NULL;
     bank = operand == 0 ? ph_move_axis(l, bank, 0, 1) : bank;
-    ph_hash key = ph_hash_view(ph_hash_string((ph_hash){0}, "is banded"), bank);
-    return ph_shared(l->planning, key, judge_bank, &(bank_question){l->planning, bank}) ? bank
-                                                                                        : NULL;
+    return ph_is_banded(l, bank) ? bank : NULL;
 }
 
 const ph_view *ph_fold_bank(ph_draft *draft, ph_step *step)

@@ -153,3 +153,34 @@ const ph_view *ph_linear_output(ph_lowering *l, const ph_linear *linear, const p
     return ph_with_bias(l, step,
                         linear->form == PH_LINEAR_CHANNELS ? y : ph_move_axis(l, y, -1, axis));
 }
+
+typedef struct bank_question {
+    ph_planning *planning;
+    const ph_view *bank;
+} bank_question;
+
+/* Any pointer, if the bands' spans cover a small part of the matrix. */
+static const void *judge_bank(ph_region *memory, void *argument)
+{
+    const bank_question *question = argument;
+    const ph_view *bank = question->bank;
+    const void *data = ph_constant_data(question->planning, bank);
+    int64_t covered = 0, allowed = ph_count(bank) / 5;
+    for (int64_t band = 0; band < ph_dim(bank, 1) && covered <= allowed; band++) {
+        int64_t first = 0, end = ph_dim(bank, 0), column = band * bank->strides[1];
+        while (first < end &&
+               ph_load_double(bank->type, data, column + first * bank->strides[0]) == 0)
+            first++;
+        while (first < end &&
+               ph_load_double(bank->type, data, column + (end - 1) * bank->strides[0]) == 0)
+            end--;
+        covered += end - first;
+    }
+    return covered <= allowed ? ph_region_alloc(memory, 1) : NULL;
+}
+
+bool ph_is_banded(ph_lowering *l, const ph_view *bank)
+{
+    ph_hash key = ph_hash_view(ph_hash_string((ph_hash){0}, "is banded"), bank);
+    return ph_shared(l->planning, key, judge_bank, &(bank_question){l->planning, bank}) != NULL;
+}

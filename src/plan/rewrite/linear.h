@@ -29,6 +29,9 @@ const ph_view *ph_linear_input(ph_lowering *l, const ph_linear *linear);
 /* The step's result, from the matrix's as [..., results]. */
 const ph_view *ph_linear_output(ph_lowering *l, const ph_linear *linear, const ph_view *y);
 
+/* Whether the non-zeros of each column of a constant [terms, results] lie close together. */
+bool ph_is_banded(ph_lowering *l, const ph_view *bank);
+
 /* Adds a convolution's bias, if it has one, to [N, M, ...]. */
 const ph_view *ph_with_bias(ph_lowering *l, const ph_step *convolution, const ph_view *y);
 

@@ -50,6 +50,7 @@ static const struct pass {
                {ph_find_baked_dft, PH_REWRITE_BAKED_DFT}}},
     {.rules = {{ph_find_baked_sine, PH_REWRITE_BAKED_DFT},
                {ph_join_updates, PH_REWRITE_JOIN_UPDATES},
+               {ph_convolve_by_bands, PH_REWRITE_SIMPLIFY},
                {ph_convolve_by_fft, PH_REWRITE_FFT_CONVOLUTION},
                {ph_fold_pad, PH_REWRITE_FOLD_PAD}}},
     {.rules = {{ph_crop, PH_REWRITE_CROP}}, .is_backward = true},
