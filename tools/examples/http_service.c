@@ -193,8 +193,10 @@ static bool serve(service *self, const struct sockaddr_in *address, unsigned wor
     sigaddset(&stops, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     pthread_key_create(&self->session, free_session);
+    /* Not epoll, under which a client that hangs up in mid-request keeps its place until it times
+     * out. */
     struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_AUTO_INTERNAL_THREAD, ntohs(address->sin_port), NULL, NULL, handle, self,
+        MHD_USE_POLL_INTERNAL_THREAD, ntohs(address->sin_port), NULL, NULL, handle, self,
         MHD_OPTION_SOCK_ADDR, address, MHD_OPTION_THREAD_POOL_SIZE, workers,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
         (unsigned)(2 * self->seconds) + 1, MHD_OPTION_NOTIFY_COMPLETED, end, NULL, MHD_OPTION_END);
