@@ -17,10 +17,10 @@
 #endif
 #endif
 
-/* Kernels force inlining and unrolling, because the user's CFLAGS decide the -O level. Clang would
- * take minutes over a file to instrument every copy, and would check nothing more. */
+/* Kernels force inlining and unrolling, because the user's CFLAGS decide the -O level. But not in
+ * variants that are seldom run, nor where Clang would take minutes to instrument every copy. */
 #define PH_NOINLINE __attribute__((noinline))
-#if defined(__clang__) && defined(PH_ADDRESS_SANITIZER)
+#if defined(PH_COMPACT) || (defined(__clang__) && defined(PH_ADDRESS_SANITIZER))
 #define PH_INLINE static inline
 #define PH_UNROLL
 #else

@@ -12,7 +12,7 @@ src_simd_libscalar_f32_la_SOURCES = $(simd_sources)
 src_simd_libscalar_f32_la_CFLAGS = $(AM_CFLAGS) -DPH_TARGET_SCALAR -DPH_REAL_BITS=32
 src_simd_libscalar_f32_la_LIBTOOLFLAGS = $(compile_once)
 src_simd_libscalar_f64_la_SOURCES = $(simd_sources)
-src_simd_libscalar_f64_la_CFLAGS = $(AM_CFLAGS) -DPH_TARGET_SCALAR -DPH_REAL_BITS=64
+src_simd_libscalar_f64_la_CFLAGS = $(AM_CFLAGS) -DPH_TARGET_SCALAR -DPH_REAL_BITS=64 -DPH_COMPACT
 src_simd_libscalar_f64_la_LIBTOOLFLAGS = $(compile_once)
 
 if HAVE_SSE2
@@ -21,7 +21,8 @@ src_simd_libsse2_f32_la_SOURCES = $(simd_sources)
 src_simd_libsse2_f32_la_CFLAGS = $(AM_CFLAGS) $(SSE2_CFLAGS) -DPH_TARGET_SSE2 -DPH_REAL_BITS=32
 src_simd_libsse2_f32_la_LIBTOOLFLAGS = $(compile_once)
 src_simd_libsse2_f64_la_SOURCES = $(simd_sources)
-src_simd_libsse2_f64_la_CFLAGS = $(AM_CFLAGS) $(SSE2_CFLAGS) -DPH_TARGET_SSE2 -DPH_REAL_BITS=64
+src_simd_libsse2_f64_la_CFLAGS = $(AM_CFLAGS) $(SSE2_CFLAGS) -DPH_TARGET_SSE2 -DPH_REAL_BITS=64 \
+	-DPH_COMPACT
 src_simd_libsse2_f64_la_LIBTOOLFLAGS = $(compile_once)
 endif
 
