@@ -38,10 +38,10 @@ unit_tests() {
     record "CMocka tests: $tests"
 }
 
-# python_tests [PYTEST ARGUMENT...]
+# python_tests PYTEST_ARGUMENT...
 python_tests() {
     say "Python tests"
-    logged python-tests "${python[@]}" -B -m pytest -q "${@:-$root/tests}"
+    logged python-tests "${python[@]}" -B -m pytest -q "$@"
     record "pytest: $(tail -n 1 "$build/python-tests.log")"
 }
 python=("$venv/bin/python")
@@ -67,7 +67,7 @@ corpus_tests() {
 stage_default() {
     build_as default
     unit_tests
-    python_tests
+    python_tests -n "$jobs" "$root/tests"
     corpus_tests
     isas=$(runnable_isas | tail -n 1) corpus_tests --no-optimize
 }
@@ -83,13 +83,13 @@ stage_sanitize() {
     # Python loads the library late, so the sanitizer must come first; and Python itself leaks.
     python=(env "LD_PRELOAD=$(gcc -print-file-name=libasan.so) libstdc++.so.6"
         "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0" PHASOR_SANITIZED=1 "${python[@]}")
-    python_tests --capture=sys "$root/tests"
+    python_tests -n "$jobs" --capture=sys "$root/tests"
 }
 
 stage_clang() {
     build_as clang --enable-werror CC=clang
     unit_tests
-    python_tests
+    python_tests -n "$jobs" "$root/tests"
     corpus_tests
 }
 
