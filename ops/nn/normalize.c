@@ -12,7 +12,10 @@ static ph_shape around(const ph_view *x, int from, int to)
 
 static uint32_t axes_from(const ph_view *x, int axis)
 {
-    return (1U << x->shape.rank) - (1U << axis);
+    uint32_t axes = 0;
+    for (int d = 0; d < x->shape.rank; d++)
+        axes |= (uint32_t)(d >= axis) << d;
+    return axes;
 }
 
 static double epsilon_of(ph_lowering *l)

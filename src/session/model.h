@@ -17,7 +17,7 @@ struct phasor_model {
     phasor_model_info info;
     uint64_t fingerprint;
     size_t own_output_count; /* the options' extra outputs follow them */
-    uint64_t seed; /* 0 for a fresh one in each session */
+    uint64_t seed;           /* 0 for a fresh one in each session */
 };
 
 /* Gives the document, made in `region`; failures are thrown. */

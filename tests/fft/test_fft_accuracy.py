@@ -27,7 +27,8 @@ def results(kind, x, out, n):
     for isa in phasor.isas():
         yield isa, transform(kind, x, out, lengths=[n], isa=isa)
         if len(x) > 1 and n >= 64:
-            rows = [transform(kind, a, b, lengths=[n], isa=isa) for a, b in zip(x[:8], out)]
+            pairs = zip(x[:8], out[:8], strict=True)
+            rows = [transform(kind, a, b, lengths=[n], isa=isa) for a, b in pairs]
             yield f"{isa}, one at a time", np.stack(rows)
 
 

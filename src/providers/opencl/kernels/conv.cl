@@ -24,11 +24,11 @@ typedef struct {
 #define STORE(sum, channel_, y_offset_, addend_offset_)                                            \
     do {                                                                                           \
         if (f.has_bias)                                                                            \
-            sum += bias[(channel_) * f.bias_step];                                                 \
+            sum += bias[(channel_)*f.bias_step];                                                   \
         if (f.has_addend)                                                                          \
-            sum += addend[(addend_offset_) + (channel_) * f.addend.channel];                       \
+            sum += addend[(addend_offset_) + (channel_)*f.addend.channel];                         \
         ACTIVATE(sum, activation);                                                                 \
-        y[(y_offset_) + (channel_) * w.y.channel] = sum;                                           \
+        y[(y_offset_) + (channel_)*w.y.channel] = sum;                                             \
     } while (0)
 
 #ifdef TILED
@@ -84,7 +84,8 @@ KERNEL convolve(tile_shape tile, __local number4 *room, divisor row_tiles, divis
     for (int i = item; i < COLUMNS; i += GROUP_SIZE) {
         int image = min(first_column + i, positions - 1);
         SPLIT3(position, &image, w.outputs);
-        columns[i].xy = (int2)(OFFSET(w.y, image, 0, position), OFFSET(f.addend, image, 0, position));
+        columns[i].xy =
+            (int2)(OFFSET(w.y, image, 0, position), OFFSET(f.addend, image, 0, position));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_SUM(sum, row, column,
@@ -130,7 +131,8 @@ KERNEL convolve(PARAMETERS)
     {
         int3 reach = target - input * stride, tap = reach / dilation;
         if (all(tap * dilation == reach))
-            sum += x[OFFSET(w.x, image, channel * tap_step.x * taps.x + offset_of(tap, tap_step), input)];
+            sum += x[OFFSET(w.x, image, channel * tap_step.x * taps.x + offset_of(tap, tap_step),
+                            input)];
     }
     STORE(sum, channel, OFFSET(w.y, image, 0, position), 0);
 }

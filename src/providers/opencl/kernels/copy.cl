@@ -18,7 +18,8 @@ typedef NEST_OF(4) tile_nest;
 enum { Y, X, ROW, COLUMN };
 
 /* The vectors are {rows, columns}. */
-KERNEL transpose(BUFFER(y), BUFFER(x), int first, tile_nest tiles, int2 extent, int2 y_step, int2 x_step)
+KERNEL transpose(BUFFER(y), BUFFER(x), int first, tile_nest tiles, int2 extent, int2 y_step,
+                 int2 x_step)
 {
     OPEN(T, y);
     OPEN(const T, x);

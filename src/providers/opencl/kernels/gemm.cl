@@ -22,7 +22,7 @@ typedef struct {
     OPEN(const B_TYPE, b_zero)
 
 #define PLACE(operand, row, column)                                                                \
-    (at[operand] + (row) * p.row_steps[operand] + (column) * p.column_steps[operand])
+    (at[operand] + (row)*p.row_steps[operand] + (column)*p.column_steps[operand])
 
 #ifdef HAS_ZEROS
 #define LESS_ZERO(value, zero, operand, row, column)                                               \
@@ -31,9 +31,9 @@ typedef struct {
 #define LESS_ZERO(value, zero, operand, row, column) (value)
 #endif
 #define A_AT(row, k)                                                                               \
-    (NUMBER) LESS_ZERO(a[PLACE(A, row, 0) + (k) * p.a_depth_step], a_zero, A_ZERO, row, 0)
+    (NUMBER) LESS_ZERO(a[PLACE(A, row, 0) + (k)*p.a_depth_step], a_zero, A_ZERO, row, 0)
 #define B_AT(k, column)                                                                            \
-    (NUMBER) LESS_ZERO(b[PLACE(B, 0, column) + (k) * p.b_depth_step], b_zero, B_ZERO, 0, column)
+    (NUMBER) LESS_ZERO(b[PLACE(B, 0, column) + (k)*p.b_depth_step], b_zero, B_ZERO, 0, column)
 
 #ifndef ACTIVATES
 #undef ACTIVATE
@@ -71,7 +71,8 @@ KERNEL multiply_tiles(tile_shape tile, __local number4 *room, PARAMETERS)
     EACH_SUM(sum, row, column, if (row < rows && column < columns) STORE(sum, row, column))
 }
 
-/* For a result too thin or too small for tiles. The nest counts its elements, and a team makes each. */
+/* For a result too thin or too small for tiles. The nest counts its elements, and a team makes
+ * each. */
 KERNEL multiply_lines(teams crew, PARAMETERS)
 {
     OPEN_ALL;

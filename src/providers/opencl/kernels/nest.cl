@@ -23,8 +23,8 @@ INLINE int split(int *n, divisor d)
     return digit;
 }
 
-/* Loops over `count` elements of several operands. The inner axes come first, from the innermost on.
- * The outermost needs no division, and always has the last place. */
+/* Loops over `count` elements of several operands. The inner axes come first, from the innermost
+ * on. The outermost needs no division, and always has the last place. */
 #define NEST_OF(operands)                                                                          \
     struct {                                                                                       \
         int inner_rank, count;                                                                     \
@@ -44,8 +44,8 @@ INLINE int split(int *n, divisor d)
     EACH_AXIS(axis_, loops)                                                                        \
     {                                                                                              \
         int digit_ = DIGIT(at##_rest, axis_, loops);                                               \
-        UNROLL for (int k_ = 0; k_ < (operands); k_++)                                             \
-            at[k_] += (uint)digit_ * loops.strides[k_][axis_];                                     \
+        UNROLL for (int k_ = 0; k_ < (operands); k_++) at[k_] +=                                   \
+            (uint)digit_ * loops.strides[k_][axis_];                                               \
     }
 
 /* The items of a work-group form teams of 2^lane_bits lanes, and a team makes one result. */

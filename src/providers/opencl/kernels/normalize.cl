@@ -10,7 +10,8 @@ enum { SOFTMAX, LOG_SOFTMAX, STANDARDIZE, ROOT_MEAN_SQUARE };
 #define SUM(total, term)                                                                           \
     do {                                                                                           \
         T lost = total = 0;                                                                        \
-        EACH {                                                                                     \
+        EACH                                                                                       \
+        {                                                                                          \
             T addend = (term) + lost, sum = total + addend;                                        \
             lost = isfinite(sum) ? addend - (sum - total) : 0;                                     \
             total = sum;                                                                           \

@@ -12,8 +12,9 @@ KERNEL pool(BUFFER(y), BUFFER(x), window w, int4 end_pads, int op)
         T element = x[OFFSET(w.x, image, channel, start + tap * dilation)];
         result = op == MAX ? GREATEST(result, element) : result + element;
     }
-    int3 counted = op == MEAN ? high - low
-                              : taps_before(TRIPLE(w.inputs) + end_pads.xyz - start, dilation, taps);
+    int3 counted = op == MEAN
+                       ? high - low
+                       : taps_before(TRIPLE(w.inputs) + end_pads.xyz - start, dilation, taps);
     y[OFFSET(w.y, image, channel, position)] =
         op >= MEAN ? result / ((T)counted.x * counted.y * counted.z) : result;
 }

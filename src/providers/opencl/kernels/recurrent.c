@@ -117,8 +117,8 @@ static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
     for (int64_t first = 0; first == 0 || first < l.steps; first += span) {
         int64_t end = ph_min(first + span, l.steps);
         ph_cl_launch_items(&draft, "recur", (int64_t)l.batch * l.directions * draft.group_size,
-                           OPERATIONS_PER_PRODUCT *
-                               (double)((end - first) * products) / (double)draft.group_size);
+                           OPERATIONS_PER_PRODUCT * (double)((end - first) * products) /
+                               (double)draft.group_size);
         for (int i = 0; i < PH_RECURRENT_INPUTS; i++)
             if (i == PH_RECURRENT_R && columns)
                 ph_cl_pass_table(draft.job, columns);

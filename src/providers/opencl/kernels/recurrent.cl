@@ -56,12 +56,12 @@ static __attribute__((noinline)) T gate(T x, __global const T *f)
     }                                                                                              \
     barrier(CLK_LOCAL_MEM_FENCE)
 
-#define BOTH(g) (input[(g) * H + unit] + shares[(g) * H + unit])
-#define PEEP(g) (l.has & HAS_PEEPHOLES ? peepholes[(g) * H + unit] * c[unit] : 0)
+#define BOTH(g) (input[(g)*H + unit] + shares[(g)*H + unit])
+#define PEEP(g) (l.has & HAS_PEEPHOLES ? peepholes[(g)*H + unit] * c[unit] : 0)
 
 KERNEL recur(BUFFER(x), BUFFER(r), BUFFER(bias), BUFFER(lengths), BUFFER(first_h), BUFFER(first_c),
-             BUFFER(peepholes), BUFFER(last_h), BUFFER(last_c), BUFFER(y), BUFFER(functions), layer l,
-             int first, int end, __local T *room, FAULT)
+             BUFFER(peepholes), BUFFER(last_h), BUFFER(last_c), BUFFER(y), BUFFER(functions),
+             layer l, int first, int end, __local T *room, FAULT)
 {
     OPEN(const T, x);
     OPEN(const T, r);

@@ -1,6 +1,6 @@
-/* A team reduces one part of one result's terms. With several parts the teams leave partial results,
- * which a second launch reduces in turn. The host defines T, the result's type RESULT, the type WIDE
- * in which to compute, and either SEARCHES or COMBINE and IDENTITY. */
+/* A team reduces one part of one result's terms. With several parts the teams leave partial
+ * results, which a second launch reduces in turn. The host defines T, the result's type RESULT, the
+ * type WIDE in which to compute, and either SEARCHES or COMBINE and IDENTITY. */
 typedef NEST_OF(2) result_nest;
 typedef NEST_OF(1) term_nest;
 

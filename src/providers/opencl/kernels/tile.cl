@@ -1,7 +1,7 @@
-/* A tile of a matrix product, for gemm.cl and conv.cl. A work-group stages DEPTH terms of the tile's
- * rows and columns in local memory, and each item keeps 4 x 8 sums in registers. Its columns are two
- * runs of four, half a tile apart, so that neighbouring items read and write neighbouring places.
- * The tile's shape is an argument. The host defines NUMBER, and MULTIPLY_ADD for it. */
+/* A tile of a matrix product, for gemm.cl and conv.cl. A work-group stages DEPTH terms of the
+ * tile's rows and columns in local memory, and each item keeps 4 x 8 sums in registers. Its columns
+ * are two runs of four, half a tile apart, so that neighbouring items read and write neighbouring
+ * places. The tile's shape is an argument. The host defines NUMBER, and MULTIPLY_ADD for it. */
 typedef VECTOR(NUMBER, 4) number4;
 typedef VECTOR(NUMBER, 8) number8;
 
@@ -18,8 +18,8 @@ typedef struct {
 #define MY_ROW (4 * ((int)get_local_id(0) >> (tile.column_bits - 3)))
 #define MY_COLUMN (4 * ((int)get_local_id(0) & (COLUMNS / 8 - 1)))
 
-/* Runs `place = value` for each k and i of DEPTH x 2^bits. Neighbouring items take neighbouring k if
- * `along_depth`, and else neighbouring i. */
+/* Runs `place = value` for each k and i of DEPTH x 2^bits. Neighbouring items take neighbouring k
+ * if `along_depth`, and else neighbouring i. */
 #define STAGE(k, i, bits, along_depth, statement)                                                  \
     for (int e_ = get_local_id(0); e_ < DEPTH << (bits); e_ += GROUP_SIZE) {                       \
         int k = (along_depth) ? e_ % DEPTH : e_ >> (bits);                                         \

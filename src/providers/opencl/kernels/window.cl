@@ -41,7 +41,7 @@ INLINE bool is_within(int position, int extent)
     int channel = split(&image, w.channels)
 
 #define OFFSET(steps, image_, channel_, position)                                                  \
-    ((image_) * steps.image + (channel_) * steps.channel + offset_of(position, TRIPLE(steps.axes)))
+    ((image_)*steps.image + (channel_)*steps.channel + offset_of(position, TRIPLE(steps.axes)))
 
 /* The number of taps, from 0, that lie less than `distance` from the first. */
 INLINE int3 taps_before(int3 distance, int3 dilation, int3 taps)
