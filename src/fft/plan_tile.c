@@ -81,11 +81,13 @@ const ph_fft_tile_plan *ph_fft_plan_tile(const ph_fft_planner *planner, int64_t 
     *plan = (ph_fft_tile_plan){
         .method = method, .length = length, .rows = 2 * inner_length + 2, .slots = slots};
     plan->inner = ph_fft_plan_passes(planner, inner_length, false);
-    plan->convolution = ph_fft_plan_convolution(planner, method, length, inner_length, inverse);
+    ph_fft_convolution convolution =
+        ph_fft_plan_convolution(planner, method, length, inner_length, inverse);
+    plan->convolution = convolution;
     if (method == PH_METHOD_RADER) {
         slots[0] = (uint32_t)inner_length;
         for (int64_t j = 0; j < inner_length; j++)
-            slots[plan->convolution.order[j]] = plan->inner->slots[j];
+            slots[convolution.order[j]] = plan->inner->slots[j];
     } else {
         for (int64_t j = 0; j < length; j++)
             slots[j] = plan->inner->slots[j];

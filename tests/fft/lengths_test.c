@@ -58,7 +58,8 @@ static void fill(const example *e, phasor_type type, int64_t batch, void *in)
 /* The root mean square, relative to that of a result of such noise. */
 static double error_of(const example *e, phasor_type type, int64_t row, const void *out)
 {
-    long double sum = 0, count = 0;
+    long double sum = 0;
+    int64_t count = 0;
     for (int64_t k = e->outputs - 1; k >= 0; k -= e->step, count++) {
         int64_t at = (row * e->outputs + k) * e->out_parts;
         double im = e->out_parts == 2 ? ph_load_double(type, out, at + 1) : 0;

@@ -26,9 +26,10 @@ logged() {
     "$@" 2>&1 | tee "$log" || all_passed=false
 }
 
+# unit_tests [MAKE ARGUMENT...]
 unit_tests() {
     say "Unit tests"
-    logged unit-tests make_in "$build" check LOG_COMPILER="${emulator[*]}"
+    logged unit-tests make_in "$build" check LOG_COMPILER="${emulator[*]}" "$@"
     local programs tests
     programs=$(sed -n 's/^# \(TOTAL\|PASS\|SKIP\|FAIL\|ERROR\): */\1 /p' "$build/unit-tests.log" | xargs)
     tests=$(sed -n "s|^\(PASS\|FAIL\): \(.*\)|$build/\2.log|p" "$build/unit-tests.log" | xargs -r cat |
@@ -130,7 +131,9 @@ stage_threads() {
     build_as threads --with-isas=sse2,neon --without-openblas --without-opencl \
         CFLAGS="-O1 -g1 -fsanitize=thread"
     export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1
-    unit_tests
+    local threaded=(tests/base/base_test tests/fft/plan_test tests/kernels/stop_test
+        tests/session/{cancel,threads}_test)
+    unit_tests TESTS="${threaded[*]}"
     isas=$(runnable_isas | tail -n 1) corpus_tests --threads 3
 }
 

@@ -59,7 +59,7 @@ bool ph_find_walk(const ph_view *view, const ph_shape *tensor, ph_walk *walk)
         int d = 0;
         while (d < tensor->rank && (tensor->dims[d] == 1 || dense.strides[d] > llabs(stride)))
             d++;
-        if (d == tensor->rank || stride % dense.strides[d] != 0)
+        if (d >= tensor->rank || stride % dense.strides[d] != 0)
             return false;
         walk->along[axis] = d;
         walk->steps[axis] = stride / dense.strides[d];

@@ -14,6 +14,7 @@ static int nesting_of(const ph_buffer *buffer)
     return depth;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.NullDereference): no copy or piece has an omitted operand */
 static bool may_move(const ph_view *source, const ph_view *target)
 {
     const ph_residence *residence = source->buffer->residence;
@@ -74,6 +75,7 @@ static bool is_read_again(const ph_step *step, int input)
             return true;
     return false;
 }
+/* NOLINTEND(clang-analyzer-core.NullDereference) */
 
 static void drop_placed_pieces(ph_draft *draft, ph_step *step, size_t time)
 {
