@@ -72,8 +72,9 @@ PH_INLINE vec fold_lanes(ph_reduce_op op, vec partials[LANES])
 {
     PH_UNROLL
     for (int round = 1; round <= __builtin_ctz(LANES); round++) {
+        const ptrdiff_t count = LANES >> round;
         PH_UNROLL
-        for (ptrdiff_t i = 0; i < LANES >> round; i++) {
+        for (ptrdiff_t i = 0; i < count; i++) {
             vec even, odd;
             vdeinterleave(partials[2 * i], partials[2 * i + 1], &even, &odd);
             partials[i] = combine(op, even, odd);
