@@ -106,25 +106,30 @@ def lengths() -> None:
     print(f"\na new length of 1 to 30 s adds {median(added):.0f} µs (median; target 200)")
 
 
-def bench(minutes: int, threads: int) -> dict[str, float]:
-    options = (
-        f"--shape x=1x{minutes * 60 * RATE} --runs {300 // minutes} --threads {threads} --json"
-    )
-    return dict(json.loads(subprocess.check_output([RUNNER, "bench", WHISPER, *options.split()])))
+def gain_from_two_threads(samples: int) -> float:
+    """The median over runs in turn. They fetch no output, since one thread would copy it."""
+    feeds = {"x": np.random.default_rng(1).random((1, samples), np.float32)}
+    models = [
+        phasor_onnx.InferenceSession(WHISPER, phasor_onnx.SessionOptions(n))._model for n in (1, 2)
+    ]
+    one, two = (partial(_native.Session(model).run, (), feeds, 0) for model in models)
+    return median(microseconds(one) / microseconds(two) for _ in range(21))
 
 
 def long() -> None:
     columns = ["first ms", "warm ms", "2 threads", "peak MB", "limit MB"]
     print(f"\n{'whisper-logmel':16}" + "".join(f"{column:>11}" for column in columns))
     for minutes in 1, 10, 60:
-        one, two = bench(minutes, 1), bench(minutes, 2)
-        in_and_out = minutes * 60 * (RATE + 80 * 100) * 4 / 1e6
+        samples = minutes * 60 * RATE
+        options = f"--shape x=1x{samples} --runs {300 // minutes} --json".split()
+        alone = json.loads(subprocess.check_output([RUNNER, "bench", WHISPER, *options]))
+        in_and_out = (samples + samples // 160 * 80) * 4 / 1e6
         cells = [
-            one["first_run_us"] / 1e3,
-            one["median_us"] / 1e3,
-            one["median_us"] / two["median_us"],
+            alone["first_run_us"] / 1e3,
+            alone["median_us"] / 1e3,
+            gain_from_two_threads(samples),
         ]
-        cells += [one["peak_bytes"] / 1e6, 1.5 * in_and_out + 20]
+        cells += [alone["peak_bytes"] / 1e6, 1.5 * in_and_out + 20]
         print(f"{f'{minutes} min':16}" + "".join(f"{cell:11.2f}" for cell in cells), flush=True)
 
 
