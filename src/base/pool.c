@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdalign.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,12 +14,13 @@ static const double PATIENCE_SECONDS = 50e-6;
 typedef struct job {
     ph_task_fn *task;
     void *context;
-    size_t count;
     ph_float_mode mode;
-    atomic_size_t next;
 } job;
 
+/* The first is the caller, and has no thread of ours. */
 typedef struct worker {
+    alignas(PH_ALIGNMENT) atomic_size_t next_task;
+    size_t end_task;
     ph_pool *pool;
     pthread_t thread;
     int index;
@@ -38,10 +40,26 @@ struct ph_pool {
     worker workers[];
 };
 
-static void take_tasks(job *work, int thread)
+/* Each thread starts on a run of neighbouring tasks. So it reads memory in order, and from step to
+ * step meets the part that is in its own cache. */
+static void deal_tasks(ph_pool *pool, size_t count)
 {
-    for (size_t task; (task = atomic_fetch_add(&work->next, 1)) < work->count;)
-        work->task(work->context, task, thread);
+    size_t threads = (size_t)pool->worker_count, end = 0;
+    for (size_t i = 0; i < threads; i++) {
+        atomic_store_explicit(&pool->workers[i].next_task, end, memory_order_relaxed);
+        end += count / threads + (i < count % threads);
+        pool->workers[i].end_task = end;
+    }
+}
+
+/* Its own, and then what the others have left. */
+static void take_tasks(ph_pool *pool, const job *work, int thread)
+{
+    for (int i = 0; i < pool->worker_count; i++) {
+        worker *owner = &pool->workers[(thread + i) % pool->worker_count];
+        for (size_t task; (task = atomic_fetch_add(&owner->next_task, 1)) < owner->end_task;)
+            work->task(work->context, task, thread);
+    }
 }
 
 static void wait_briefly(const atomic_uint *word, unsigned value, bool until_equal)
@@ -72,7 +90,7 @@ static void *serve(void *argument)
             continue;
 
         ph_float_mode_set(work->mode);
-        take_tasks(work, self->index);
+        take_tasks(pool, work, self->index);
         pthread_mutex_lock(&pool->mutex);
         if (atomic_fetch_sub(&pool->helping, 1) == 1)
             pthread_cond_signal(&pool->job_left);
@@ -107,9 +125,10 @@ void ph_pool_run(ph_pool *pool, size_t count, ph_task_fn *task, void *context)
             task(context, i, 0);
         return;
     }
-    job work = {.task = task, .context = context, .count = count, .mode = ph_float_mode_get()};
+    job work = {.task = task, .context = context, .mode = ph_float_mode_get()};
+    deal_tasks(pool, count);
     post(pool, &work);
-    take_tasks(&work, 0);
+    take_tasks(pool, &work, 0);
     withdraw(pool);
     atomic_flag_clear(&pool->taken);
 }
@@ -123,7 +142,7 @@ static int start_workers(ph_pool *pool, int count)
     int error = 0;
     while (!error && pool->worker_count < count) {
         worker *added = &pool->workers[pool->worker_count];
-        *added = (worker){.pool = pool, .index = pool->worker_count + 1};
+        *added = (worker){.pool = pool, .index = pool->worker_count};
         error = pthread_create(&added->thread, NULL, serve, added);
         pool->worker_count += !error;
     }
@@ -139,17 +158,18 @@ phasor_status *ph_pool_create(ph_heap *heap, int threads, ph_pool **pool)
                         PH_MAX_THREADS);
     if (threads <= 1)
         return NULL;
-    size_t size = sizeof(ph_pool) + (size_t)(threads - 1) * sizeof(worker);
+    size_t size = sizeof(ph_pool) + (size_t)threads * sizeof(worker);
     ph_pool *made = ph_alloc_zeroed(heap, size);
     if (!made)
         return ph_out_of_memory(heap, size);
     made->heap = heap;
     made->process = getpid();
+    made->worker_count = 1;
     atomic_flag_clear(&made->taken);
     pthread_mutex_init(&made->mutex, NULL);
     pthread_cond_init(&made->job_posted, NULL);
     pthread_cond_init(&made->job_left, NULL);
-    if (start_workers(made, threads - 1)) {
+    if (start_workers(made, threads)) {
         ph_pool_free(made);
         return ph_error(PHASOR_OUT_OF_MEMORY, "the system would not start %d threads", threads);
     }
@@ -164,7 +184,7 @@ void ph_pool_free(ph_pool *pool)
     /* A forked child has no workers to stop, and its copy of the mutex may be held. */
     if (pool->process == getpid()) {
         post(pool, NULL);
-        for (int i = 0; i < pool->worker_count; i++)
+        for (int i = 1; i < pool->worker_count; i++)
             pthread_join(pool->workers[i].thread, NULL);
         pthread_cond_destroy(&pool->job_left);
         pthread_cond_destroy(&pool->job_posted);
@@ -175,5 +195,5 @@ void ph_pool_free(ph_pool *pool)
 
 int ph_pool_threads(const ph_pool *pool)
 {
-    return pool ? pool->worker_count + 1 : 1;
+    return pool ? pool->worker_count : 1;
 }
