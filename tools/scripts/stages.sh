@@ -32,7 +32,7 @@ unit_tests() {
     logged unit-tests make_in "$build" check LOG_COMPILER="${emulator[*]}" "$@"
     local programs tests
     programs=$(sed -n 's/^# \(TOTAL\|PASS\|SKIP\|FAIL\|ERROR\): */\1 /p' "$build/unit-tests.log" | xargs)
-    tests=$(sed -n "s|^\(PASS\|FAIL\): \(.*\)|$build/\2.log|p" "$build/unit-tests.log" | xargs -r cat |
+    tests=$(sed -n "s|^[A-Z]*: \(.*\)|$build/\1.log|p" "$build/unit-tests.log" | xargs -r cat |
         awk '/^\[  PASSED  \] [0-9]+ test/ { passed += $4 } /^\[  FAILED  \].* [0-9]+ test.s., listed/ { failed += $(NF - 3) }
              END { printf "%d passed, %d failed", passed, failed }')
     record "unit test programs: ${programs:-did not build}"
