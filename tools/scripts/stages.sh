@@ -122,7 +122,8 @@ stage_aarch64() {
     export PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$libraries/pkgconfig
     emulator=(qemu-aarch64 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=$libraries")
     build_as aarch64 --host=aarch64-linux-gnu --disable-shared --enable-werror \
-        PKG_CONFIG=pkg-config LDFLAGS="-L$libraries" EMULATOR="${emulator[*]}"
+        PKG_CONFIG=pkg-config CPPFLAGS="-isystem $sysroot/usr/include" LDFLAGS="-L$libraries" \
+        EMULATOR="${emulator[*]}"
     unit_tests
     isas=neon corpus_tests
 }
