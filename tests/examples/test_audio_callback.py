@@ -24,10 +24,12 @@ def test_the_speaker_plays_the_models_output_without_a_gap(example, tmp_path):
     (tmp_path / "alsa.conf").write_text(CARD.format(tmp_path))
     onnx.save(onnx.parser.parse_model(HALVE), tmp_path / "model.onnx")
     speaker = tmp_path / "speaker"
+    # PortAudio also looks for a JACK server, and must not find the developer's.
+    card = {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"), "JACK_DEFAULT_SERVER": tmp_path.name}
     with subprocess.Popen(
         [example("audio_callback"), tmp_path / "model.onnx"],
         stdin=subprocess.PIPE,
-        env=os.environ | {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf")},
+        env=os.environ | card,
     ) as program:
         deadline = time.monotonic() + 60
         while program.poll() is None and time.monotonic() < deadline:
