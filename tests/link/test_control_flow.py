@@ -93,10 +93,11 @@ def test_loops_and_branches_nest():
 
 
 def test_a_carried_value_may_change_its_shape():
-    model = parse("""(float[1] x, int64 n) => (float[] y) {
-        y = Loop(n, "", x) <body = b (int64 i, bool c, float[] v) => (bool c, float[] w) {
+    # In double, these sums are exact in any order.
+    model = parse("""(double[1] x, int64 n) => (double[] y) {
+        y = Loop(n, "", x) <body = b (int64 i, bool c, double[] v) => (bool c, double[] w) {
             last = ReduceSum(v)  w = Concat<axis=0>(v, last) }> }""")
-    assert results(model, [floats(1), np.array(40)]) == [[1, *(2**i for i in range(40))]]
+    assert results(model, [np.ones(1), np.array(40)]) == [[1, *(2**i for i in range(40))]]
 
 
 def test_a_stacked_value_may_not():
