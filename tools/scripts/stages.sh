@@ -80,11 +80,12 @@ stage_sanitize() {
         CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
     export UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=allocator_may_return_null=1
     unit_tests
-    corpus_tests
+    isas=$(runnable_isas | tail -n 1) corpus_tests
     # Python loads the library late, so the sanitizer must come first; and Python itself leaks.
     python=(env "LD_PRELOAD=$(gcc -print-file-name=libasan.so) libstdc++.so.6"
         "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0" PHASOR_SANITIZED=1 "${python[@]}")
-    python_tests -n "$jobs" --capture=sys "$root/tests"
+    # The corpus has just run, and with the search for leaks.
+    python_tests -n "$jobs" --capture=sys "$root/tests" -k 'not test_the_corpus_passes or several_threads'
 }
 
 stage_clang() {
