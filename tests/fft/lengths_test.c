@@ -18,6 +18,13 @@ typedef struct example {
     exact *x, *want;
 } example;
 
+static int64_t step_for(int64_t n)
+{
+    if (LDBL_MANT_DIG > 64) /* such a long double is done in software */
+        return ph_min(n * n / 20000, n / 6) | 1;
+    return n <= 600 ? 1 : (n * n / 3000000 + 2) | 1;
+}
+
 static example make_example(phasor_fft_kind kind, int64_t n)
 {
     example e = {.kind = kind,
@@ -26,7 +33,7 @@ static example make_example(phasor_fft_kind kind, int64_t n)
                  .outputs = kind == PHASOR_RFFT ? n / 2 + 1 : n,
                  .in_parts = kind == PHASOR_RFFT ? 1 : 2,
                  .out_parts = kind == PHASOR_IRFFT ? 1 : 2,
-                 .step = n <= 600 ? 1 : (n * n / 3000000 + 2) | 1,
+                 .step = step_for(n),
                  .x = calloc((size_t)n, sizeof(exact)),
                  .want = calloc((size_t)n, sizeof(exact))};
     uint64_t random = (uint64_t)n;
