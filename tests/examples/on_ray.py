@@ -19,6 +19,8 @@ MODEL = paths.BUILD / "models" / "log-mel.onnx"
 @pytest.fixture
 def cluster(monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    # Or the example would look for the cluster at the machine's outward address.
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     node = {"node_ip_address": "127.0.0.1", "object_store_memory": 100 << 20}
     started = Cluster(
         initialize_head=True, head_node_args=node | {"num_cpus": 1, "include_dashboard": False}

@@ -60,12 +60,13 @@ def main() -> int:
         sys.exit(f"there are no recordings in {given.recordings}")
 
     # local:// has this machine read the files. Give a bucket's URL for workers to read their own.
-    files = ray.data.read_binary_files([f"local://{path}" for path in paths], include_paths=True)
+    # Reading reserves no processor, or it would wait for ever behind the workers.
+    names = [f"local://{path}" for path in paths]
+    files = ray.data.read_binary_files(names, include_paths=True, num_cpus=0)
     results = files.map(
         Extractor,
         fn_constructor_args=(phasor_onnx.InferenceSession(given.model),),
         compute=ray.data.ActorPoolStrategy(size=given.workers),
-        num_cpus=0.75,  # leaves room for the reading, even with a worker on every processor
     )
     failures = 0
     for row in results.iter_rows():
