@@ -32,8 +32,7 @@ static ph_tensor constant_value(ph_region *region, const ph_node *node)
         return (ph_tensor){PHASOR_INT64, scalar, &value->i};
     if (is(value, "value_ints", PH_ATTRIBUTE_INTS))
         return (ph_tensor){PHASOR_INT64, list, value->ints};
-    ph_reject_node(region->trap, node, "attribute '%s' is unknown, or has the wrong type",
-                   value->name);
+    ph_reject_node(region->trap, node, "attribute '%s' is unknown", value->name);
 }
 
 static void expand_constant(ph_region *region, const ph_node *node, ph_graph *graph)

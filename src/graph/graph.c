@@ -3,6 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
+const char *ph_attribute_kind_name(ph_attribute_kind kind)
+{
+    static const char *const names[] = {
+        "of an unknown kind", "a float", "an integer",       "a string",
+        "a tensor",           "a graph", "a list of floats", "a list of integers",
+        "a list of strings"};
+    return names[(size_t)kind < PH_COUNT(names) ? kind : 0];
+}
+
 const ph_attribute *ph_node_attribute(const ph_node *node, const char *name)
 {
     for (int i = 0; i < node->attribute_count; i++)

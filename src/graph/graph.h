@@ -114,6 +114,8 @@ typedef struct ph_document {
     PH_LIST(const char *) warnings, unsupported;
 } ph_document;
 
+/* As "a list of floats". */
+const char *ph_attribute_kind_name(ph_attribute_kind kind);
 /* NULL if absent. */
 const ph_attribute *ph_node_attribute(const ph_node *node, const char *name);
 /* Throws if absent. */

@@ -138,6 +138,7 @@ bool ph_accept_node(ph_linker *linker, ph_node *node, ph_callee *callee)
     }
     node->op = callee->op;
     check_operands(linker, node);
+    ph_check_attribute_kinds(linker, node);
     return true;
 }
 

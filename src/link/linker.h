@@ -121,6 +121,11 @@ void ph_check_subgraphs(ph_linker *linker, const ph_node *node);
 void ph_check_initializer(ph_linker *linker, const ph_symbol *symbol);
 void ph_report_refusals(ph_linker *linker);
 
+/* ---- attribute_kinds.c ---- */
+
+/* For a node whose attributes are all of the kinds that we have. */
+void ph_check_attribute_kinds(ph_linker *linker, const ph_node *node);
+
 /* ---- exporters.c ---- */
 
 void ph_warn_of_exporter_faults(ph_linker *linker, const ph_program *program);

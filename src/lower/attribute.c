@@ -2,15 +2,6 @@
 
 #include "lower/context.h"
 
-static const char *kind_name(ph_attribute_kind kind)
-{
-    static const char *const names[] = {
-        "of an unknown kind", "a float", "an integer",       "a string",
-        "a tensor",           "a graph", "a list of floats", "a list of integers",
-        "a list of strings"};
-    return names[(size_t)kind < PH_COUNT(names) ? kind : 0];
-}
-
 bool ph_has_attr(const ph_lowering *l, const char *name)
 {
     return ph_node_attribute(l->node, name) != NULL;
@@ -21,7 +12,7 @@ const ph_attribute *ph_attr(ph_lowering *l, const char *name, ph_attribute_kind 
     const ph_attribute *attribute = ph_node_attribute(l->node, name);
     if (attribute && attribute->kind != kind)
         ph_throwf(l->planning->trap, PHASOR_INVALID_MODEL, "attribute '%s' is %s, but must be %s",
-                  name, kind_name(attribute->kind), kind_name(kind));
+                  name, ph_attribute_kind_name(attribute->kind), ph_attribute_kind_name(kind));
     return attribute;
 }
 

@@ -120,9 +120,10 @@ def branches(then, otherwise="e () => (float[] x) {}"):
         ("y = Elu<alpha=1.0, alpha=2.0>(x)", "attribute 'alpha' is given twice"),
         ("y = Elu<alpha: float = @a>(x)", "refers to 'a' outside a function"),
         ("y = Constant()", "it needs exactly one value"),
-        ("y = Constant<value=1>()", "attribute 'value' is unknown, or has the wrong type"),
+        ("y = Constant<value=1>()", "attribute 'value' is an integer, but must be a tensor"),
+        ("y = Constant<values=1>()", "attribute 'values' is unknown"),
         ("y = If(c)", "attribute 'then_branch' must be given, as a graph"),
-        (branches("1"), "attribute 'then_branch' must be given, as a graph"),
+        (branches("1"), "attribute 'then_branch' is an integer, but must be a graph"),
         (branches("t () => (float[] x, float[] w) {}"), "'then_branch' has 0 inputs and 2 outputs"),
         (
             'y = Loop("", c, x) <body = b (int64 i, bool k) => (bool k) {}>',
@@ -153,16 +154,7 @@ def test_bad_ports_are_refused_at_load(graph, message):
     assert message in refusal(parse(graph), phasor.INVALID_MODEL)
 
 
-@pytest.mark.parametrize(
-    ("node", "message"),
-    [
-        ("Elu<alpha=1>(x)", "Elu 'y': attribute 'alpha' is an integer, but must be a float"),
-        ("Softmax<axis=0.0>(x)", "attribute 'axis' is a float, but must be an integer"),
-        ("Transpose<perm=0>(x)", "attribute 'perm' is an integer, but must be a list of integers"),
-        ('Cast<to="FLOAT">(x)', "attribute 'to' is a string, but must be an integer"),
-        ("Concat(x, x)", "Concat 'y': attribute 'axis' is missing"),
-    ],
-)
-def test_a_wrong_attribute_is_named(node, message):
-    model = parse(f"(float[2] x) => (float[] y) {{ y = {node} }}")
-    assert message in refusal(model, phasor.INVALID_MODEL, [floats(1, 2)])
+def test_a_missing_attribute_is_named():
+    model = parse("(float[2] x) => (float[] y) { y = Concat(x, x) }")
+    message = refusal(model, phasor.INVALID_MODEL, [floats(1, 2)])
+    assert "Concat 'y': attribute 'axis' is missing" in message
