@@ -1,6 +1,7 @@
 #include "base/hash.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 
 /* A bijection in which every input bit reaches every output bit. */
 static uint64_t scramble(uint64_t x)
@@ -40,4 +41,14 @@ ph_hash ph_hash_bytes(ph_hash seed, const void *bytes, size_t size)
 ph_hash ph_hash_string(ph_hash seed, const char *text)
 {
     return ph_hash_bytes(seed, text, strlen(text));
+}
+
+ph_hash ph_secret_seed(void)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's 16 random bytes for this process. */
+    const void *random = (const void *)getauxval(AT_RANDOM);
+    uint64_t words[2] = {0, 0};
+    if (random)
+        memcpy(words, random, sizeof words);
+    return ph_hash_pair((ph_hash){0}, words[0], words[1]);
 }

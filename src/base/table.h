@@ -18,7 +18,7 @@ void ph_table_put(ph_table *table, ph_region *region, ph_hash key, void *value);
 
 static inline ph_hash ph_name_key(const char *name)
 {
-    return ph_hash_string((ph_hash){0}, name);
+    return ph_hash_string(ph_secret_seed(), name);
 }
 
 #endif

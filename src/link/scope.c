@@ -8,7 +8,7 @@ static ph_hash key_of(ph_linker *linker, const char *name)
     size_t length = strlen(name);
     if (linker->call_depth)
         ph_charge_inlining(linker, length / 128);
-    return ph_hash_bytes((ph_hash){0}, name, length);
+    return ph_hash_bytes(ph_secret_seed(), name, length);
 }
 
 static void add(ph_linker *linker, ph_scope *scope, const char *name, ph_hash key,

@@ -40,7 +40,7 @@ static bool is_random(const ph_emission *e)
 
 static ph_hash fingerprint(const ph_lowering *l, const ph_emission *e)
 {
-    ph_hash hash = ph_hash_pair((ph_hash){0}, e->primitive, is_random(e) ? l->step_count : 0);
+    ph_hash hash = ph_hash_pair(ph_secret_seed(), e->primitive, is_random(e) ? l->step_count : 0);
     hash = ph_hash_bytes(hash, e->params, e->params_size);
     for (int i = 0; i < e->input_count; i++)
         hash = ph_hash_view(hash, e->inputs[i]);

@@ -28,8 +28,9 @@ static bool is_passed_over(const ph_tracer *t, const ph_node *node)
 static ph_value weights_value(ph_tracer *t, int32_t id, const ph_tensor *tensor)
 {
     size_t bytes = ph_tensor_bytes(tensor);
-    ph_hash name = bytes <= COMPARED_WEIGHT_BYTES ? ph_hash_bytes((ph_hash){0}, tensor->data, bytes)
-                                                  : ph_hash_pair((ph_hash){1, 1}, (uint64_t)id, 0);
+    ph_hash name = bytes <= COMPARED_WEIGHT_BYTES
+                       ? ph_hash_bytes(ph_secret_seed(), tensor->data, bytes)
+                       : ph_hash_pair((ph_hash){1, 1}, (uint64_t)id, 0);
     const ph_view *view = ph_borrow(&t->draft.lowering, tensor, name);
     ph_residence_of(&t->draft, view->buffer)->home = PH_HOME_WEIGHTS;
     return (ph_value){.view = view};
