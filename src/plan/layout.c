@@ -17,6 +17,9 @@ typedef struct arena {
 
 static const size_t NEVER = SIZE_MAX;
 
+/* Beyond this many the smallest gap is given up, which keeps the time linear. */
+enum { MOST_GAPS = 256 };
+
 ph_buffer *ph_outermost(ph_buffer *buffer, size_t *offset)
 {
     ph_buffer *outer = buffer;
@@ -84,6 +87,15 @@ static void join_next_gap(arena *a, size_t index)
     }
 }
 
+static size_t smallest_gap(const arena *a)
+{
+    size_t smallest = 0;
+    for (size_t i = 1; i < a->gaps.count; i++)
+        if (a->gaps.items[i].size < a->gaps.items[smallest].size)
+            smallest = i;
+    return smallest;
+}
+
 static void vacate(arena *a, gap freed)
 {
     PH_APPEND(ph_work(&a->draft->lowering), a->gaps, freed);
@@ -95,6 +107,8 @@ static void vacate(arena *a, gap freed)
     join_next_gap(a, index);
     if (index > 0)
         join_next_gap(a, index - 1);
+    if (a->gaps.count > MOST_GAPS)
+        remove_gap(a, smallest_gap(a));
 }
 
 static void find_lifetimes(ph_draft *draft)

@@ -79,6 +79,22 @@ def wide_split_and_sum():
     return [*spread, node("Split", ["all"], parts), node("Sum", parts, ["y"])], N
 
 
+def many_gaps_between_live_values():
+    """All values are made first. The odd ones are then used up, last first, and the even ones."""
+    count = N // 2
+    order = [*range(count - 1, 0, -2), *range(count - 2, 0, -2), count]
+    values = ["v" + str(i) if i < count else "last" for i in order]
+    made = [*chain("CumSum", "a", count=count + 1)[: count - 1]]
+    made.append(node("CumSum", [f"v{count - 1}", "a"], ["last"]))
+    used, total = [], "last"
+    for value in values[:-1]:
+        used.append(node("MatMul", [total, value], [f"p{value}"]))
+        used.append(node("Unsqueeze", [f"p{value}", "axes"], [f"t{value}"]))
+        total = f"t{value}"
+    constants = [weight("a", 0, np.int64), weight("axes", [0], np.int64)]
+    return [*constants, *made, *used, node("Identity", [total], ["y"])], 1
+
+
 def many_defaults():
     weights = [field(5, ONE + names(8, [f"w{i}"])) + port(11, f"w{i}") for i in range(N)]
     return [*weights, node("Sum", [f"w{i}" for i in range(N)], ["y"])], N
@@ -134,6 +150,7 @@ GRAPHS = [
     chain_of_concatenations,
     wide_fan,
     wide_split_and_sum,
+    many_gaps_between_live_values,
     many_defaults,
     many_outputs,
     many_branches,
