@@ -2,7 +2,8 @@ if HAVE_OPENCL
 support_sources += tests/opencl/rig.c tests/opencl/rig.h
 unit_tests += tests/opencl/fft_test tests/opencl/fft_shape_test
 support_sources += tests/opencl/spy.c tests/opencl/spy.h
-unit_tests += tests/opencl/session_test
+support_sources += tests/opencl/picker.c tests/opencl/picker.h
+unit_tests += tests/opencl/programs_test tests/opencl/buffers_test tests/opencl/session_test
 EXTRA_PROGRAMS += $(device_tests)
 endif
 

@@ -155,12 +155,12 @@ stage_opencl() {
     local default_build=$build
     build_as opencl --with-opencl --with-isas=none \
         CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
-    # The driver leaks, and sets a signal stack of its own. session_test counts what we take.
+    # The driver leaks, and sets a signal stack of its own. The tests count what we take.
     export ASAN_OPTIONS=allocator_may_return_null=1:detect_leaks=0:use_sigaltstack=0
     export PHASOR_CACHE_DIR=''
-    make_in "$build" device-tests tests/opencl/{fft,session}_test
+    make_in "$build" device-tests tests/opencl/{fft,programs,buffers,session}_test
     local name kernels=(conv gemm index map move normalize pool recurrent reduce)
-    for name in session "${kernels[@]}"; do
+    for name in programs buffers session "${kernels[@]}"; do
         device_test "$name"
     done
     device_test fft env PHASOR_TEST_WIDELY=1
