@@ -26,7 +26,8 @@
 #else
 #define PH_INLINE static inline __attribute__((always_inline))
 #if defined(__clang__)
-#define PH_UNROLL _Pragma("unroll")
+/* Plain "unroll" happens too late to keep a kernel's arrays in registers. */
+#define PH_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define PH_UNROLL _Pragma("GCC unroll 64")
 #endif
