@@ -51,7 +51,7 @@ PH_INLINE void turn_slice(cvec *x, int slice, const cvec *turns)
 {
     PH_UNROLL
     for (int j = 1; GROUPS > 1 && j < GROUP_LANES; j++)
-        x[j] = cmul(x[j], cget(turns + slice * (GROUP_LANES - 1) + j - 1));
+        x[j] = cmul(x[j], cheld(cget(turns + slice * (GROUP_LANES - 1) + j - 1)));
 }
 
 /* Takes the GROUPS rows of a set into the block. */
@@ -97,9 +97,10 @@ PH_INLINE void fetch_line(const void *line, int64_t row, int count)
 {
     if (!line)
         return;
+    const char *start = (const char *)line + opaque(row * (int64_t)sizeof(cvec));
     PH_UNROLL
     for (size_t at = 0; at < count * sizeof(cvec); at += PH_ALIGNMENT)
-        __builtin_prefetch((const char *)line + (size_t)row * sizeof(cvec) + at, 0, 2);
+        __builtin_prefetch(start + at, 0, 2);
 }
 
 #endif

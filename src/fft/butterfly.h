@@ -201,12 +201,12 @@ BUTTERFLY void dft(int size, cvec *x, joining how)
         dft_odd(size, x);
 }
 
-typedef enum butterfly_input { ROWS, TWIDDLED_ROWS, PAIRS } butterfly_input;
+typedef enum butterfly_kind { ROWS, TWIDDLED_ROWS, ROWS_THEN_TWIDDLES, PAIRS } butterfly_kind;
 
 /* Where a butterfly finds its inputs and leaves its rows. Input 0 has a place of its own, so that
  * the others can run backwards: input i is at `in + i * in_stride`. Strides count reals. */
 typedef struct butterfly_io {
-    butterfly_input input;
+    butterfly_kind kind;
     const real *first, *in;
     int64_t in_stride;
     real *out;
@@ -218,11 +218,11 @@ PH_INLINE cvec get_input(butterfly_io io, int i)
 {
     const real *place = i ? io.in + i * io.in_stride : io.first;
     cvec x;
-    if (io.input == PAIRS)
+    if (io.kind == PAIRS)
         vload_pairs(place, &x.re, &x.im);
     else
         x = cload(place);
-    return io.input == TWIDDLED_ROWS && i ? cmul(x, csplat(io.twiddles, i - 1)) : x;
+    return io.kind == TWIDDLED_ROWS && i ? cmul(x, csplat(io.twiddles, i - 1)) : x;
 }
 
 /* The multiple of `factor` that is 1 modulo `modulus`, or 0 if they are not coprime. */
@@ -240,7 +240,7 @@ PH_INLINE int unit_multiple(int factor, int modulus)
 BUTTERFLY void butterfly(int a, int b, butterfly_io io)
 {
     int size = a * b, unit_a = b > 1 ? unit_multiple(b, a) : 0, unit_b = size + 1 - unit_a;
-    joining how = io.input == TWIDDLED_ROWS ? BY_ADDERS : BY_ALL_UNITS;
+    joining how = io.kind == ROWS || io.kind == PAIRS ? BY_ALL_UNITS : BY_ADDERS;
     cvec middle[PH_FFT_MAX_RADIX], x[PH_FFT_MAX_FIXED_PRIME];
     PH_UNROLL
     for (int j = 0; j < b; j++) {
@@ -261,7 +261,10 @@ BUTTERFLY void butterfly(int a, int b, butterfly_io io)
         PH_UNROLL
         for (int j = 0; j < b; j++) {
             int row = unit_a ? (k * unit_a + j * unit_b) % size : k + j * a;
-            cstore(io.out + row * io.out_stride, middle[k * b + j]);
+            cvec y = middle[k * b + j];
+            cstore(io.out + row * io.out_stride, io.kind == ROWS_THEN_TWIDDLES && row
+                                                     ? cmul(y, csplat(io.twiddles, row - 1))
+                                                     : y);
         }
     }
 }

@@ -28,8 +28,8 @@ PH_INLINE void join_lanes(cross_work work, int64_t from, int64_t count, const cv
             fetch_line(work.next_input, k + set * GROUPS, GROUPS);
             PH_UNROLL
             for (int i = 0; i < GROUPS; i++) {
-                cvec twiddle = cget(twiddles + k + i * SETS + set);
-                x[i] = cmul(cget(rows + k + i * SETS + set),
+                cvec twiddle = cheld(cget(twiddles + k + i * SETS + set));
+                x[i] = cmul(cheld(cget(rows + k + i * SETS + set)),
                             factor ? cmul(twiddle, cget(factor)) : twiddle);
             }
             join_groups(x, set, BY_ADDERS, block);

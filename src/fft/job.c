@@ -73,7 +73,8 @@ static bool crosses_on(const ph_fft_problem *problem, ph_isa isa, int64_t length
 {
     const ph_fft_kernels *kernels = ph_fft_kernels_for(isa, problem->is_double);
     return ph_fft_suits_cross(kernels, length) ||
-           (!problem->is_real && ph_fft_suits_short_cross(kernels, length));
+           (problem->is_real ? ph_fft_suits_real_cross(kernels, problem->length)
+                             : ph_fft_suits_short_cross(kernels, length));
 }
 
 /* Narrower vectors serve a line better than wide ones that do not divide it. */
@@ -113,7 +114,8 @@ static bool prefers_tiles(const ph_fft_problem *problem, int64_t length)
         is_contiguous(&problem->in) && is_contiguous(&problem->out) && problem->out.is_complex)
         return false;
     /* Lines transpose only once, but each has a fixed cost. */
-    bool suits_lines = length >= 12 * lanes && ph_fft_suits_cross(kernels, length);
+    bool suits_lines = length >= 12 * lanes && crosses_on(problem, problem->isa, length) &&
+                       (length % lanes == 0 || tile_bytes > 16 * kib);
     return !suits_lines && filled > 0.8 && tile_bytes <= 32 * kib;
 }
 

@@ -72,12 +72,33 @@ PH_INLINE void cstore(real *row, cvec value)
     vstore(row + LANES, value.im);
 }
 
+/* Keeps a loaded vector in a register. The compiler would load it again for each use, and loads
+ * are as scarce as arithmetic. */
+PH_INLINE vec held(vec v)
+{
+#if defined(PH_TARGET_AVX2) || (defined(PH_TARGET_AVX512) && !defined(PH_EMULATED_AVX512))
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
+PH_INLINE cvec cheld(cvec x)
+{
+    return (cvec){held(x.re), held(x.im)};
+}
+
 /* Keeps the compiler from working out every multiple of a stride before a loop, only to spill them.
  */
 PH_INLINE int64_t opaque(int64_t stride)
 {
     __asm__ volatile("" : "+r"(stride));
     return stride;
+}
+
+PH_INLINE const void *opaque_address(const void *address)
+{
+    __asm__("" : "+r"(address));
+    return address;
 }
 
 /* Turns bins k and half - k of a packed real signal into the signal's own bins. With the tangles of
@@ -166,7 +187,10 @@ PH_INLINE void fetch_rows(forecast *soon, int count)
 }
 
 #define run_passes PH_VARIANT(ph_fft_run_passes)
-#define run_passes_into PH_VARIANT(ph_fft_run_passes_into)
+#define run_later_stage PH_VARIANT(ph_fft_run_later_stage)
+#define run_stage_backwards PH_VARIANT(ph_fft_run_stage_backwards)
+#define run_real_passes PH_VARIANT(ph_fft_run_real_passes)
+#define run_inverse_real_passes PH_VARIANT(ph_fft_run_inverse_real_passes)
 #define run_passes_from PH_VARIANT(ph_fft_run_passes_from)
 #define spread_passes_from PH_VARIANT(ph_fft_spread_passes_from)
 #define transform_cross PH_VARIANT(ph_fft_transform_cross)
@@ -183,8 +207,9 @@ PH_INLINE void fetch_rows(forecast *soon, int count)
 
 /* passes.c */
 void run_passes(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon);
-/* The last pass leaves its rows at `out`, which may not be aligned. */
-void run_passes_into(const ph_fft_tile_plan *plan, cvec *tile, real *out);
+/* One stage of a fixed radix. The second has its twiddles after the butterflies, not before. */
+void run_later_stage(const ph_fft_stage *stage, cvec *rows, const cvec *end);
+void run_stage_backwards(const ph_fft_stage *stage, cvec *rows, const cvec *end);
 
 /* Rows in memory, for the first pass to read: row j is at `start + j * stride`. */
 typedef struct row_source {
@@ -198,6 +223,10 @@ void run_passes_from(const ph_fft_tile_plan *plan, const row_source *source, cve
 /* The same for a long line, as tasks. */
 void spread_passes_from(const ph_fft_tile_plan *plan, const row_source *source, cvec *tile,
                         const ph_fft_call *call);
+
+/* real_passes.c. The inverse takes the conjugates of the bins, doubled unless they are real. */
+void run_real_passes(const ph_fft_real_plan *plan, const real *signal, cvec *tile);
+void run_inverse_real_passes(const ph_fft_real_plan *plan, cvec *tile, real *signal);
 
 /* tile.c */
 void transform_tile(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon);

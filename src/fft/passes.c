@@ -16,11 +16,9 @@ typedef struct first_work {
 } first_work;
 
 typedef void first_pass_fn(const first_work *work, forecast *soon);
-/* The results go to `out`, which is usually `rows`. */
-typedef void later_pass_fn(const ph_fft_stage *stage, const cvec *rows, const cvec *end, real *out,
-                           forecast *soon);
+typedef void later_pass_fn(const ph_fft_stage *stage, cvec *rows, const cvec *end, forecast *soon);
 
-PH_INLINE forecast first_pass(int a, int b, butterfly_input input, first_work work, forecast soon)
+PH_INLINE forecast first_pass(int a, int b, butterfly_kind kind, first_work work, forecast soon)
 {
     const real *in = work.in + work.from * work.step;
     const real *first = work.from ? in : work.first;
@@ -28,7 +26,7 @@ PH_INLINE forecast first_pass(int a, int b, butterfly_input input, first_work wo
         fetch_rows(&soon, a * b);
         butterfly(
             a, b,
-            (butterfly_io){.input = input,
+            (butterfly_io){.kind = kind,
                            .first = first,
                            .in = in,
                            .in_stride = opaque(work.stride),
@@ -38,19 +36,17 @@ PH_INLINE forecast first_pass(int a, int b, butterfly_input input, first_work wo
     return soon;
 }
 
-PH_INLINE forecast later_pass(int a, int b, const ph_fft_stage *stage, const cvec *rows,
-                              const cvec *end, real *out, forecast soon)
+PH_INLINE forecast later_pass(int a, int b, butterfly_kind kind, const ph_fft_stage *stage,
+                              cvec *rows, const cvec *end, forecast soon)
 {
     int64_t span = stage->span, width = stage->width, skip = a * b * span - width;
-    for (; rows < end; rows += skip, out += skip * ROW_REALS) {
+    for (; rows < end; rows += skip) {
         const real *twiddles = stage->twiddles;
-        for (const cvec *stop = rows + width; rows < stop;
-             rows++, out += ROW_REALS, twiddles += 2 * (a * b - 1)) {
+        for (const cvec *stop = rows + width; rows < stop; rows++, twiddles += 2 * (a * b - 1)) {
             int64_t stride = opaque(span * ROW_REALS);
+            real *start = (real *)rows;
             fetch_rows(&soon, a * b);
-            butterfly(a, b,
-                      (butterfly_io){TWIDDLED_ROWS, (const real *)rows, (const real *)rows, stride,
-                                     out, stride, twiddles});
+            butterfly(a, b, (butterfly_io){kind, start, start, stride, start, stride, twiddles});
         }
     }
     return soon;
@@ -65,19 +61,24 @@ PH_INLINE forecast later_pass(int a, int b, const ph_fft_stage *stage, const cve
     {                                                                                              \
         *soon = first_pass(a, b, PAIRS, *work, *soon);                                             \
     }                                                                                              \
-    static void later_pass_##radix(const ph_fft_stage *stage, const cvec *rows, const cvec *end,   \
-                                   real *out, forecast *soon)                                      \
+    static void later_pass_##radix(const ph_fft_stage *stage, cvec *rows, const cvec *end,         \
+                                   forecast *soon)                                                 \
     {                                                                                              \
-        *soon = later_pass(a, b, stage, rows, end, out, *soon);                                    \
+        *soon = later_pass(a, b, TWIDDLED_ROWS, stage, rows, end, *soon);                          \
+    }                                                                                              \
+    static void backward_pass_##radix(const ph_fft_stage *stage, cvec *rows, const cvec *end)      \
+    {                                                                                              \
+        later_pass(a, b, ROWS_THEN_TWIDDLES, stage, rows, end, (forecast){0, 0});                  \
     }
 PH_FFT_RADICES(DEFINE_PASSES)
 
 static const struct {
     first_pass_fn *of_rows, *of_pairs;
     later_pass_fn *later;
+    void (*backward)(const ph_fft_stage *stage, cvec *rows, const cvec *end);
 } passes[PH_FFT_MAX_RADIX + 1] = {
 #define PASSES_OF(radix, a, b)                                                                     \
-    [radix] = {rows_pass_##radix, pairs_pass_##radix, later_pass_##radix},
+    [radix] = {rows_pass_##radix, pairs_pass_##radix, later_pass_##radix, backward_pass_##radix},
     PH_FFT_RADICES(PASSES_OF)};
 
 /* Two outputs and their mirror images at a time, so that eight sums are in flight. */
@@ -122,53 +123,54 @@ static void quadratic_pass(const ph_fft_stage *stage, cvec *rows, const cvec *en
                                 (const real *)stage->twiddles + 2 * j * (stage->radix - 1));
 }
 
-PH_INLINE void run_stage(const ph_fft_stage *stage, cvec *rows, int64_t count, real *out,
-                         forecast *soon)
+PH_INLINE void run_stage(const ph_fft_stage *stage, cvec *rows, int64_t count, forecast *soon)
 {
     if (stage->roots) {
         quadratic_pass(stage, rows, rows + count);
-        if (out != (real *)rows)
-            memcpy(out, rows, (size_t)count * sizeof(cvec));
     } else if (stage->span == 1) {
         const real *in = (const real *)rows;
         first_work work = {.first = in,
                            .in = in,
                            .step = stage->radix * ROW_REALS,
                            .stride = ROW_REALS,
-                           .out = out,
+                           .out = (real *)rows,
                            .to = (uint32_t)count / (uint32_t)stage->radix};
         passes[stage->radix].of_rows(&work, soon);
     } else {
-        passes[stage->radix].later(stage, rows, rows + count, out, soon);
+        passes[stage->radix].later(stage, rows, rows + count, soon);
     }
 }
 
 /* Stages `first` to `last` of one transform of the last one's size. */
-static void run_stages(const ph_fft_stage *first, const ph_fft_stage *last, cvec *rows, real *out,
+static void run_stages(const ph_fft_stage *first, const ph_fft_stage *last, cvec *rows,
                        forecast *early, forecast *late)
 {
     int64_t size = last->radix * last->span;
     forecast nothing = {0, 0};
     if (size > CACHED_ROWS && first + 1 < last)
         for (cvec *part = rows; part < rows + size; part += last->span)
-            run_stages(first, last - 1, part, (real *)part, early, &nothing);
+            run_stages(first, last - 1, part, early, &nothing);
     else
         for (; first < last; first++, early = &nothing)
-            run_stage(first, rows, size, (real *)rows, early);
-    run_stage(last, rows, size, out, late);
+            run_stage(first, rows, size, early);
+    run_stage(last, rows, size, late);
 }
 
 void run_passes(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
 {
     if (plan->stage_count)
-        run_stages(plan->stages, plan->stages + plan->stage_count - 1, tile, (real *)tile,
-                   &soon->early, &soon->late);
+        run_stages(plan->stages, plan->stages + plan->stage_count - 1, tile, &soon->early,
+                   &soon->late);
 }
 
-void run_passes_into(const ph_fft_tile_plan *plan, cvec *tile, real *out)
+void run_later_stage(const ph_fft_stage *stage, cvec *rows, const cvec *end)
 {
-    forecast nothing = {0, 0};
-    run_stages(plan->stages, plan->stages + plan->stage_count - 1, tile, out, &nothing, &nothing);
+    passes[stage->radix].later(stage, rows, end, &(forecast){0, 0});
+}
+
+void run_stage_backwards(const ph_fft_stage *stage, cvec *rows, const cvec *end)
+{
+    passes[stage->radix].backward(stage, rows, end);
 }
 
 PH_INLINE void read_source(const ph_fft_tile_plan *plan, const row_source *source, cvec *tile,
@@ -188,9 +190,9 @@ void run_passes_from(const ph_fft_tile_plan *plan, const row_source *source, cve
     forecast nothing = {0, 0};
     read_source(plan, source, tile, 0, plan->first_butterflies);
     if (first + 1 == last)
-        run_stage(last, tile, plan->length, (real *)tile, &nothing);
+        run_stage(last, tile, plan->length, &nothing);
     else if (first < last)
-        run_stages(first + 1, last, tile, (real *)tile, &nothing, &nothing);
+        run_stages(first + 1, last, tile, &nothing, &nothing);
 }
 
 typedef struct long_work {
@@ -218,8 +220,7 @@ static void blocks_task(void *context, size_t task, int thread)
             from = (int64_t)task * work->share * size;
     forecast nothing = {0, 0};
     for (int64_t at = from; at < ph_min(from + work->share * size, work->plan->length); at += size)
-        run_stages(work->plan->stages + 1, work->stage, work->tile + at, (real *)(work->tile + at),
-                   &nothing, &nothing);
+        run_stages(work->plan->stages + 1, work->stage, work->tile + at, &nothing, &nothing);
 }
 
 static void butterflies_task(void *context, size_t task, int thread)
@@ -231,7 +232,7 @@ static void butterflies_task(void *context, size_t task, int thread)
     cvec *rows = work->tile + (int64_t)task / parts * part.radix * part.span + from;
     part.width = ph_min(work->share, part.span - from);
     part.twiddles = (const real *)part.twiddles + 2 * from * (part.radix - 1);
-    run_stage(&part, rows, 1, (real *)rows, &(forecast){0, 0});
+    run_stage(&part, rows, 1, &(forecast){0, 0});
 }
 
 /* The stages that fit the second-level cache go block by block, and the others one at a time. */

@@ -52,33 +52,24 @@ void ph_fft_plan_cross(const ph_fft_planner *planner, ph_fft_line_plan *plan, do
     plan->shared_bytes = ph_fft_tile_bytes(planner, rows);
 }
 
-/* Two rows for each k: the lane twiddles times (1 - i w^k) / 2, and times (1 + i w^k) / 2. */
-static const void *plan_blends(const ph_fft_planner *planner, const ph_roots *roots, int64_t height,
-                               double scale)
+/* The lane twiddles, which also make up for rows that hold a mirror image. In an inverse, a row
+ * that is not real stands for its mirror image too. */
+static const void *plan_real_twiddles(const ph_fft_planner *planner, const ph_roots *roots,
+                                      const ph_fft_real_plan *reals, bool inverse, double scale)
 {
     int lanes = planner->kernels->lanes;
-    void *table = ph_fft_new_pairs(planner, 2 * (height + 1) * lanes);
-    for (int64_t k = 0; k <= height; k++)
+    void *table = ph_fft_new_pairs(planner, (reals->length / 2 + 1) * lanes);
+    for (int64_t k = 0; 2 * k <= reals->length; k++) {
+        bool is_mirror = reals->places[k] % ph_fft_row_bytes(planner) != 0;
+        double weight = inverse && 2 * k % reals->length ? 2 * scale : scale;
         for (int lane = 0; lane < lanes; lane++) {
-            ph_complex a = ph_root(roots, k * lane), b = ph_root(roots, k * (lane + lanes));
-            ph_fft_set_lane(planner, table, 2 * k, lane,
-                            scaled((ph_complex){a.re + b.im, a.im - b.re}, scale / 2));
-            ph_fft_set_lane(planner, table, 2 * k + 1, lane,
-                            scaled((ph_complex){a.re - b.im, a.im + b.re}, scale / 2));
+            ph_complex root = scaled(ph_root(roots, k * lane), weight);
+            if (is_mirror)
+                root = scaled((ph_complex){root.im, -root.re}, inverse ? -1 : 1);
+            ph_fft_set_lane(planner, table, k, lane, root);
         }
-    return table;
-}
-
-/* (1 + i w^k) / 2 */
-static const void *plan_tangles(const ph_fft_planner *planner, const ph_roots *roots,
-                                int64_t height)
-{
-    void *tangles = ph_fft_new_pairs(planner, height / 2 + 1);
-    for (int64_t k = 0; 2 * k <= height; k++) {
-        ph_complex root = ph_root(roots, k * planner->kernels->lanes);
-        ph_fft_set_pair(planner, tangles, k, (ph_complex){(1 - root.im) / 2, root.re / 2});
     }
-    return tangles;
+    return table;
 }
 
 /* From the lanes of the last row, which are real, to its LANES / 2 bins; or the other way. */
@@ -102,25 +93,21 @@ const ph_fft_line_plan *ph_fft_plan_real_cross(const ph_fft_planner *planner, in
                                                bool inverse, double scale)
 {
     const ph_fft_kernels *kernels = planner->kernels;
-    int64_t height = half / kernels->lanes, inner_length;
-    if (kernels->lanes == 1 || !ph_fft_suits_cross(kernels, half) ||
-        ph_fft_is_long(planner, half) ||
-        ph_fft_choose_method(planner, half, &inner_length) != PH_METHOD_PASSES)
+    if (!ph_fft_suits_real_cross(kernels, 2 * half) || ph_fft_is_long(planner, half))
         return NULL;
+    int64_t height = 2 * half / kernels->lanes;
     ph_roots roots = ph_roots_create(planner->work, 2 * half);
-    scale *= inverse ? 2 : 1; /* tangling halves */
+    const ph_fft_real_plan *reals = ph_fft_plan_real(planner, height);
     ph_fft_line_plan *plan = PH_NEW(planner->keep, ph_fft_line_plan);
     *plan = (ph_fft_line_plan){.method = PH_METHOD_REAL_CROSS,
                                .length = half,
                                .inverse = inverse,
                                .is_scaled = true,
-                               .shared_bytes = ph_fft_tile_bytes(planner, height + 2)};
-    plan->columns = ph_fft_plan_passes(planner, height, false);
-    plan->lane_twiddles = inverse ? plan_lane_twiddles(planner, &roots, 1, 1, height, scale)
-                                  : plan_blends(planner, &roots, height, scale);
+                               .reals = reals,
+                               .shared_bytes = ph_fft_tile_bytes(planner, reals->rows)};
+    plan->lane_twiddles = plan_real_twiddles(planner, &roots, reals, inverse, scale);
     plan->turns = plan_turns(planner, &roots);
-    plan->tangles = inverse ? plan_tangles(planner, &roots, height) : NULL;
-    if (height % kernels->block_rows == 0)
-        plan->middle = plan_middle(planner, &roots, height, inverse, scale);
+    if (height % (2 * (int64_t)kernels->block_rows) == 0)
+        plan->middle = plan_middle(planner, &roots, height / 2, inverse, scale);
     return plan;
 }

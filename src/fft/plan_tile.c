@@ -25,18 +25,18 @@ static uint32_t *new_slots(const ph_fft_planner *planner, int64_t length, int64_
     return slots;
 }
 
-/* Each element's index with its digits reversed. */
+void ph_fft_reverse_digits(const ph_fft_stage *stages, int count, uint32_t *slots)
+{
+    for (int64_t s = count - 1, known = 1; s >= 0; known *= stages[s--].radix)
+        for (int64_t j = known; j < known * stages[s].radix; j++)
+            slots[j] = slots[j - known] + (uint32_t)stages[s].span;
+}
+
 static const uint32_t *plan_slots(const ph_fft_planner *planner, const ph_fft_tile_plan *plan,
                                   bool inverse)
 {
     uint32_t *slots = new_slots(planner, plan->length, plan->length);
-    int64_t known = 1;
-    for (int s = plan->stage_count - 1; s >= 0; s--) {
-        const ph_fft_stage *stage = &plan->stages[s];
-        for (int64_t j = known; j < known * stage->radix; j++)
-            slots[j] = slots[j - known] + (uint32_t)stage->span;
-        known *= stage->radix;
-    }
+    ph_fft_reverse_digits(plan->stages, plan->stage_count, slots);
     for (int64_t low = 1, high = plan->length - 1; inverse && low < high; low++, high--) {
         uint32_t slot = slots[low];
         slots[low] = slots[high];

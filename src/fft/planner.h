@@ -79,10 +79,14 @@ ph_fft_method ph_fft_choose_method(const ph_fft_planner *planner, int64_t length
 ph_fft_convolution ph_fft_plan_convolution(const ph_fft_planner *planner, ph_fft_method method,
                                            int64_t length, int64_t inner_length, bool inverse);
 
+/* From slots[0], the rows where the stages need each of their inputs. */
+void ph_fft_reverse_digits(const ph_fft_stage *stages, int count, uint32_t *slots);
 const ph_fft_tile_plan *ph_fft_plan_passes(const ph_fft_planner *planner, int64_t length,
                                            bool inverse);
 const ph_fft_tile_plan *ph_fft_plan_tile(const ph_fft_planner *planner, int64_t length,
                                          bool inverse);
+/* For a length above 2, with no prime above PH_FFT_MAX_FIXED_PRIME. */
+const ph_fft_real_plan *ph_fft_plan_real(const ph_fft_planner *planner, int64_t length);
 /* The plan tells whether it has taken the scale. */
 const ph_fft_line_plan *ph_fft_plan_line(const ph_fft_planner *planner, int64_t length,
                                          bool inverse, double scale);

@@ -1,13 +1,13 @@
-/* Between a real signal and its bins, when twice the lanes divide its length.
+/* Between a real signal and its bins, when the lanes divide its length.
  *
- * Lane l takes samples l, l + LANES and so on, in pairs as complex numbers, so the signal is a tile
- * as it lies. Untangling that tile's spectrum gives rows 0 to `height` of the lanes' own spectra.
- * Across the lanes, row k gives bins k + 2 height q, of which the upper half are mirror images. */
+ * Lane l takes the `height` samples l, l + LANES and so on, so the signal needs no transpose.
+ * Across the lanes, their bins k give bins k + height q, of which the upper half are mirror images.
+ */
 #include "fft/across.h"
 
 #if LANES > 1
 
-/* Where a block that starts at row k has a vector of its pairs. `stride` is 4 height. */
+/* Where a block that starts at row k has a vector of its pairs. `stride` is 2 height. */
 PH_INLINE int64_t place_of(int slice, int j, int half, int64_t k, int64_t stride)
 {
     int q = result_of(slice, j, half);
@@ -18,7 +18,7 @@ PH_INLINE int64_t place_of(int slice, int j, int half, int64_t k, int64_t stride
 /* The rows that go in blocks, the last of which overlaps the one before it if it has to. */
 PH_INLINE int64_t rows_in_blocks(const ph_fft_line_plan *plan)
 {
-    return plan->columns->length + !plan->middle;
+    return plan->reals->length / 2 + !plan->middle;
 }
 
 /* The sum of matrix[i] times a real: that of pair i / 2, with the pairs `stride` apart. */
@@ -33,12 +33,10 @@ PH_INLINE vec combine(const vec *matrix, const real *pairs, int64_t stride)
     return even + odd;
 }
 
-/* weights[0] a + weights[1] conj(b), which both untangles a row and twiddles it. */
-PH_INLINE cvec blend(cvec a, cvec b, const cvec *weights)
+/* Half of a row; see ph_fft_real_plan. */
+PH_INLINE vec *part_at(cvec *tile, uint32_t place, bool imaginary)
 {
-    cvec x = cmul(a, cget(weights)), w = cget(weights + 1);
-    return (cvec){vfma(b.im, w.im, vfma(b.re, w.re, x.re)),
-                  vfnma(b.im, w.re, vfma(b.re, w.im, x.im))};
+    return (vec *)((char *)tile + (place ^ (imaginary ? sizeof(vec) : 0)));
 }
 
 PH_INLINE void store_slice(const cvec *x, int slice, real *bins, int64_t k, int64_t stride)
@@ -55,23 +53,28 @@ PH_INLINE void store_slice(const cvec *x, int slice, real *bins, int64_t k, int6
     }
 }
 
-static void join_lanes(const ph_fft_line_plan *plan, const cvec *tile, real *bins,
+static void join_lanes(const ph_fft_line_plan *plan, cvec *tile, real *bins,
                        const ph_fft_room *room)
 {
-    const cvec *twiddles = plan->lane_twiddles, *turns = plan->turns;
-    int64_t height = plan->columns->length, count = rows_in_blocks(plan);
+    const cvec *all_twiddles = plan->lane_twiddles, *turns = plan->turns;
+    const uint32_t *all_places = plan->reals->places;
+    int64_t height = plan->reals->length, count = rows_in_blocks(plan);
     const void *next_input = room->next_input, *next_output = room->next_output;
     for (int64_t next = 0; next < count; next += BLOCK_ROWS) {
-        int64_t k = opaque(ph_min(next, count - BLOCK_ROWS)), stride = opaque(4 * height);
-        const cvec *lows = tile + k, *highs = tile + height - k, *weights = twiddles + 2 * k;
+        int64_t k = opaque(ph_min(next, count - BLOCK_ROWS)), stride = opaque(2 * height);
+        const cvec *twiddles = opaque_address(all_twiddles + k);
+        const uint32_t *places = opaque_address(all_places + k);
         cvec block[BLOCK_ROWS];
         PH_UNROLL
         for (int set = 0; set < SETS; set++) {
             cvec x[GROUPS];
             fetch_line(next_input, k + set * GROUPS, GROUPS);
             PH_UNROLL
-            for (int i = 0, r = set; i < GROUPS; i++, r += SETS)
-                x[i] = blend(cget(lows + r), cget(highs - r), weights + 2 * r);
+            for (int i = 0, r = set; i < GROUPS; i++, r += SETS) {
+                uint32_t place = places[r];
+                cvec row = {*part_at(tile, place, false), *part_at(tile, place, true)};
+                x[i] = cmul(cheld(row), cheld(cget(twiddles + r)));
+            }
             join_groups(x, set, BY_ADDERS, block);
         }
         PH_UNROLL
@@ -86,16 +89,14 @@ static void forward(const ph_fft_line_plan *plan, const real *signal, real *bins
                     const ph_fft_room *room)
 {
     cvec *tile = (cvec *)room->shared;
-    int64_t height = plan->columns->length;
-    run_passes_from(plan->columns, &(row_source){.start = signal, .stride = ROW_REALS}, tile);
-    cset(tile + height, cget(tile));
-    tile[height + 1].re = tile->re - tile->im;
+    int64_t height = plan->reals->length;
+    run_real_passes(plan->reals, signal, tile);
     join_lanes(plan, tile, bins, room);
     if (plan->middle) {
-        vec pairs = combine(plan->middle, (const real *)(tile + height + 1), opaque(2));
+        vec pairs = combine(plan->middle, (const real *)(tile + 1), opaque(2));
         PH_UNROLL
         for (int q = 0; q < LANES / 2; q++)
-            memcpy(bins + (4 * q + 2) * height, (const real *)&pairs + 2 * q, 2 * sizeof(real));
+            memcpy(bins + (2 * q + 1) * height, (const real *)&pairs + 2 * q, 2 * sizeof(real));
     }
     bins[1] = bins[2 * plan->length + 1] = 0;
 }
@@ -107,8 +108,8 @@ PH_INLINE void load_slice(cvec *x, int slice, const real *bins, int64_t k, int64
 {
     PH_UNROLL
     for (int j = 0; j < GROUP_LANES; j++) {
-        vec low = vload(bins + place_of(slice, j, 0, k, stride));
-        vec high = vload(bins + place_of(slice, j, 1, k, stride));
+        vec low = held(vload(bins + place_of(slice, j, 0, k, stride)));
+        vec high = held(vload(bins + place_of(slice, j, 1, k, stride)));
         if (2 * j < GROUP_LANES) {
             vunzip(low, high, &x[j].re, &x[j].im);
             x[j].im = -x[j].im;
@@ -123,13 +124,15 @@ PH_INLINE void load_slice(cvec *x, int slice, const real *bins, int64_t k, int64
 static void split_lanes(const ph_fft_line_plan *plan, const real *bins, cvec *tile,
                         const ph_fft_room *room)
 {
-    const cvec *twiddles = plan->lane_twiddles, *turns = plan->turns;
-    const uint32_t *slots = plan->columns->slots;
-    int64_t height = plan->columns->length, count = rows_in_blocks(plan);
+    const cvec *all_twiddles = plan->lane_twiddles, *turns = plan->turns;
+    const uint32_t *all_places = plan->reals->places;
+    int64_t height = plan->reals->length, count = rows_in_blocks(plan);
     const void *next_input = room->next_input, *next_output = room->next_output;
     ivec kept = vlane_index() != 0;
     for (int64_t next = 0; next < count; next += BLOCK_ROWS, kept = ~(ivec){0}) {
-        int64_t k = opaque(ph_min(next, count - BLOCK_ROWS)), stride = opaque(4 * height);
+        int64_t k = opaque(ph_min(next, count - BLOCK_ROWS)), stride = opaque(2 * height);
+        const cvec *twiddles = opaque_address(all_twiddles + k);
+        const uint32_t *places = opaque_address(all_places + k);
         cvec block[BLOCK_ROWS];
         PH_UNROLL
         for (int slice = 0; slice < SLICES; slice++) {
@@ -143,8 +146,12 @@ static void split_lanes(const ph_fft_line_plan *plan, const real *bins, cvec *ti
             fetch_line(next_output, k + set * GROUPS, GROUPS);
             split_groups(block, set, x);
             PH_UNROLL
-            for (int i = 0, r = set; i < GROUPS; i++, r += SETS)
-                cset(tile + slots[k + r], cmul(x[i], cget(twiddles + k + r)));
+            for (int i = 0, r = set; i < GROUPS; i++, r += SETS) {
+                uint32_t place = places[r];
+                cvec row = cmul(x[i], cheld(cget(twiddles + r)));
+                *part_at(tile, place, false) = row.re;
+                *part_at(tile, place, true) = row.im;
+            }
         }
     }
 }
@@ -153,12 +160,11 @@ static void inverse(const ph_fft_line_plan *plan, const real *bins, real *signal
                     const ph_fft_room *room)
 {
     cvec *tile = (cvec *)room->shared;
-    int64_t height = plan->columns->length;
+    int64_t height = plan->reals->length;
     if (plan->middle)
-        tile[height].re = combine(plan->middle, bins + 2 * height, 4 * height);
+        tile[1].re = combine(plan->middle, bins + height, 2 * height);
     split_lanes(plan, bins, tile, room);
-    tangle_rows(tile, plan->columns->slots, plan->tangles, height);
-    run_passes_into(plan->columns, tile, signal);
+    run_inverse_real_passes(plan->reals, tile, signal);
 }
 
 #endif

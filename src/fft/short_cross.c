@@ -20,7 +20,7 @@ PH_INLINE void transform_lanes(const real *line, int count, bool inverse, const 
     dft(count, rows, BY_ALL_UNITS);
     PH_UNROLL
     for (int k = 0; k < count; k++)
-        rows[k] = cmul(rows[k], cget(twiddles + k));
+        rows[k] = cmul(rows[k], cheld(cget(twiddles + k)));
 }
 
 PH_INLINE void transform_one(const real *in, real *out, int count, bool inverse,

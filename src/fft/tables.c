@@ -66,20 +66,34 @@ static const char *describe_convolution(ph_region *region, ph_fft_method method,
                             inner);
 }
 
+static const char *describe_stages(ph_region *region, int64_t first, const ph_fft_stage *later,
+                                   int count)
+{
+    const char *text = ph_region_format(region, "radix %d", (int)first);
+    for (int s = 0; s < count; s++)
+        text = ph_region_format(region, "%sx%d", text, (int)later[s].radix);
+    return text;
+}
+
 static const char *describe_tile(ph_region *region, const ph_fft_tile_plan *plan)
 {
     if (plan->inner)
         return describe_convolution(region, plan->method, describe_tile(region, plan->inner));
-    const char *text = plan->stage_count ? "radix " : "radix 1";
-    for (int s = 0; s < plan->stage_count; s++)
-        text = ph_region_format(region, "%s%s%d", text, s ? "x" : "", (int)plan->stages[s].radix);
-    return text;
+    if (!plan->stage_count)
+        return "radix 1";
+    return describe_stages(region, plan->stages->radix, plan->stages + 1, plan->stage_count - 1);
 }
 
 static const char *describe_line(ph_region *region, const ph_fft_line_plan *plan)
 {
     if (plan->inner)
         return describe_convolution(region, plan->method, describe_line(region, plan->inner));
+    const ph_fft_real_pass *pass = plan->reals ? plan->reals->passes : NULL;
+    if (pass)
+        return ph_region_format(
+            region, "%s, %d across lanes",
+            describe_stages(region, pass->radix, pass->stages, pass->stage_count),
+            (int)(2 * plan->length / plan->reals->length));
     const char *columns = describe_tile(region, plan->columns);
     if (plan->method != PH_METHOD_MATRIX)
         return ph_region_format(region, "%s, %d across lanes", columns,

@@ -7,6 +7,7 @@
 #define PH_FFT_TABLES_H
 
 #include "fft/engine.h"
+#include "fft/lengths.h"
 #include "simd/variant.h"
 
 /* X(radix, a, b): butterflies of size a, then of size b. */
@@ -20,8 +21,26 @@
     X(8, 4, 2)                                                                                     \
     X(9, 3, 3) X(10, 5, 2) X(11, 11, 1) X(12, 3, 4) X(13, 13, 1) X(15, 5, 3) X(16, 4, 4) X(20, 5, 4)
 
+/* X(radix, fold, a, b, left), for real signals: a * b folds of `fold` samples, complex butterflies
+ * of size a * b, and then the real butterfly of size `left`. */
+/* clang-format off */
+#define PH_FFT_REAL_RADICES(X)                                                                     \
+    X(3, 3, 1, 1, 1)   X(4, 4, 1, 1, 2)   X(5, 5, 1, 1, 1)    X(6, 3, 2, 1, 2)                     \
+    X(7, 7, 1, 1, 1)   X(8, 4, 2, 1, 4)   X(10, 5, 2, 1, 2)   X(11, 11, 1, 1, 1)                   \
+    X(12, 4, 3, 1, 6)  X(13, 13, 1, 1, 1) X(15, 5, 3, 1, 3)   X(16, 4, 4, 1, 8)                    \
+    X(20, 4, 5, 1, 10) X(25, 5, 5, 1, 5)  X(30, 5, 3, 2, 6)   X(32, 4, 4, 2, 16)                   \
+    X(60, 4, 5, 3, 30) X(64, 4, 4, 4, 32)
+/* clang-format on */
+
+/* Coprime sizes need none (Good and Thomas). A fold is 4 or a prime. */
+PH_INLINE bool ph_fft_fold_has_twiddles(int fold, int count)
+{
+    return count % (fold == 4 ? 2 : fold) == 0;
+}
+
 enum {
     PH_FFT_MAX_RADIX = 20,
+    PH_FFT_MAX_REAL_RADIX = 64,
     PH_FFT_MAX_FIXED_PRIME = 13,
     PH_FFT_MAX_PRIME = 127, /* for the quadratic butterfly */
     PH_FFT_MAX_STAGES = 32,
@@ -67,6 +86,27 @@ typedef struct ph_fft_tile_plan {
     ph_fft_convolution convolution;
 } ph_fft_tile_plan;
 
+/* `count` real butterflies, each of every count-th sample. Butterfly i fills (radix - 1) / 2 rows
+ * from slots[i] on, and the stages join those. The sums make a shorter signal, from `sums_row` on.
+ */
+typedef struct ph_fft_real_pass {
+    int kind, radix; /* the first counts in PH_FFT_REAL_RADICES */
+    int64_t count, sums_row;
+    const uint32_t *slots;
+    const void *twiddles; /* of a butterfly's own steps */
+    int stage_count;
+    const ph_fft_stage *stages;
+} ph_fft_real_pass;
+
+/* Bin k, up to length / 2, has its real part places[k] bytes into the tile, and its imaginary part
+ * in the other half of that row. If they are the wrong way round, the row has bin -k: so reading it
+ * gives bin k times i. Bin 0 is in row 0, and bin length / 2 of an even length in row 1. */
+typedef struct ph_fft_real_plan {
+    int64_t length, rows;
+    const ph_fft_real_pass *passes, *last;
+    const uint32_t *places;
+} ph_fft_real_plan;
+
 typedef struct ph_fft_line_plan {
     ph_fft_method method;
     int64_t length;
@@ -75,12 +115,11 @@ typedef struct ph_fft_line_plan {
     size_t shared_bytes, thread_bytes;
     bool is_scaled;                         /* the recipe's scale is in the twiddles */
     const ph_fft_tile_plan *columns, *rows; /* only MATRIX has rows */
+    const ph_fft_real_plan *reals;          /* REAL_CROSS, in place of columns */
     /* Twiddles for each lane of each row of a tile. Those of a long CROSS are for one stretch of
-     * rows, with a row of factors for each stretch. A forward REAL_CROSS has two rows for each.
-     * MATRIX has pairs [tiles, height] as factors. */
+     * rows, with a row of factors for each stretch. MATRIX has pairs [tiles, height] as factors. */
     const void *lane_twiddles, *factors;
-    const void *turns;   /* crosses: rows of twiddles between their two steps across lanes */
-    const void *tangles; /* an inverse REAL_CROSS: pairs */
+    const void *turns;  /* crosses: rows of twiddles between their two steps across lanes */
     const void *middle; /* REAL_CROSS: [LANES, LANES] for a last row that is in no block, or NULL */
     int64_t block_rows; /* MATRIX: from one tile of the transpose to the next */
     const struct ph_fft_line_plan *inner; /* of a convolution */
@@ -174,6 +213,14 @@ static inline bool ph_fft_suits_cross(const ph_fft_kernels *kernels, int64_t len
     int64_t rows = length / kernels->lanes;
     return length % kernels->lanes == 0 && rows >= kernels->block_rows &&
            ph_fft_has_fixed_factor(rows);
+}
+
+static inline bool ph_fft_suits_real_cross(const ph_fft_kernels *kernels, int64_t length)
+{
+    int64_t height = length / kernels->lanes;
+    return kernels->lanes > 1 && length % kernels->lanes == 0 && height > 2 &&
+           height / 2 + 1 >= kernels->block_rows &&
+           ph_largest_prime_factor(height) <= PH_FFT_MAX_FIXED_PRIME;
 }
 
 /* The length of the complex transform that does the work. */

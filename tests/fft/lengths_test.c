@@ -110,9 +110,9 @@ static void check(const example *e, ph_isa isa, phasor_type type, int64_t batch)
     phasor_fft_plan_free(plan);
 }
 
-static void check_length(int64_t n)
+static void check_length(int64_t n, phasor_fft_kind first_kind)
 {
-    for (phasor_fft_kind kind = PHASOR_FFT; kind <= PHASOR_IRFFT; kind++) {
+    for (phasor_fft_kind kind = first_kind; kind <= PHASOR_IRFFT; kind++) {
         example e = make_example(kind, n);
         FOR_EACH_ISA (isa) {
             for (int64_t batch = 1; batch <= (n <= 6000 ? BATCH : 1); batch += BATCH - 1) {
@@ -129,7 +129,7 @@ static void every_length_to_600(void **state)
 {
     (void)state;
     for (int64_t n = 1; n <= 600; n++)
-        check_length(n);
+        check_length(n, PHASOR_FFT);
 }
 
 static void large_and_prime_lengths(void **state)
@@ -139,7 +139,17 @@ static void large_and_prime_lengths(void **state)
                                       4096,  4099,  4757,  6000,  8192,  15015,  16000,
                                       44100, 48000, 65536, 65537, 78125, 100003, 262144};
     for (size_t i = 0; i < PH_COUNT(lengths); i++)
-        check_length(lengths[i]);
+        check_length(lengths[i], PHASOR_FFT);
+}
+
+/* Long enough for several passes on the widest vectors. */
+static void real_lengths_that_the_lanes_divide(void **state)
+{
+    (void)state;
+    static const int64_t heights[] = {39,  40,  44,  49,  75,  81,  96,  100, 120,
+                                      121, 144, 169, 192, 225, 300, 384, 625, 900};
+    for (size_t i = 0; i < PH_COUNT(heights); i++)
+        check_length(16 * heights[i], PHASOR_RFFT);
 }
 
 int main(void)
@@ -147,6 +157,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_length_to_600),
         cmocka_unit_test(large_and_prime_lengths),
+        cmocka_unit_test(real_lengths_that_the_lanes_divide),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

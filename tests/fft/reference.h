@@ -15,9 +15,12 @@ static inline exact *exact_roots(int64_t n, bool inverse)
 {
     exact *roots = malloc((size_t)n * sizeof *roots);
     assert_non_null(roots);
+    long double step = (inverse ? 8 : -8) * atanl(1) / (long double)n;
     for (int64_t j = 0; j < n; j++) {
-        long double angle = (inverse ? 8 : -8) * atanl(1) * (long double)j / (long double)n;
-        roots[j] = cosl(angle) + I * sinl(angle);
+        /* Most are products of two others, since sines are slow where long double is software. */
+        int64_t fine = j % 256;
+        roots[j] = fine && fine < j ? roots[j - fine] * roots[fine]
+                                    : cosl(step * (long double)j) + I * sinl(step * (long double)j);
     }
     return roots;
 }

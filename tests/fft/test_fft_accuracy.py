@@ -11,6 +11,8 @@ from support import phasor
 
 LARGE = [960, 1009, 1024, 1536, 2018, 2048, 2209, 4096, 4099, 4757, 6000, 10403, 12769, 16000]
 LARGE += [16129, 44100, 48000, 65536, 65537, 100003, 3**11, 2**18]
+# Real transforms of these have passes of their own.
+WHOLE_LANES = [16 * height for height in range(38, 301) if 30030**8 % height == 0]
 
 
 @functools.cache
@@ -40,7 +42,7 @@ def test_error_is_within_twice_scipys(kind, dtype):
         pytest.skip("this platform has no precision above double")
     complex_type = np.result_type(dtype, np.complex64)
     worst = (0.0, None, None)
-    for n in [*range(1, 601), *LARGE]:
+    for n in [*range(1, 601), *LARGE, *(WHOLE_LANES if "rfft" in kind else [])]:
         batch = max(2048 // n, 8) if n <= 6000 else 1
         extent = n // 2 + 1 if kind == "irfft" else n
         x = noise()[: 2 * batch * extent].astype(dtype).view(complex_type).reshape(batch, extent)
