@@ -2,11 +2,12 @@ ACLOCAL_AMFLAGS = -I build-aux/m4 -I tools/m4
 
 AM_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla $(WERROR_CFLAGS) \
-	-fvisibility=hidden -fno-math-errno -ffp-contract=off -pthread
+	-fvisibility=hidden -fno-math-errno -ffp-contract=off -pthread $(LOOP_CFLAGS)
 
 # Each folder's fragment adds to these.
 core_sources =
 simd_sources =
+simd_float_sources =
 bin_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =

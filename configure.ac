@@ -55,6 +55,9 @@ PHASOR_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd >= 0.9.71], [libmicro
 dnl The tests
 PHASOR_OPTIONAL([CMOCKA], [cmocka], [cmocka >= 1.1], [libcmocka-dev], [the unit tests])
 
+dnl The kernels unroll and vectorise what gains by it. Clang would add a tenth to the library.
+AC_CHECK_DECL([__clang__], [AC_SUBST([LOOP_CFLAGS], ["-fno-unroll-loops -fno-vectorize"])])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 

@@ -20,6 +20,12 @@ bool ph_isa_available(ph_isa isa);
 /* The set with this name, or the best one for NULL. */
 phasor_status *ph_isa_choose(const char *name, ph_isa *isa);
 
+/* The set whose kernels run. SSE2's two lanes of doubles are not worth their size. */
+static inline ph_isa ph_isa_serving(ph_isa isa, bool is_double)
+{
+    return isa == PH_ISA_SSE2 && is_double ? PH_ISA_SCALAR : isa;
+}
+
 /* The calling thread's rounding, trap and denormal settings. */
 typedef uint64_t ph_float_mode;
 

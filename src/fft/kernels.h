@@ -12,6 +12,12 @@ typedef struct cvec {
 
 enum { ROW_REALS = 2 * LANES };
 
+#if PH_REAL_BITS == 32 && !defined(PH_TARGET_SSE2)
+#define HAS_LARGE_REAL_RADICES 1
+#else
+#define HAS_LARGE_REAL_RADICES 0
+#endif
+
 /* A task of a long line takes this many rows through one pass. */
 enum { TASK_ROWS = 128 * 1024 / sizeof(cvec) };
 

@@ -53,32 +53,30 @@ PH_INLINE forecast later_pass(int a, int b, butterfly_kind kind, const ph_fft_st
 }
 
 #define DEFINE_PASSES(radix, a, b)                                                                 \
-    static void rows_pass_##radix(const first_work *work, forecast *soon)                          \
+    static PH_NOINLINE void rows_pass_##radix(const first_work *work, forecast *soon)              \
     {                                                                                              \
         *soon = first_pass(a, b, ROWS, *work, *soon);                                              \
     }                                                                                              \
     static void pairs_pass_##radix(const first_work *work, forecast *soon)                         \
     {                                                                                              \
-        *soon = first_pass(a, b, PAIRS, *work, *soon);                                             \
+        if (LANES == 1) /* a row is a pair */                                                      \
+            rows_pass_##radix(work, soon);                                                         \
+        else                                                                                       \
+            *soon = first_pass(a, b, PAIRS, *work, *soon);                                         \
     }                                                                                              \
     static void later_pass_##radix(const ph_fft_stage *stage, cvec *rows, const cvec *end,         \
                                    forecast *soon)                                                 \
     {                                                                                              \
         *soon = later_pass(a, b, TWIDDLED_ROWS, stage, rows, end, *soon);                          \
-    }                                                                                              \
-    static void backward_pass_##radix(const ph_fft_stage *stage, cvec *rows, const cvec *end)      \
-    {                                                                                              \
-        later_pass(a, b, ROWS_THEN_TWIDDLES, stage, rows, end, (forecast){0, 0});                  \
     }
 PH_FFT_RADICES(DEFINE_PASSES)
 
 static const struct {
     first_pass_fn *of_rows, *of_pairs;
     later_pass_fn *later;
-    void (*backward)(const ph_fft_stage *stage, cvec *rows, const cvec *end);
 } passes[PH_FFT_MAX_RADIX + 1] = {
 #define PASSES_OF(radix, a, b)                                                                     \
-    [radix] = {rows_pass_##radix, pairs_pass_##radix, later_pass_##radix, backward_pass_##radix},
+    [radix] = {rows_pass_##radix, pairs_pass_##radix, later_pass_##radix},
     PH_FFT_RADICES(PASSES_OF)};
 
 /* Two outputs and their mirror images at a time, so that eight sums are in flight. */
@@ -163,15 +161,29 @@ void run_passes(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
                    &soon->late);
 }
 
+#if LANES > 1 /* for real_passes.c */
+
 void run_later_stage(const ph_fft_stage *stage, cvec *rows, const cvec *end)
 {
     passes[stage->radix].later(stage, rows, end, &(forecast){0, 0});
 }
 
+#define DEFINE_BACKWARD_PASS(radix, a, b)                                                          \
+    static void backward_pass_##radix(const ph_fft_stage *stage, cvec *rows, const cvec *end)      \
+    {                                                                                              \
+        later_pass(a, b, ROWS_THEN_TWIDDLES, stage, rows, end, (forecast){0, 0});                  \
+    }
+PH_FFT_RADICES(DEFINE_BACKWARD_PASS)
+
 void run_stage_backwards(const ph_fft_stage *stage, cvec *rows, const cvec *end)
 {
-    passes[stage->radix].backward(stage, rows, end);
+    static void (*const backward[])(const ph_fft_stage *, cvec *, const cvec *) = {
+#define BACKWARD_PASS_OF(radix, a, b) [radix] = backward_pass_##radix,
+        PH_FFT_RADICES(BACKWARD_PASS_OF)};
+    backward[stage->radix](stage, rows, end);
 }
+
+#endif
 
 PH_INLINE void read_source(const ph_fft_tile_plan *plan, const row_source *source, cvec *tile,
                            int64_t from, int64_t to)

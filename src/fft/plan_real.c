@@ -9,7 +9,7 @@ typedef struct real_radix {
 
 static const real_radix radices[] = {
 #define ROW_OF(radix, fold, a, b, left) {radix, fold, (a) * (b), left},
-    PH_FFT_REAL_RADICES(ROW_OF)};
+    PH_FFT_REAL_RADICES(ROW_OF) PH_FFT_LARGE_REAL_RADICES(ROW_OF)};
 
 static const real_radix *find_radix(int radix)
 {
@@ -17,6 +17,11 @@ static const real_radix *find_radix(int radix)
         if (radices[i].radix == radix)
             return &radices[i];
     return NULL;
+}
+
+static bool is_large(int radix)
+{
+    return radix > 32;
 }
 
 static int64_t length_after(int64_t length, int radix)
@@ -29,7 +34,7 @@ static double cost_of(const ph_fft_planner *planner, int64_t length, int radix)
 {
     const double call = 30, twiddle = 2;
     int64_t count = length / radix, columns = (radix - 1) / 2, left = length_after(length, radix);
-    double spills = radix > 32 ? 0.5 : 0;
+    double spills = is_large(radix) ? 0.5 : 0;
     double cost = (double)length * (1 + 0.6 * log2(radix) + spills);
     if (count > 1)
         cost += call + (double)columns * ((double)(count - 1) * twiddle +
@@ -42,7 +47,9 @@ static const real_radix *choose_radix(const ph_fft_planner *planner, int64_t len
     const real_radix *best = NULL;
     double least = INFINITY;
     for (const real_radix *r = radices; r < radices + PH_COUNT(radices); r++) {
-        double cost = length % r->radix ? INFINITY : cost_of(planner, length, r->radix);
+        if (length % r->radix || (is_large(r->radix) && !planner->kernels->has_large_real_radices))
+            continue;
+        double cost = cost_of(planner, length, r->radix);
         if (cost < least) {
             least = cost;
             best = r;

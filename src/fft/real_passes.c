@@ -7,6 +7,12 @@
 
 #if LANES > 1
 
+#if HAS_LARGE_REAL_RADICES
+#define REAL_RADICES(X) PH_FFT_REAL_RADICES(X) PH_FFT_LARGE_REAL_RADICES(X)
+#else
+#define REAL_RADICES PH_FFT_REAL_RADICES
+#endif
+
 enum { MOST_PAIRS = PH_FFT_MAX_FIXED_PRIME / 2 };
 
 /* ---- Folds of 4 or an odd prime: x[j] to z[k - 1] = bin k, and to sums in x[0] and x[1] ---- */
@@ -77,6 +83,12 @@ PH_INLINE int sample_of(int size, int count, int i, int j)
     return ((ph_fft_fold_has_twiddles(size, count) ? i : i * size) + j * count) % (size * count);
 }
 
+/* Where its sum j goes in the shorter signal. A fold of 4 leaves two sums, and the others one. */
+PH_INLINE int sum_of(int size, int count, int i, int j)
+{
+    return sample_of(size, count, i, j) % (size == 4 ? 2 * count : count);
+}
+
 PH_INLINE void fold_all(int size, int count, const real *x, int64_t stride, vec *rest,
                         cvec *columns)
 {
@@ -88,9 +100,9 @@ PH_INLINE void fold_all(int size, int count, const real *x, int64_t stride, vec 
         for (int j = 0; j < size; j++)
             samples[j] = vload(x + sample_of(size, count, i, j) * stride);
         fold(size, samples, z);
-        PH_UNROLL
-        for (int j = 0; j < 2 - size % 2; j++)
-            rest[sample_of(size, count, i, j) % ((2 - size % 2) * count)] = samples[j];
+        rest[sum_of(size, count, i, 0)] = samples[0];
+        if (size == 4)
+            rest[sum_of(size, count, i, 1)] = samples[1];
         PH_UNROLL
         for (int k = 0; k < (size - 1) / 2; k++)
             columns[k * count + i] = z[k];
@@ -107,9 +119,9 @@ PH_INLINE void unfold_all(int size, int count, real *x, int64_t stride, const ve
         PH_UNROLL
         for (int k = 0; k < (size - 1) / 2; k++)
             z[k] = columns[k * count + i];
-        PH_UNROLL
-        for (int j = 0; j < 2 - size % 2; j++)
-            samples[j] = rest[sample_of(size, count, i, j) % ((2 - size % 2) * count)];
+        samples[0] = rest[sum_of(size, count, i, 0)];
+        if (size == 4)
+            samples[1] = rest[sum_of(size, count, i, 1)];
         unfold(size, samples, z);
         PH_UNROLL
         for (int j = 0; j < size; j++)
@@ -169,7 +181,7 @@ DEFINE_END(2)
         inverse_##left((real *)rest, LANES, sums, gap, after_step(at, size, (a) * (b)));           \
         unfold_all(size, (a) * (b), x, stride, rest, columns);                                     \
     }
-PH_FFT_REAL_RADICES(DEFINE_BUTTERFLIES)
+REAL_RADICES(DEFINE_BUTTERFLIES)
 
 /* ---- Passes ---- */
 
@@ -189,14 +201,14 @@ PH_INLINE vec *sums_of(const ph_fft_real_pass *pass, cvec *tile)
 #define DEFINE_PASSES(radix, ...)                                                                  \
     DEFINE_PASS(forward, radix, const real *)                                                      \
     DEFINE_PASS(inverse, radix, real *)
-PH_FFT_REAL_RADICES(DEFINE_PASSES)
+REAL_RADICES(DEFINE_PASSES)
 
 static const struct {
     void (*forward)(const ph_fft_real_pass *pass, const real *x, cvec *tile);
     void (*inverse)(const ph_fft_real_pass *pass, real *x, cvec *tile);
 } passes[] = {
 #define PASSES_OF(radix, ...) {forward_pass_##radix, inverse_pass_##radix},
-    PH_FFT_REAL_RADICES(PASSES_OF)};
+    REAL_RADICES(PASSES_OF)};
 
 void run_real_passes(const ph_fft_real_plan *plan, const real *signal, cvec *tile)
 {

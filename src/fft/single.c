@@ -336,6 +336,6 @@ static void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64
 }
 
 const ph_fft_kernels PH_VARIANT(ph_fft_kernels_for) = {
-    LANES,          GROUP_LANES,      BLOCK_ROWS,         run_tile_units,
-    run_line_units, run_direct_units, transform_any_line,
+    LANES,          GROUP_LANES,    BLOCK_ROWS,       HAS_LARGE_REAL_RADICES,
+    run_tile_units, run_line_units, run_direct_units, transform_any_line,
 };

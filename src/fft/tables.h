@@ -28,8 +28,9 @@
     X(3, 3, 1, 1, 1)   X(4, 4, 1, 1, 2)   X(5, 5, 1, 1, 1)    X(6, 3, 2, 1, 2)                     \
     X(7, 7, 1, 1, 1)   X(8, 4, 2, 1, 4)   X(10, 5, 2, 1, 2)   X(11, 11, 1, 1, 1)                   \
     X(12, 4, 3, 1, 6)  X(13, 13, 1, 1, 1) X(15, 5, 3, 1, 3)   X(16, 4, 4, 1, 8)                    \
-    X(20, 4, 5, 1, 10) X(25, 5, 5, 1, 5)  X(30, 5, 3, 2, 6)   X(32, 4, 4, 2, 16)                   \
-    X(60, 4, 5, 3, 30) X(64, 4, 4, 4, 32)
+    X(20, 4, 5, 1, 10) X(25, 5, 5, 1, 5)  X(30, 5, 3, 2, 6)   X(32, 4, 4, 2, 16)
+/* These take as much code as all the others, so only some variants have them. */
+#define PH_FFT_LARGE_REAL_RADICES(X) X(60, 4, 5, 3, 30) X(64, 4, 4, 4, 32)
 /* clang-format on */
 
 /* Coprime sizes need none (Good and Thomas). A fold is 4 or a prime. */
@@ -163,6 +164,7 @@ typedef struct ph_fft_kernels {
     int lanes;
     int group_lanes; /* in 128 bits */
     int block_rows;  /* that a step across lanes takes at a time */
+    bool has_large_real_radices;
     ph_fft_units_fn *run_tiles, *run_lines, *run_direct_lines;
     /* `out` may be `in`. */
     void (*transform_line)(const ph_fft_line_plan *plan, const void *in, void *out,

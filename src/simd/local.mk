@@ -1,6 +1,7 @@
 core_sources += src/simd/variant.h
 
-# $(simd_sources) compiles once per instruction set and precision.
+# $(simd_sources) compiles once per instruction set and precision, and $(simd_float_sources) once
+# per instruction set.
 simd_sources += src/simd/vector.h src/simd/portable.h
 simd_sources += src/simd/columns.h src/simd/math.h src/simd/special.h src/simd/convert.h
 simd_sources += src/simd/scalar.h src/simd/sse2.h src/simd/avx2.h src/simd/avx512.h src/simd/neon.h
@@ -8,7 +9,7 @@ simd_sources += src/simd/integer.h
 simd_libraries =
 
 simd_libraries += src/simd/libscalar_f32.la src/simd/libscalar_f64.la
-src_simd_libscalar_f32_la_SOURCES = $(simd_sources)
+src_simd_libscalar_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)
 src_simd_libscalar_f32_la_CFLAGS = $(AM_CFLAGS) -DPH_TARGET_SCALAR -DPH_REAL_BITS=32
 src_simd_libscalar_f32_la_LIBTOOLFLAGS = $(compile_once)
 src_simd_libscalar_f64_la_SOURCES = $(simd_sources)
@@ -16,19 +17,15 @@ src_simd_libscalar_f64_la_CFLAGS = $(AM_CFLAGS) -DPH_TARGET_SCALAR -DPH_REAL_BIT
 src_simd_libscalar_f64_la_LIBTOOLFLAGS = $(compile_once)
 
 if HAVE_SSE2
-simd_libraries += src/simd/libsse2_f32.la src/simd/libsse2_f64.la
-src_simd_libsse2_f32_la_SOURCES = $(simd_sources)
+simd_libraries += src/simd/libsse2_f32.la
+src_simd_libsse2_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)
 src_simd_libsse2_f32_la_CFLAGS = $(AM_CFLAGS) $(SSE2_CFLAGS) -DPH_TARGET_SSE2 -DPH_REAL_BITS=32
 src_simd_libsse2_f32_la_LIBTOOLFLAGS = $(compile_once)
-src_simd_libsse2_f64_la_SOURCES = $(simd_sources)
-src_simd_libsse2_f64_la_CFLAGS = $(AM_CFLAGS) $(SSE2_CFLAGS) -DPH_TARGET_SSE2 -DPH_REAL_BITS=64 \
-	-DPH_COMPACT
-src_simd_libsse2_f64_la_LIBTOOLFLAGS = $(compile_once)
 endif
 
 if HAVE_AVX2
 simd_libraries += src/simd/libavx2_f32.la src/simd/libavx2_f64.la
-src_simd_libavx2_f32_la_SOURCES = $(simd_sources)
+src_simd_libavx2_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)
 src_simd_libavx2_f32_la_CFLAGS = $(AM_CFLAGS) $(AVX2_CFLAGS) -DPH_TARGET_AVX2 -DPH_REAL_BITS=32
 src_simd_libavx2_f32_la_LIBTOOLFLAGS = $(compile_once)
 src_simd_libavx2_f64_la_SOURCES = $(simd_sources)
@@ -38,7 +35,7 @@ endif
 
 if HAVE_AVX512
 simd_libraries += src/simd/libavx512_f32.la src/simd/libavx512_f64.la
-src_simd_libavx512_f32_la_SOURCES = $(simd_sources)
+src_simd_libavx512_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)
 src_simd_libavx512_f32_la_CFLAGS = $(AM_CFLAGS) $(AVX512_CFLAGS) -DPH_TARGET_AVX512 -DPH_REAL_BITS=32
 src_simd_libavx512_f32_la_LIBTOOLFLAGS = $(compile_once)
 src_simd_libavx512_f64_la_SOURCES = $(simd_sources)
@@ -48,7 +45,7 @@ endif
 
 if HAVE_NEON
 simd_libraries += src/simd/libneon_f32.la src/simd/libneon_f64.la
-src_simd_libneon_f32_la_SOURCES = $(simd_sources)
+src_simd_libneon_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)
 src_simd_libneon_f32_la_CFLAGS = $(AM_CFLAGS) $(NEON_CFLAGS) -DPH_TARGET_NEON -DPH_REAL_BITS=32
 src_simd_libneon_f32_la_LIBTOOLFLAGS = $(compile_once)
 src_simd_libneon_f64_la_SOURCES = $(simd_sources)

@@ -12,7 +12,7 @@
 #define PH_VARIANT_ROW(name, isa, suffix) [isa] = {&name##_##suffix##_f32, &name##_##suffix##_f64},
 
 #ifdef HAVE_SSE2
-#define PH_VARIANT_SSE2(name) PH_VARIANT_ROW(name, PH_ISA_SSE2, sse2)
+#define PH_VARIANT_SSE2(name) [PH_ISA_SSE2] = {&name##_sse2_f32},
 #else
 #define PH_VARIANT_SSE2(name)
 #endif
@@ -33,15 +33,14 @@
 #endif
 
 #define PH_DECLARE_VARIANTS(type, name)                                                            \
-    extern const type name##_scalar_f32, name##_scalar_f64, name##_sse2_f32, name##_sse2_f64,      \
-        name##_avx2_f32, name##_avx2_f64, name##_avx512_f32, name##_avx512_f64, name##_neon_f32,   \
-        name##_neon_f64;                                                                           \
+    extern const type name##_scalar_f32, name##_scalar_f64, name##_sse2_f32, name##_avx2_f32,      \
+        name##_avx2_f64, name##_avx512_f32, name##_avx512_f64, name##_neon_f32, name##_neon_f64;   \
     static inline const type *name(ph_isa isa, bool is_double)                                     \
     {                                                                                              \
         static const type *const variants[PH_ISA_COUNT][2] = {                                     \
             PH_VARIANT_ROW(name, PH_ISA_SCALAR, scalar) PH_VARIANT_SSE2(name)                      \
                 PH_VARIANT_AVX2(name) PH_VARIANT_AVX512(name) PH_VARIANT_NEON(name)};              \
-        return variants[isa][is_double];                                                           \
+        return variants[ph_isa_serving(isa, is_double)][is_double];                                \
     }                                                                                              \
     struct ph_expects_a_semicolon
 

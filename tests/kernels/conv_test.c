@@ -294,6 +294,9 @@ static void winograd_for_every_filter_size(void **state)
     for (uint64_t i = 0, random = 7; i < PH_COUNT(layers); i++) {
         variation v = draw_variation(&random);
         v.constant = true;
+        if (v.type == PHASOR_FLOAT64)
+            assert_false(check(&layers[i], v, i + 1, "winograd"));
+        v.type = PHASOR_FLOAT32;
         if (!check(&layers[i], v, i + 1, "winograd"))
             fail_msg("layer %d never ran as Winograd", (int)i);
         if (layers[i].channels < 40 && layers[i].rank > 1) {

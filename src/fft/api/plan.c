@@ -222,6 +222,7 @@ static void build(void *argument)
     phasor_fft_plan *plan = b->plan;
     read_kind(b);
     ph_throw_if(&plan->trap, ph_isa_choose(spec->isa, &b->isa));
+    b->isa = ph_isa_serving(b->isa, spec->input_type == PHASOR_FLOAT64);
     phasor_fft_layout layout = read_layout(b, "input", spec->input_layout, b->real_input, true);
     ph_throw_if(&plan->trap, ph_array_init(&plan->input, "input", layout, spec->rank,
                                            spec->input_shape, spec->input_strides));

@@ -184,8 +184,13 @@ const ph_conv_kernels PH_VARIANT(ph_conv_variant) = {
     .element_size = sizeof(real),
     .tile_height = TILE_HEIGHT,
     .tile_sums = TILE_SUMS,
-    .methods = {[PH_ALONG_ROWS] = {PH_VARIANT(ph_pack_direct), along_rows_task},
-                [PH_ACROSS_FILTERS] = {PH_VARIANT(ph_pack_direct), across_filters_task},
-                [PH_DOWN_COLUMNS] = {PH_VARIANT(ph_pack_direct), down_columns_task},
-                [PH_WINOGRAD] = {PH_VARIANT(ph_pack_winograd), PH_VARIANT(ph_winograd_task)}},
+    .methods =
+        {
+            [PH_ALONG_ROWS] = {PH_VARIANT(ph_pack_direct), along_rows_task},
+            [PH_ACROSS_FILTERS] = {PH_VARIANT(ph_pack_direct), across_filters_task},
+            [PH_DOWN_COLUMNS] = {PH_VARIANT(ph_pack_direct), down_columns_task},
+#if PH_REAL_BITS == 32 /* who asks for doubles does not want rounding traded for speed */
+            [PH_WINOGRAD] = {PH_VARIANT(ph_pack_winograd), PH_VARIANT(ph_winograd_task)},
+#endif
+        },
 };

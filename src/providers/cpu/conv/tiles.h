@@ -94,6 +94,12 @@ PH_INLINE const real *addend_at(const ph_conv_call *call, const real *y)
     return call->addend ? (const real *)call->addend + (y - (const real *)call->y) : NULL;
 }
 
+PH_INLINE int64_t filter_start(const ph_filters *f, int64_t group, int64_t filter)
+{
+    return f->offset + group * f->group_step + filter / f->phases * f->map_step +
+           filter % f->phases * f->phase_step;
+}
+
 /* The methods' routines. */
 void PH_VARIANT(ph_pack_direct)(const ph_conv_plan *plan, const void *w, const void *bias,
                                 void *packed);

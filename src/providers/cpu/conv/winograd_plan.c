@@ -124,7 +124,7 @@ static int64_t image_count(const ph_conv_problem *p)
 
 double ph_winograd_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p)
 {
-    if (!applies(p))
+    if (!kernels->methods[PH_WINOGRAD].task || !applies(p))
         return HUGE_VAL;
     ph_winograd_plan g = geometry_of(kernels, p);
     int64_t vectors = ph_ceil_div(g.block, kernels->lanes);
