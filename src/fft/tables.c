@@ -104,7 +104,7 @@ static const char *describe_line(ph_region *region, const ph_fft_line_plan *plan
 
 const char *ph_fft_describe(ph_region *region, const ph_fft_tables *tables)
 {
-    return ph_region_format(region, "%s, %s%s", tables->tile ? "batched" : "single",
+    return ph_region_format(region, "%s, %s%s", tables->tile ? "batched" : "one at a time",
                             tables->tangles         ? "real as complex, "
                             : tables->recipe.packed ? "real, "
                                                     : "",
