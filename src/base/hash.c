@@ -50,5 +50,6 @@ ph_hash ph_secret_seed(void)
     uint64_t words[2] = {0, 0};
     if (random)
         memcpy(words, random, sizeof words);
-    return ph_hash_pair((ph_hash){0}, words[0], words[1]);
+    /* The C library guards the stack with these words, so neither must follow from a hash. */
+    return ph_hash_pair((ph_hash){0}, words[0] ^ words[1], 0);
 }
