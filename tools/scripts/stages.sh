@@ -74,7 +74,7 @@ stage_default() {
 }
 
 # One vector instruction set stands for all, which share their source. OpenCL drivers leak and
-# race by the sanitizers' lights, so the opencl stage has that provider.
+# race by the sanitizers' lights, so the opencl and threads stages have that provider.
 stage_sanitize() {
     build_as sanitize --with-isas=avx2,neon --without-opencl \
         CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -130,13 +130,17 @@ stage_aarch64() {
 }
 
 stage_threads() {
-    build_as threads --with-isas=sse2,neon --without-openblas --without-opencl \
+    build_as threads --with-isas=sse2,neon --without-openblas --with-opencl \
         CFLAGS="-O1 -g1 -fsanitize=thread"
     export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1
     local threaded=(tests/base/base_test tests/fft/plan_test tests/kernels/stop_test
         tests/session/{cancel,threads}_test)
     unit_tests TESTS="${threaded[*]}"
     isas=$(runnable_isas | tail -n 1) corpus_tests --threads 3
+    # The sanitizer cannot see how the driver's own threads keep in step.
+    TSAN_OPTIONS+=:ignore_noninstrumented_modules=1
+    make_in "$build" tests/opencl/session_test
+    device_test session
 }
 
 # device_test NAME [COMMAND PREFIX...]: tests/opencl/NAME_test. Oclgrind reports in its log alone.
