@@ -66,6 +66,26 @@ static void load_and_tangle(const tile_work *work, int64_t half)
     tile[slots[half]].re = gather_lanes(&from, 2 * half);
 }
 
+/* Of the first and the last bin, which are real. */
+PH_INLINE void tangle_ends(cvec *tile, const uint32_t *slots, int64_t half)
+{
+    vec dc = tile[slots[0]].re, nyquist = tile[slots[half]].re;
+    cset(tile + slots[0], cscale((cvec){dc + nyquist, dc - nyquist}, vsplat((real)0.5)));
+}
+
+/* Bins 0 to `half`, each in its slot, become half the spectrum of the packed signal. */
+PH_INLINE void tangle_rows(cvec *tile, const uint32_t *slots, const void *tangles, int64_t half)
+{
+    tangle_ends(tile, slots, half);
+    for (int64_t k = 1; 2 * k <= half; k++) {
+        cvec *lows = tile + slots[k], *highs = tile + slots[half - k];
+        cvec low = cget(lows), high = cget(highs);
+        untangle(&low, &high, csplat(tangles, k));
+        cset(lows, low);
+        cset(highs, high);
+    }
+}
+
 static void load_packed_spectrum(const tile_work *work)
 {
     const uint32_t *slots = work->tables->tile->slots;

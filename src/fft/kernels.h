@@ -116,26 +116,6 @@ PH_INLINE void untangle(cvec *low, cvec *high, cvec tangle)
     *high = (cvec){a.re - turned.re, turned.im - a.im};
 }
 
-/* Of the first and the last bin, which are real. */
-PH_INLINE void tangle_ends(cvec *tile, const uint32_t *slots, int64_t half)
-{
-    vec dc = tile[slots[0]].re, nyquist = tile[slots[half]].re;
-    cset(tile + slots[0], cscale((cvec){dc + nyquist, dc - nyquist}, vsplat((real)0.5)));
-}
-
-/* Bins 0 to `half`, each in its slot, become half the spectrum of the packed signal. */
-PH_INLINE void tangle_rows(cvec *tile, const uint32_t *slots, const void *tangles, int64_t half)
-{
-    tangle_ends(tile, slots, half);
-    for (int64_t k = 1; 2 * k <= half; k++) {
-        cvec *lows = tile + slots[k], *highs = tile + slots[half - k];
-        cvec low = cget(lows), high = cget(highs);
-        untangle(&low, &high, csplat(tangles, k));
-        cset(lows, low);
-        cset(highs, high);
-    }
-}
-
 PH_INLINE vec measure_of(cvec value, ph_fft_measure measure)
 {
     if (measure == PH_MEASURE_REAL_PART)
