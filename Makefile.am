@@ -17,7 +17,7 @@ check_LTLIBRARIES =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md docs
+EXTRA_DIST = CHANGELOG.md LICENSE README.md docs
 
 include models/local.mk
 include ops/local.mk

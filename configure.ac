@@ -34,8 +34,16 @@ AM_COND_IF([HAVE_OPENCL], [AC_SEARCH_LIBS([dlopen], [dl])])
 dnl onnx-runner
 AC_ARG_ENABLE([runner], [AS_HELP_STRING([--disable-runner], [leave out the onnx-runner program])])
 AM_CONDITIONAL([BUILD_RUNNER], [test "$enable_runner" != no])
-AS_IF([test "$enable_runner" != no], [PHASOR_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev])])
+AS_IF([test "$enable_runner" != no],
+  [PHASOR_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev])
+   AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([LIBCSV_LIBS], [-lcsv])],
+                [AC_MSG_ERROR([libcsv is missing: install the package libcsv-dev])])
+   AC_SEARCH_LIBS([dlopen], [dl])])
 PHASOR_OPTIONAL([SNDFILE], [sndfile], [sndfile], [libsndfile1-dev], [audio files])
+PHASOR_OPTIONAL([FFMPEG], [ffmpeg], [libavformat >= 59.27 libavcodec libavutil], [libavformat-dev],
+                [compressed sound])
+PHASOR_OPTIONAL([MATIO], [matio], [matio >= 1.5], [libmatio-dev], [.mat files])
+AM_COND_IF([HAVE_MATIO], [PHASOR_SONAME([MATIO], [matio])])
 PHASOR_OPTIONAL([SOXR], [soxr], [soxr], [libsoxr-dev], [resampling])
 PHASOR_OPTIONAL([LIBZIP], [libzip], [libzip >= 1.0], [libzip-dev], [.npz files])
 PHASOR_OPTIONAL([LIBPNG], [libpng], [libpng >= 1.6], [libpng-dev], [pictures])

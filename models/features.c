@@ -12,16 +12,28 @@ static phasor_value *limit_range(phasor_builder *b, phasor_value *level, double 
     return OP("Max", level, OP("Sub", peak, real(b, range)));
 }
 
-void build_log_mel(phasor_builder *b)
+static void add_log_mel(phasor_builder *b, bool limits_range)
 {
     enum { N_FFT = 400, HOP = 160, MELS = 80 };
     phasor_value *power = power_spectrogram(b, audio_input(b), N_FFT, HOP, "reflect");
     /* Whisper drops the last frame, so that 30 seconds give 3,000. */
     phasor_value *mel =
         OP("MatMul", mel_bank(b, SPEECH_RATE, N_FFT, MELS), slice(b, power, 2, 0, -1));
-    phasor_value *level = limit_range(b, scaled_log10(b, mel, 1e-10, 1), 8);
+    phasor_value *level = scaled_log10(b, mel, 1e-10, 1);
+    level = limits_range ? limit_range(b, level, 8) : level;
     phasor_add_output(b, "log_mel", PHASOR_FLOAT32, "[batch,80,frames]",
                       OP("Mul", OP("Add", level, real(b, 4)), real(b, 0.25)));
+}
+
+void build_log_mel(phasor_builder *b)
+{
+    add_log_mel(b, true);
+}
+
+/* The floor under a signal's peak needs the whole of it. */
+void build_log_mel_stream(phasor_builder *b)
+{
+    add_log_mel(b, false);
 }
 
 enum { MFCC_MELS = 40, MFCC_COUNT = 13 };

@@ -1,5 +1,6 @@
 model_files = models/denoise.onnx models/eeg-band-power.onnx models/fir-filter.onnx
 model_files += models/kaldi-fbank.onnx models/log-mel.onnx models/mfcc.onnx
+model_files += models/log-mel-stream.onnx
 model_files += models/spectrogram.onnx models/welch-psd.onnx models/sample.wav
 
 noinst_PROGRAMS += models/write-model

@@ -7,6 +7,7 @@
 enum { SPEECH_RATE = 16000, EEG_RATE = 200 };
 
 void build_log_mel(phasor_builder *b);
+void build_log_mel_stream(phasor_builder *b);
 void build_kaldi_fbank(phasor_builder *b);
 void build_mfcc(phasor_builder *b);
 void build_spectrogram(phasor_builder *b);

@@ -18,6 +18,8 @@ typedef struct recipe {
 
 static const recipe recipes[] = {
     {"log-mel.onnx", build_log_mel, SPEECH_RATE, "Whisper's log-mel spectrogram of 80 bands"},
+    {"log-mel-stream.onnx", build_log_mel_stream, SPEECH_RATE,
+     "Whisper's log-mel spectrogram, with no floor under its peak"},
     {"kaldi-fbank.onnx", build_kaldi_fbank, SPEECH_RATE, "Kaldi's log filter bank of 80 bands"},
     {"mfcc.onnx", build_mfcc, SPEECH_RATE, "13 mel-frequency cepstral coefficients"},
     {"spectrogram.onnx", build_spectrogram, SPEECH_RATE, "Power spectrogram, 512 points"},

@@ -10,3 +10,5 @@ include ops/matrix/local.mk
 include ops/recurrent/local.mk
 include ops/nn/local.mk
 include ops/quantize/local.mk
+include ops/fused/local.mk
+include ops/ml/local.mk

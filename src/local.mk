@@ -1,5 +1,6 @@
 include src/base/local.mk
 include src/builder/local.mk
+include src/extent/local.mk
 include src/fft/local.mk
 include src/graph/local.mk
 include src/kernel/local.mk
@@ -38,3 +39,10 @@ lib_LTLIBRARIES = libphasor.la
 libphasor_la_SOURCES =
 libphasor_la_LIBADD = src/libcore.la $(PROTOBUF_C_LIBS)
 libphasor_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+
+# This code only waits for a driver, or runs once, so it is compiled for size, unless the user's flags
+# ask for no optimisation.
+for_size := $(if $(filter -O2 -O3,$(CFLAGS)),-Os)
+src/providers/opencl/%.lo: CFLAGS += $(for_size)
+src/plan/pipeline/%.lo: CFLAGS += $(if $(filter %-run.lo %-schedule.lo,$@),,$(for_size))
+src/stream/%.lo: CFLAGS += $(if $(filter %create.lo %-links.lo %-saved.lo %-trial.lo,$@),$(for_size))

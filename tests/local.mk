@@ -7,11 +7,14 @@ support_sources += tests/support/views.c tests/support/views.h
 EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/requirements.txt
 EXTRA_DIST += tests/requirements-references.txt
 EXTRA_DIST += tests/support/graphs.py tests/support/paths.py tests/support/phasor.py
+EXTRA_DIST += tests/support/weighing.py
+EXTRA_DIST += tests/support/node_cases.py tests/support/timed_graphs.py
 
 include tests/base/local.mk
 include tests/builder/local.mk
 include tests/conformance/local.mk
 include tests/differential/local.mk
+include tests/extent/local.mk
 include tests/fft/local.mk
 include tests/fuzz/local.mk
 include tests/kernels/local.mk
@@ -28,6 +31,7 @@ include tests/session/local.mk
 include tests/runner/local.mk
 include tests/signal/local.mk
 include tests/stream/local.mk
+include tests/quantised/local.mk
 include tests/synthesis/local.mk
 
 if HAVE_CMOCKA

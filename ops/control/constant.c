@@ -10,29 +10,30 @@ static const char *refuse_strings(const ph_node *node)
     return strings ? "type string" : NULL;
 }
 
-static bool is(const ph_attribute *attribute, const char *name, ph_attribute_kind kind)
-{
-    return attribute->kind == kind && strcmp(attribute->name, name) == 0;
-}
-
 static ph_tensor constant_value(ph_region *region, const ph_node *node)
 {
-    if (node->attribute_count != 1)
-        ph_reject_node(region->trap, node, "it needs exactly one value, but has %d attributes",
-                       node->attribute_count);
-    const ph_attribute *value = &node->attributes[0];
+    const ph_attribute *value = NULL;
+    int count = 0;
+    for (int i = 0; i < node->attribute_count; i++)
+        if (strncmp(node->attributes[i].name, "value", strlen("value")) == 0) {
+            value = &node->attributes[i];
+            count++;
+        }
+    if (count != 1)
+        ph_reject_node(region->trap, node, "it needs exactly one value, but has %d", count);
     const ph_shape scalar = {0}, list = PH_SHAPE((int64_t)value->count);
-    if (is(value, "value", PH_ATTRIBUTE_TENSOR))
-        return *value->tensor;
-    if (is(value, "value_float", PH_ATTRIBUTE_FLOAT))
+    switch (value->kind) {
+    case PH_ATTRIBUTE_FLOAT:
         return (ph_tensor){PHASOR_FLOAT32, scalar, &value->f};
-    if (is(value, "value_floats", PH_ATTRIBUTE_FLOATS))
+    case PH_ATTRIBUTE_FLOATS:
         return (ph_tensor){PHASOR_FLOAT32, list, value->floats};
-    if (is(value, "value_int", PH_ATTRIBUTE_INT))
+    case PH_ATTRIBUTE_INT:
         return (ph_tensor){PHASOR_INT64, scalar, &value->i};
-    if (is(value, "value_ints", PH_ATTRIBUTE_INTS))
+    case PH_ATTRIBUTE_INTS:
         return (ph_tensor){PHASOR_INT64, list, value->ints};
-    ph_reject_node(region->trap, node, "attribute '%s' is unknown", value->name);
+    default:
+        return *value->tensor;
+    }
 }
 
 static void expand_constant(ph_region *region, const ph_node *node, ph_graph *graph)
@@ -43,6 +44,6 @@ static void expand_constant(ph_region *region, const ph_node *node, ph_graph *gr
 }
 
 const ph_operator ph_constant_operators[] = {
-    {"Constant", 1, 0, 0, 1, PH_ANY_TYPE, .refusal = refuse_strings, .expand = expand_constant},
+    {"Constant", 1, 0, 0, 1, PH_STORED_TYPES, .refusal = refuse_strings, .expand = expand_constant},
     {0},
 };

@@ -22,7 +22,7 @@ typedef struct ph_counted_loop {
 /* A record for a helper operator, which is in no table. */
 #define PH_HELPER(name, function)                                                                  \
     {                                                                                              \
-        name, 1, 0, PH_MANY, 1, PH_ANY_TYPE, .lower = (function), .domain = PH_PRIVATE_DOMAIN      \
+        name, 1, 0, PH_MANY, 1, PH_STORED_TYPES, .lower = (function), .domain = PH_PRIVATE_DOMAIN  \
     }
 
 /* The node's "body", which must have an input for each of `inputs` and the node's outputs. */

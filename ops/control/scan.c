@@ -11,10 +11,10 @@ static void lower_orient(ph_lowering *l)
     const ph_view *x = ph_input(l, 0);
     x = ph_move_axis(l, x, ph_axis(l, ph_attr_int(l, "axis", 0), x->shape.rank), 0);
     if (ph_has_input(l, 1)) {
-        int64_t length = ph_input_int(l, 1);
-        PH_REQUIRE(l, length >= 0 && length <= ph_dim(x, 0),
-                   "sequence_lens holds %" PRId64 ", but must be from 0 to %" PRId64, length,
-                   ph_dim(x, 0));
+        ph_extent length = ph_input_extent(l, 1);
+        PH_REQUIRE(l, !ph_less(length, 0) && !ph_less(ph_length(x, 0), length),
+                   "sequence_lens holds %" PRId64 ", but must be from 0 to %" PRId64,
+                   length.example, ph_dim(x, 0));
         x = ph_slice(l, x, 0, 0, length, 1);
     }
     ph_output(l, 0, ph_attr_int(l, "reverse", 0) ? ph_reverse(l, x, 0) : x);
@@ -23,23 +23,24 @@ static void lower_orient(ph_lowering *l)
 /* inputs... -> the extent of their first axes. */
 static void lower_count(ph_lowering *l)
 {
-    int64_t steps = -1;
+    ph_extent steps = ph_number(-1);
     for (int i = 0; i < ph_input_count(l); i++) {
         const ph_view *x = ph_optional_input(l, i);
         if (!x)
             continue;
         PH_REQUIRE(l, x->shape.rank > 0, "a scalar input has no axis to scan");
-        PH_REQUIRE(l, steps < 0 || steps == ph_dim(x, 0),
-                   "its inputs differ in length: %" PRId64 " and %" PRId64, steps, ph_dim(x, 0));
-        steps = ph_dim(x, 0);
+        PH_REQUIRE(l, ph_less(steps, 0) || ph_equal(steps, ph_length(x, 0)),
+                   "its inputs differ in length: %" PRId64 " and %" PRId64, steps.example,
+                   ph_dim(x, 0));
+        steps = ph_length(x, 0);
     }
-    ph_output(l, 0, ph_int_scalar(l, PHASOR_INT64, steps));
+    ph_output(l, 0, ph_extent_scalar(l, PHASOR_INT64, steps));
 }
 
 /* x, i -> x[i]. The index stays a run-time value, so that one plan serves every iteration. */
 static void lower_element(ph_lowering *l)
 {
-    ph_output(l, 0, ph_take(l, ph_input(l, 0), ph_reshape(l, ph_input(l, 1), (ph_shape){0}), 0));
+    ph_output(l, 0, ph_take(l, ph_input(l, 0), ph_reshape(l, ph_input(l, 1), (ph_extents){0}), 0));
 }
 
 /* y, [like] -> y in the order asked for, padded to the length of `like`, its first axis moved. */
@@ -50,9 +51,9 @@ static void lower_place(ph_lowering *l)
     if (ph_attr_int(l, "reverse", 0))
         y = ph_reverse(l, y, 0);
     if (like)
-        y = ph_pad_axis(l, y, 0, 0, ph_dim(like, 0) - ph_dim(y, 0), PH_PAD_CONSTANT);
+        y = ph_pad_axis(l, y, 0, 0, ph_sub(ph_length(like, 0), ph_length(y, 0)), PH_PAD_CONSTANT);
     /* With no iteration and no declared shape, the rank is unknown. */
-    bool shapeless = y->shape.rank == 1 && ph_count(y) == 0;
+    bool shapeless = y->shape.rank == 1 && ph_is_empty(y);
     ph_output(l, 0, shapeless ? y : ph_move_axis(l, y, 0, ph_axis(l, axis, y->shape.rank)));
 }
 
@@ -184,6 +185,6 @@ static void expand_scan(ph_region *region, const ph_node *node, ph_graph *graph)
 }
 
 const ph_operator ph_scan_operators[] = {
-    {"Scan", 8, 1, PH_MANY, PH_MANY, PH_ANY_TYPE, .expand = expand_scan},
+    {"Scan", 8, 1, PH_MANY, PH_MANY, PH_STORED_TYPES, .expand = expand_scan},
     {0},
 };

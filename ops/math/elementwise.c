@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "lower/lower.h"
-#include "lower/phase.h"
 
 static void unary(ph_lowering *l)
 {
@@ -78,15 +77,10 @@ static void is_inf(ph_lowering *l)
         ph_output(l, 0, ph_zeros(l, PHASOR_BOOL, &x->shape));
 }
 
-static void arctangent(ph_lowering *l)
-{
-    ph_output(l, 0, ph_arctangent(l, ph_input(l, 0)));
-}
-
 static void where(ph_lowering *l)
 {
     const ph_view *a = ph_input(l, 1), *b = ph_input_like(l, 2, 1);
-    ph_output(l, 0, ph_select(l, ph_with_upper_cut(l, ph_input(l, 0), a, b), a, b));
+    ph_output(l, 0, ph_select(l, ph_input(l, 0), a, b));
 }
 
 #define UNARY(name, since, types, op)                                                              \
@@ -107,13 +101,15 @@ const ph_operator ph_elementwise_operators[] = {
     UNARY("Round", 11, PH_FLOATS, ROUND),
     UNARY("Sqrt", 1, PH_FLOATS, SQRT),
     UNARY("Exp", 1, PH_FLOATS, EXP),
+    UNARY("Expm1", 29, PH_FLOATS, EXPM1),
     UNARY("Log", 1, PH_FLOATS, LOG),
+    UNARY("Log1p", 29, PH_FLOATS, LOG1P),
     UNARY("Sin", 7, PH_FLOATS, SIN),
     UNARY("Cos", 7, PH_FLOATS, COS),
     UNARY("Tan", 7, PH_FLOATS, TAN),
     UNARY("Asin", 7, PH_FLOATS, ASIN),
     UNARY("Acos", 7, PH_FLOATS, ACOS),
-    {"Atan", 7, 1, 1, 1, PH_FLOATS, PH_WIDENS, .lower = arctangent},
+    UNARY("Atan", 7, PH_FLOATS, ATAN),
     UNARY("Sinh", 9, PH_FLOATS, SINH),
     UNARY("Cosh", 9, PH_FLOATS, COSH),
     UNARY("Tanh", 1, PH_FLOATS, TANH),
@@ -144,7 +140,7 @@ const ph_operator ph_elementwise_operators[] = {
     {"Sum", 1, 1, PH_MANY, 1, PH_FLOATS, PH_WIDENS, combine, .variant = PH_MAP_ADD},
     {"Mean", 1, 1, PH_MANY, 1, PH_FLOATS, PH_WIDENS, .lower = mean},
     {"Mod", 10, 2, 2, 1, PH_NUMBERS, PH_WIDENS, .lower = mod},
-    {"BitShift", 11, 2, 2, 1, PH_UNSIGNED, .lower = bit_shift},
+    {"BitShift", 11, 2, 2, 1, PH_INTEGERS, .lower = bit_shift},
     {"Reciprocal", 1, 1, 1, 1, PH_FLOATS, PH_WIDENS, .lower = reciprocal},
     {"Erf", 9, 1, 1, 1, PH_NUMBERS, PH_WIDENS, .lower = error_function},
     {"IsNaN", 9, 1, 1, 1, PH_FLOATS, PH_WIDENS, .lower = is_nan},

@@ -73,7 +73,7 @@ static const ph_view *any_power(ph_lowering *l, const ph_view *x, const ph_view 
 static void power(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0), *exponent = ph_input_of(l, 1, PH_NUMBERS);
-    ph_shape shape = ph_broadcast_shapes(l, &x->shape, &exponent->shape);
+    ph_extents shape = ph_broadcast_shapes(l, &x->shape, &exponent->shape);
     double value;
     const ph_view *y = NULL;
     if (ph_known_scalar(l, exponent, &value))

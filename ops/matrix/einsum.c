@@ -15,7 +15,7 @@ typedef struct term {
 
 typedef struct equation {
     const char *text, *next;
-    int64_t extents[LABELS];
+    ph_extent extents[LABELS];
     int uses[LABELS];
     int ellipsis; /* the most axes that one covers */
 } equation;
@@ -98,14 +98,16 @@ static term read_operand(ph_lowering *l, equation *e, int index)
                e->text, index, given.count, PH_SHAPE_OF(x));
     for (int i = 0; i < given.count; i++) {
         int label = given.labels[i], twin = axis_of(&t, label);
-        int64_t extent = ph_dim(x, i), *known = &e->extents[label];
-        if (e->uses[label]++ == 0 || *known == 1)
+        ph_extent extent = ph_length(x, i), *known = &e->extents[label];
+        if (e->uses[label]++ == 0 || ph_equal(*known, 1))
             *known = extent;
         PH_REQUIRE(
-            l, extent == ph_dim(x, axis_of(&given, label)) && (extent == 1 || extent == *known),
+            l,
+            ph_equal(extent, ph_length(x, axis_of(&given, label))) &&
+                (ph_equal(extent, 1) || ph_equal(extent, *known)),
             "in '%s', axis %d of input %d, of shape %s, does not match the others of its label",
             e->text, i, index, PH_SHAPE_OF(x));
-        if (extent == 1)
+        if (ph_equal(extent, 1))
             t.view = ph_pick(l, t.view, t.count, 0);
         else if (twin >= 0)
             t.view = ph_diagonal(l, t.view, twin, t.count);
@@ -157,9 +159,9 @@ static const ph_view *arranged(ph_lowering *l, const term *t, const term *order)
     return ph_transpose(l, view, axes);
 }
 
-static ph_shape shape_of(const equation *e, const term *t)
+static ph_extents shape_of(const equation *e, const term *t)
 {
-    ph_shape shape = {.rank = t->count};
+    ph_extents shape = {.rank = t->count};
     for (int i = 0; i < t->count; i++)
         shape.dims[i] = e->extents[t->labels[i]];
     return shape;
@@ -185,10 +187,10 @@ static const ph_view *as_matrices(ph_lowering *l, const term *t, term batch, con
     append_labels_in(l, &batch, rows, ~(label_set)0);
     append_labels_in(l, &batch, columns, ~(label_set)0);
     const ph_view *view = arranged(l, t, &batch);
-    ph_shape shape = view->shape;
+    ph_extents shape = view->shape;
     shape.rank = first;
-    ph_append_dim(l, &shape, ph_shape_product(&view->shape, first, first + rows->count));
-    ph_append_dim(l, &shape, ph_shape_product(&view->shape, first + rows->count, batch.count));
+    ph_append_dim(l, &shape, ph_extents_product(&view->shape, first, first + rows->count));
+    ph_append_dim(l, &shape, ph_extents_product(&view->shape, first + rows->count, batch.count));
     return ph_reshape(l, view, shape);
 }
 

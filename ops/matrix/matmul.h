@@ -6,11 +6,13 @@
 
 typedef struct ph_factors {
     const ph_view *a, *b; /* of rank 2 or more, with equal leading axes */
-    ph_shape product;     /* their product's shape */
-    ph_shape result;      /* the same, without the axes that vectors were given */
+    ph_extents product;   /* their product's shape */
+    ph_extents result;    /* the same, without the axes that vectors were given */
 } ph_factors;
 
 ph_factors ph_matmul_factors(ph_lowering *l, const ph_view *a, const ph_view *b);
+/* What Gemm gives for this node's inputs and attributes. */
+const ph_view *ph_gemm_of_node(ph_lowering *l);
 
 /* The last two axes exchanged. */
 static inline const ph_view *ph_transposed(ph_lowering *l, const ph_view *matrices)

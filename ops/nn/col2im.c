@@ -1,21 +1,24 @@
 /* Col2Im: overlap-add on every spatial axis. */
 #include "ops/nn/window.h"
 #include "ops/ops.h"
+#include "ops/tensor/operands.h"
 
 /* The blocks have an axis for the maps, and two for each of the image's. */
 enum { MAX_AXES = (PH_MAX_RANK - 1) / 2 };
 
 typedef struct folding {
     int rank;
-    const int64_t *image, *block;
+    const ph_extent *image;
+    const int64_t *block;
     int64_t strides[MAX_AXES], dilations[MAX_AXES], pads[2 * MAX_AXES];
-    int64_t padded[MAX_AXES], frames[MAX_AXES];
+    ph_extent padded[MAX_AXES], frames[MAX_AXES];
 } folding;
 
 static folding read_folding(ph_lowering *l)
 {
-    ph_ints image = ph_input_ints(l, 1), block = ph_input_ints(l, 2);
-    ph_text image_text = ph_ints_text(image.values, (size_t)image.count);
+    ph_extent_list image = ph_input_extents(l, 1);
+    ph_ints block = ph_input_ints(l, 2);
+    ph_text image_text = ph_extent_list_text(image);
     ph_text block_text = ph_ints_text(block.values, (size_t)block.count);
     PH_REQUIRE(l, image.count > 0 && image.count == block.count,
                "image_shape %s and block_shape %s must have one value for each spatial axis",
@@ -27,14 +30,15 @@ static folding read_folding(ph_lowering *l)
     ph_window_attr(l, "dilations", f.rank, 1, f.dilations);
     ph_window_attr(l, "pads", 2 * f.rank, 0, f.pads);
     for (int i = 0; i < f.rank; i++) {
-        PH_REQUIRE(l, f.image[i] >= 0 && f.image[i] <= PH_MAX_ELEMENTS && f.block[i] > 0,
-                   "image_shape %s or block_shape %s is out of range", image_text.text,
-                   block_text.text);
+        PH_REQUIRE(
+            l, !ph_less(f.image[i], 0) && !ph_less(PH_MAX_ELEMENTS, f.image[i]) && f.block[i] > 0,
+            "image_shape %s or block_shape %s is out of range", image_text.text, block_text.text);
         int64_t span = ph_window_span(l, f.block[i], f.dilations[i]);
-        f.padded[i] = f.image[i] + f.pads[i] + f.pads[f.rank + i];
-        PH_REQUIRE(l, span <= f.padded[i], "block_shape %s does not fit the padded image_shape %s",
-                   block_text.text, image_text.text);
-        f.frames[i] = (f.padded[i] - span) / f.strides[i] + 1;
+        f.padded[i] = ph_add(f.image[i], f.pads[i] + f.pads[f.rank + i]);
+        PH_REQUIRE(l, !ph_less(f.padded[i], span),
+                   "block_shape %s does not fit the padded image_shape %s", block_text.text,
+                   image_text.text);
+        f.frames[i] = ph_add(ph_div(ph_sub(f.padded[i], span), f.strides[i]), 1);
     }
     return f;
 }
@@ -53,19 +57,20 @@ static const ph_view *fold_by_overlap_add(ph_lowering *l, const ph_view *x, cons
 
 static const ph_view *fold_by_scatter(ph_lowering *l, const ph_view *x, const folding *f)
 {
-    ph_scatter_params params = {.op = PH_SCATTER_ADD};
-    ph_shape padded = PH_SHAPE(ph_dim(x, 0));
+    const int64_t op = PH_SCATTER_ADD;
+    ph_scatter_walk to = {0};
+    ph_extents padded = PH_EXTENTS(ph_length(x, 0));
     for (int i = 0; i < f->rank; i++)
         ph_append_dim(l, &padded, f->padded[i]);
     const ph_view *zeros = ph_zeros(l, x->type, &padded);
-    params.walk[0] = ph_shape_product(&padded, 1, padded.rank);
+    to.walk[0] = ph_extents_product(&padded, 1, padded.rank);
     for (int i = 0; i < f->rank; i++) {
-        int64_t step = ph_shape_product(&padded, i + 2, padded.rank);
-        params.walk[1 + i] = f->block[i] > 1 ? f->dilations[i] * step : 0;
-        params.walk[1 + f->rank + i] = f->frames[i] > 1 ? f->strides[i] * step : 0;
+        ph_extent step = ph_extents_product(&padded, i + 2, padded.rank);
+        to.walk[1 + i] = ph_mul(step, f->block[i] > 1 ? f->dilations[i] : 0);
+        to.walk[1 + f->rank + i] = ph_mul(step, ph_less(1, f->frames[i]) ? f->strides[i] : 0);
     }
-    const ph_view *y = ph_emit(l, &(ph_emission){PH_SCATTER, PH_PARAMS(params), PH_INPUTS(zeros, x),
-                                                 PH_OUTPUT(x->type, padded)})[0];
+    const ph_view *y = ph_emit(l, &(ph_emission){PH_SCATTER, PH_PARAMS(op), PH_INPUTS(zeros, x),
+                                                 PH_OUTPUT(x->type, padded), PH_VARYING(to)})[0];
     for (int i = 0; i < f->rank; i++)
         y = ph_slice(l, y, 1 + i, f->pads[i], f->image[i], 1);
     return y;
@@ -75,22 +80,25 @@ static void lower_col2im(ph_lowering *l)
 {
     folding f = read_folding(l);
     const ph_view *x = ph_input(l, 0);
-    int64_t block_size = 1, frames = 1;
+    int64_t block_size = 1;
+    ph_extent frames = ph_number(1);
     bool dilated = false;
     for (int i = 0; i < f.rank; i++) {
         block_size = ph_checked_mul(l, block_size, f.block[i]);
-        frames = ph_checked_mul(l, frames, f.frames[i]);
+        frames = ph_checked_product(l, frames, f.frames[i]);
         dilated |= f.dilations[i] > 1 && f.block[i] > 1;
     }
-    PH_REQUIRE(l, x->shape.rank == 3 && ph_dim(x, 1) % block_size == 0 && ph_dim(x, 2) == frames,
+    PH_REQUIRE(l,
+               x->shape.rank == 3 && ph_dim(x, 1) % block_size == 0 &&
+                   ph_equal(ph_length(x, 2), frames),
                "the input is %s, but must be [N, C * %" PRId64 ", %" PRId64 "]", PH_SHAPE_OF(x),
-               block_size, frames);
+               block_size, frames.example);
 
-    ph_shape result = PH_SHAPE(ph_dim(x, 0), ph_dim(x, 1) / block_size);
-    ph_shape blocks = PH_SHAPE(ph_shape_count(&result));
+    ph_extents result = PH_EXTENTS(ph_length(x, 0), ph_dim(x, 1) / block_size);
+    ph_extents blocks = PH_EXTENTS(ph_volume(&result));
     for (int i = 0; i < f.rank; i++) {
         ph_append_dim(l, &result, f.image[i]);
-        ph_append_dim(l, &blocks, f.block[i]);
+        ph_append_dim(l, &blocks, ph_number(f.block[i]));
     }
     for (int i = 0; i < f.rank; i++)
         ph_append_dim(l, &blocks, f.frames[i]);

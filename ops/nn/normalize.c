@@ -1,13 +1,14 @@
 /* Softmax and its kin, and the operators that normalise by statistics of their input. */
-#include "lower/lower.h"
+#include "ops/nn/normalize.h"
+
 #include "ops/ops.h"
 
 /* Axes `from` up to `to` of x, as the middle one of three. */
-static ph_shape around(const ph_view *x, int from, int to)
+static ph_extents around(const ph_view *x, int from, int to)
 {
-    const ph_shape *shape = &x->shape;
-    return PH_SHAPE(ph_shape_product(shape, 0, from), ph_shape_product(shape, from, to),
-                    ph_shape_product(shape, to, shape->rank));
+    const ph_extents *shape = &x->shape;
+    return PH_EXTENTS(ph_extents_product(shape, 0, from), ph_extents_product(shape, from, to),
+                      ph_extents_product(shape, to, shape->rank));
 }
 
 static uint32_t axes_from(const ph_view *x, int axis)
@@ -25,7 +26,7 @@ static double epsilon_of(ph_lowering *l)
 
 /* A scale or bias for x under `shape`, or NULL if there is none or that would take a copy. */
 static const ph_view *as_operand(ph_lowering *l, const ph_view *factor, const ph_view *x,
-                                 const ph_shape *shape)
+                                 const ph_extents *shape)
 {
     if (!factor)
         return NULL;
@@ -36,7 +37,7 @@ static const ph_view *as_operand(ph_lowering *l, const ph_view *factor, const ph
 
 /* Along the middle axis of x seen as `shape`. `scale` and `bias` broadcast to x, or are NULL. */
 static const ph_view *normalize(ph_lowering *l, ph_normalize_params params, const ph_view *x,
-                                ph_shape shape, const ph_view *scale, const ph_view *bias)
+                                ph_extents shape, const ph_view *scale, const ph_view *bias)
 {
     const ph_view *own_scale = as_operand(l, scale, x, &shape);
     const ph_view *own_bias = own_scale ? as_operand(l, bias, x, &shape) : NULL;
@@ -50,8 +51,14 @@ static const ph_view *normalize(ph_lowering *l, ph_normalize_params params, cons
     return bias && !own_bias ? ph_binary(l, PH_MAP_ADD, y, bias) : y;
 }
 
+const ph_view *ph_softmax(ph_lowering *l, const ph_view *x, int from, int to)
+{
+    const ph_normalize_params params = {.op = PH_SOFTMAX};
+    return normalize(l, params, x, around(x, from, to), NULL, NULL);
+}
+
 /* Before opset 13, the axis stands for itself and all that follow. */
-static ph_shape softmax_shape(ph_lowering *l, const ph_view *x)
+static ph_extents softmax_shape(ph_lowering *l, const ph_view *x)
 {
     int rank = x->shape.rank;
     bool flattens = ph_opset_of(l) < 13;
@@ -70,8 +77,8 @@ static void lower_softmax(ph_lowering *l)
 static void lower_hardmax(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0);
-    ph_shape shape = softmax_shape(l, x);
-    if (ph_count(x) == 0) {
+    ph_extents shape = softmax_shape(l, x);
+    if (ph_is_empty(x)) {
         ph_output(l, 0, x);
         return;
     }
@@ -88,10 +95,10 @@ static const ph_view *layer_factor(ph_lowering *l, int index, const ph_view *x, 
         return NULL;
     const ph_view *factor = ph_cast(l, ph_input_of(l, index, PH_FLOATS), x->type);
     /* The operator's definition flattens the factors, so exporters may too. */
-    ph_shape layer = {0};
+    ph_extents layer = {0};
     for (int i = axis; i < x->shape.rank; i++)
-        ph_append_dim(l, &layer, ph_dim(x, i));
-    if (factor->shape.rank == 1 && ph_count(factor) == ph_shape_count(&layer))
+        ph_append_dim(l, &layer, ph_length(x, i));
+    if (factor->shape.rank == 1 && ph_equal(ph_size(factor), ph_volume(&layer)))
         return ph_reshape(l, factor, layer);
     return factor;
 }
@@ -101,33 +108,61 @@ static const ph_view *centred(ph_lowering *l, const ph_view *x, uint32_t axes)
     return ph_binary(l, PH_MAP_SUB, x, ph_reduce(l, PH_REDUCE_MEAN, x, axes));
 }
 
-static const ph_view *variance(ph_lowering *l, const ph_view *x, uint32_t axes)
+static const ph_view *mean_square(ph_lowering *l, const ph_view *x, uint32_t axes)
 {
-    const ph_view *deviation = centred(l, x, axes);
-    return ph_reduce(l, PH_REDUCE_MEAN, ph_binary(l, PH_MAP_MUL, deviation, deviation), axes);
+    return ph_reduce(l, PH_REDUCE_MEAN, ph_binary(l, PH_MAP_MUL, x, x), axes);
 }
 
-static void output_statistics(ph_lowering *l, const ph_view *x, uint32_t axes)
+static const ph_view *variance(ph_lowering *l, const ph_view *x, uint32_t axes)
 {
-    phasor_type stash = ph_attr_type(l, "stash_type", PHASOR_FLOAT32);
-    PH_REQUIRE(l, ph_type_in(stash, PH_FLOATS), "stash_type is %s, but must be a float type",
-               ph_onnx_type_name(stash));
-    const ph_view *spread = ph_unary(
-        l, PH_MAP_SQRT, ph_with_scalar(l, PH_MAP_ADD, variance(l, x, axes), epsilon_of(l)));
-    ph_output_as(l, 1, ph_reduce(l, PH_REDUCE_MEAN, x, axes), stash);
-    ph_output_as(l, 2, ph_binary(l, PH_MAP_DIV, ph_scalar(l, x->type, 1), spread), stash);
+    return mean_square(l, centred(l, x, axes), axes);
+}
+
+static void output_statistic(ph_lowering *l, int index, const ph_view *statistic)
+{
+    ph_output_as(l, index, statistic, ph_attr_type(l, "stash_type", PHASOR_FLOAT32));
+}
+
+void ph_output_layer_mean(ph_lowering *l, int index, ph_normalize_params params, const ph_view *x,
+                          int axis)
+{
+    if (!ph_wants_output(l, index))
+        return;
+    const ph_view *mean = ph_reduce(l, PH_REDUCE_MEAN, x, axes_from(x, axis));
+    output_statistic(l, index,
+                     params.op == PH_STANDARDIZE ? mean : ph_zeros(l, x->type, &mean->shape));
+}
+
+void ph_output_layer_gain(ph_lowering *l, int index, ph_normalize_params params, const ph_view *x,
+                          int axis)
+{
+    if (!ph_wants_output(l, index))
+        return;
+    const ph_view *power =
+        (params.op == PH_STANDARDIZE ? variance : mean_square)(l, x, axes_from(x, axis));
+    const ph_view *spread =
+        ph_unary(l, PH_MAP_SQRT, ph_with_scalar(l, PH_MAP_ADD, power, params.epsilon));
+    output_statistic(l, index, ph_binary(l, PH_MAP_DIV, ph_scalar(l, x->type, 1), spread));
+}
+
+const ph_view *ph_normalize_layer(ph_lowering *l, ph_normalize_params params, const ph_view *x,
+                                  int axis, const ph_view *scale, const ph_view *bias)
+{
+    return normalize(l, params, x, around(x, axis, x->shape.rank), scale, bias);
 }
 
 static void lower_layer_normalization(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0);
-    int rank = x->shape.rank, axis = ph_axis(l, ph_attr_int(l, "axis", -1), rank);
-    ph_normalize_params params = {ph_variant(l), epsilon_of(l)};
-    const ph_view *y = normalize(l, params, x, around(x, axis, rank), layer_factor(l, 1, x, axis),
-                                 layer_factor(l, 2, x, axis));
-    ph_output_as(l, 0, y, ph_input_type(l, params.op == PH_ROOT_MEAN_SQUARE ? 1 : 0));
-    if (ph_wants_output(l, 1) || ph_wants_output(l, 2))
-        output_statistics(l, x, axes_from(x, axis));
+    const int axis = ph_axis(l, ph_attr_int(l, "axis", -1), x->shape.rank);
+    const ph_normalize_params params = {ph_variant(l), epsilon_of(l)};
+    const bool centres = params.op == PH_STANDARDIZE;
+    const ph_view *y = ph_normalize_layer(l, params, x, axis, layer_factor(l, 1, x, axis),
+                                          layer_factor(l, 2, x, axis));
+    ph_output_as(l, 0, y, ph_input_type(l, centres ? 0 : 1));
+    if (centres)
+        ph_output_layer_mean(l, 1, params, x, axis);
+    ph_output_layer_gain(l, centres ? 2 : 1, params, x, axis);
 }
 
 /* Input `index`, of one value for each group or for each channel, as [groups, channels, 1]. */
@@ -137,7 +172,7 @@ static const ph_view *group_factor(ph_lowering *l, int index, int64_t groups, in
     PH_REQUIRE(l, factor->shape.rank == 1 && ph_count(factor) == groups * channels,
                "the %s is %s, but must be [%" PRId64 "]", index == 1 ? "scale" : "bias",
                PH_SHAPE_OF(factor), groups * channels);
-    return ph_reshape(l, factor, PH_SHAPE(groups, channels, 1));
+    return ph_reshape(l, factor, PH_EXTENTS(groups, channels, 1));
 }
 
 enum { BY_INSTANCE, BY_GROUP };
@@ -147,7 +182,8 @@ static void lower_group_normalization(ph_lowering *l)
     const ph_view *x = ph_input(l, 0);
     PH_REQUIRE(l, x->shape.rank >= 2, "the input is %s, but needs a batch and a channel axis",
                PH_SHAPE_OF(x));
-    int64_t batch = ph_dim(x, 0), groups = ph_dim(x, 1), members = 1;
+    const ph_extent batch = ph_length(x, 0);
+    int64_t groups = ph_dim(x, 1), members = 1;
     if (ph_variant(l) == BY_GROUP) {
         groups = ph_required_attr(l, "num_groups", PH_ATTRIBUTE_INT)->i;
         PH_REQUIRE(l, groups > 0 && ph_dim(x, 1) % groups == 0,
@@ -159,7 +195,7 @@ static void lower_group_normalization(ph_lowering *l)
     const ph_view *scale = group_factor(l, 1, groups, factors);
     const ph_view *bias = group_factor(l, 2, groups, factors);
     const ph_view *grouped = ph_reshape(
-        l, x, PH_SHAPE(batch, groups, members, ph_shape_product(&x->shape, 2, x->shape.rank)));
+        l, x, PH_EXTENTS(batch, groups, members, ph_extents_product(&x->shape, 2, x->shape.rank)));
     ph_normalize_params params = {PH_STANDARDIZE, epsilon_of(l)};
     const ph_view *y = normalize(l, params, grouped, around(grouped, 2, 4), scale, bias);
     ph_output(l, 0, ph_reshape(l, y, x->shape));
@@ -170,7 +206,6 @@ static void lower_lp_normalization(ph_lowering *l)
     const ph_view *x = ph_input(l, 0);
     uint32_t axes = 1U << ph_axis(l, ph_attr_int(l, "axis", -1), x->shape.rank);
     int64_t p = ph_attr_int(l, "p", 2);
-    PH_REQUIRE(l, p == 1 || p == 2, "p is %" PRId64 ", but must be 1 or 2", p);
     const ph_view *norm =
         p == 1 ? ph_reduce(l, PH_REDUCE_SUM, ph_unary(l, PH_MAP_ABS, x), axes)
                : ph_unary(l, PH_MAP_SQRT, ph_reduce(l, PH_REDUCE_SUM_SQUARE, x, axes));
@@ -189,7 +224,8 @@ static void lower_mean_variance_normalization(ph_lowering *l)
         axes |= 1U << ph_axis(l, given.values[i], x->shape.rank);
     /* This operator adds its epsilon after the root. */
     const ph_view *spread =
-        ph_with_scalar(l, PH_MAP_ADD, ph_unary(l, PH_MAP_SQRT, variance(l, x, axes)), 1e-9F);
+        ph_with_scalar(l, PH_MAP_ADD, ph_unary(l, PH_MAP_SQRT, variance(l, x, axes)),
+                       ph_attr_float(l, "epsilon", 1e-9F));
     ph_output(l, 0, ph_binary(l, PH_MAP_DIV, centred(l, x, axes), spread));
 }
 
@@ -203,6 +239,9 @@ const ph_operator ph_normalize_operators[] = {
      .variant = PH_STANDARDIZE},
     {"RMSNormalization", 23, 2, 2, 1, PH_FLOATS, PH_WIDENS, .lower = lower_layer_normalization,
      .variant = PH_ROOT_MEAN_SQUARE},
+    /* No opset has it, but ONNX Runtime's optimiser writes it into ONNX's domain. */
+    {"SimplifiedLayerNormalization", 1, 2, 2, 2, PH_FLOATS, PH_WIDENS,
+     .lower = lower_layer_normalization, .variant = PH_ROOT_MEAN_SQUARE},
     {"InstanceNormalization", 6, 3, 3, 1, PH_FLOATS, PH_WIDENS, .lower = lower_group_normalization,
      .variant = BY_INSTANCE},
     {"GroupNormalization", 18, 3, 3, 1, PH_FLOATS, PH_WIDENS, .lower = lower_group_normalization,

@@ -1,8 +1,10 @@
 /* Pooling, over windows and over whole maps, and LRN, which pools over channels. */
+#include "ops/nn/pool.h"
+
 #include <math.h>
 
-#include "ops/nn/window.h"
 #include "ops/ops.h"
+#include "ops/tensor/operands.h"
 
 static ph_pool_params pool_params(ph_pool_op op, const ph_sliding *s)
 {
@@ -88,37 +90,73 @@ static phasor_status *find_maxima(const ph_host_call *call)
     return NULL;
 }
 
+const ph_view *ph_max_pool(ph_lowering *l, const ph_view *x, const ph_sliding *s)
+{
+    if (!ph_type_in(x->type, PH_BYTES))
+        return pool(l, PH_POOL_MAX, x, s);
+    const ph_view *maxima = pool(l, PH_POOL_MAX, ph_cast(l, x, PHASOR_FLOAT32), s);
+    double lowest = x->type == PHASOR_INT8 ? INT8_MIN : 0; /* for a window of only padding */
+    return ph_cast(l, ph_with_scalar(l, PH_MAP_MAX, maxima, lowest), x->type);
+}
+
 static void lower_max_pool(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0);
     ph_sliding s = ph_pool_sliding(l, x);
-    if (ph_type_in(x->type, PH_BYTES)) {
-        const ph_view *maxima = pool(l, PH_POOL_MAX, ph_cast(l, x, PHASOR_FLOAT32), &s);
-        double lowest = x->type == PHASOR_INT8 ? INT8_MIN : 0; /* for a window of only padding */
-        ph_output_as(l, 0, ph_with_scalar(l, PH_MAP_MAX, maxima, lowest), x->type);
-    } else {
-        ph_output(l, 0, pool(l, PH_POOL_MAX, x, &s));
-    }
+    ph_output(l, 0, ph_max_pool(l, x, &s));
     if (!ph_wants_output(l, 1))
         return;
     argmax_arguments arguments = {pool_params(PH_POOL_MAX, &s), ph_attr_int(l, "storage_order", 0)};
-    PH_REQUIRE(l, arguments.column_major == 0 || arguments.column_major == 1,
-               "storage_order is %" PRId64 ", but must be 0 or 1", arguments.column_major);
     ph_output(l, 1,
               ph_host(l, (ph_host_params){.name = "pool-indices", .function = find_maxima},
                       &(ph_emission){PH_PARAMS(arguments), PH_INPUTS(x),
                                      PH_OUTPUT(PHASOR_INT64, s.output)})[0]);
 }
 
-static void lower_average_pool(ph_lowering *l)
+static void lower_max_unpool(ph_lowering *l)
 {
-    const ph_view *x = ph_input(l, 0);
-    ph_sliding s = ph_pool_sliding(l, x);
-    ph_pool_op op = ph_attr_int(l, "count_include_pad", 0) ? PH_POOL_PADDED_MEAN : PH_POOL_MEAN;
-    ph_output(l, 0, pool(l, op, x, &s));
+    const ph_view *x = ph_input(l, 0), *indices = ph_input_of(l, 1, PH_INDICES);
+    ph_extents shape =
+        ph_has_input(l, 2) ? ph_listed_shape(l, ph_input_extents(l, 2)) : ph_unpooled_shape(l, x);
+    PH_REQUIRE(l, ph_extents_equal(&indices->shape, &x->shape),
+               "the indices have shape %s, but the input %s", PH_SHAPE_OF(indices), PH_SHAPE_OF(x));
+    const ph_view *y = ph_zeros(l, x->type, &shape);
+    PH_REQUIRE(l, shape.rank == x->shape.rank && (!ph_is_empty(y) || ph_is_empty(x)),
+               "the input %s cannot be unpooled to %s", PH_SHAPE_OF(x), PH_SHAPE_OF(y));
+    const int64_t op = PH_SCATTER_REPLACE;
+    const ph_scatter_walk walk = {.index_extents = {ph_size(y)}, .index_strides = {ph_number(1)}};
+    if (!ph_is_empty(x))
+        y = ph_emit(l, &(ph_emission){PH_SCATTER, PH_PARAMS(op), PH_INPUTS(y, x, indices),
+                                      PH_OUTPUT(x->type, shape), PH_VARYING(walk)})[0];
+    ph_output(l, 0, y);
 }
 
-static uint32_t spatial_axes(ph_lowering *l, const ph_view *x)
+/* ONNX does not say whether what `ceil_mode` adds counts as padding. PyTorch and ONNX Runtime leave
+ * it out. ONNX's own test counts it, in a dilated window, which PyTorch cannot write. */
+static void count_overhang_if_dilated(ph_sliding *s)
+{
+    bool is_dilated = false;
+    for (int i = 0; i < s->rank; i++)
+        is_dilated |= s->window.dilations[i] > 1 && s->taps[i] > 1;
+    for (int i = 0; i < s->rank && is_dilated; i++)
+        s->end_pads[i] += s->window.strides[i] - 1;
+}
+
+const ph_view *ph_average_pool(ph_lowering *l, const ph_view *x)
+{
+    ph_sliding s = ph_pool_sliding(l, x);
+    ph_pool_op op = ph_attr_int(l, "count_include_pad", 0) ? PH_POOL_PADDED_MEAN : PH_POOL_MEAN;
+    if (op == PH_POOL_PADDED_MEAN)
+        count_overhang_if_dilated(&s);
+    return pool(l, op, x, &s);
+}
+
+static void lower_average_pool(ph_lowering *l)
+{
+    ph_output(l, 0, ph_average_pool(l, ph_input(l, 0)));
+}
+
+uint32_t ph_spatial_axes(ph_lowering *l, const ph_view *x)
 {
     PH_REQUIRE(l, x->shape.rank >= 2, "the input is %s, but needs a batch and a channel axis",
                PH_SHAPE_OF(x));
@@ -128,7 +166,7 @@ static uint32_t spatial_axes(ph_lowering *l, const ph_view *x)
 static void lower_global_pool(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0);
-    ph_output(l, 0, ph_reduce(l, (ph_reduce_op)ph_variant(l), x, spatial_axes(l, x)));
+    ph_output(l, 0, ph_reduce(l, (ph_reduce_op)ph_variant(l), x, ph_spatial_axes(l, x)));
 }
 
 static const ph_view *power(ph_lowering *l, const ph_view *x, double exponent)
@@ -150,7 +188,7 @@ static void lower_lp_pool(ph_lowering *l)
     PH_REQUIRE(l, p > 0, "p is %" PRId64 ", but must be positive", p);
     const ph_view *powers = power(l, ph_unary(l, PH_MAP_ABS, x), (double)p);
     if (ph_variant(l) == GLOBAL) {
-        sums = ph_reduce(l, PH_REDUCE_SUM, powers, spatial_axes(l, x));
+        sums = ph_reduce(l, PH_REDUCE_SUM, powers, ph_spatial_axes(l, x));
     } else {
         ph_sliding s = ph_pool_sliding(l, x);
         sums = pool(l, PH_POOL_SUM, powers, &s);
@@ -161,7 +199,7 @@ static void lower_lp_pool(ph_lowering *l)
 static void lower_lrn(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0);
-    spatial_axes(l, x);
+    ph_spatial_axes(l, x);
     int64_t size = ph_required_attr(l, "size", PH_ATTRIBUTE_INT)->i;
     PH_REQUIRE(l, size > 0 && size <= PH_MAX_ELEMENTS,
                "size is %" PRId64 ", but must be from 1 to 2^48", size);
@@ -170,8 +208,8 @@ static void lower_lrn(ph_lowering *l)
         .window = {.strides = {1, 1}, .dilations = {1, 1}, .pads = {(size - 1) / 2}},
         .taps = {size, 1},
         .end_pads = {size / 2},
-        .output =
-            PH_SHAPE(ph_dim(x, 0), 1, ph_dim(x, 1), ph_shape_product(&x->shape, 2, x->shape.rank)),
+        .output = PH_EXTENTS(ph_length(x, 0), 1, ph_length(x, 1),
+                             ph_extents_product(&x->shape, 2, x->shape.rank)),
     };
     const ph_view *energy = pool(l, PH_POOL_SUM, ph_reshape(l, power(l, x, 2), s.output), &s);
     energy = ph_with_scalar(l, PH_MAP_MUL, ph_reshape(l, energy, x->shape),
@@ -182,6 +220,7 @@ static void lower_lrn(ph_lowering *l)
 
 const ph_operator ph_pool_operators[] = {
     {"MaxPool", 1, 1, 1, 2, PH_FLOATS | PH_BYTES, PH_WIDENS, .lower = lower_max_pool},
+    {"MaxUnpool", 9, 2, 3, 1, PH_FLOATS, .lower = lower_max_unpool},
     {"AveragePool", 1, 1, 1, 1, PH_FLOATS, PH_WIDENS, .lower = lower_average_pool},
     {"LpPool", 2, 1, 1, 1, PH_FLOATS, PH_WIDENS, .lower = lower_lp_pool, .variant = WINDOWED},
     {"GlobalLpPool", 2, 1, 1, 1, PH_FLOATS, PH_WIDENS, .lower = lower_lp_pool, .variant = GLOBAL},

@@ -38,17 +38,22 @@ static int64_t first_input(const ph_resampling *r, int64_t output)
     }
 }
 
+double ph_cubic_weight(double d, double a)
+{
+    if (d <= 1)
+        return ((a + 2) * d - (a + 3)) * d * d + 1;
+    return d >= 2 ? 0 : a * (((d - 5) * d + 8) * d - 4);
+}
+
 /* Before the weights of an output are scaled to add up to 1. */
 static double weight(const ph_resampling *r, double at, int64_t input)
 {
     if (r->exclude_outside && (input < 0 || input >= r->inputs))
         return 0;
-    double d = fabs((double)input - at) / r->stretch, a = r->cubic_a;
+    double d = fabs((double)input - at) / r->stretch;
     if (r->interpolation == PH_LINEAR)
         return d < 1 ? 1 - d : 0;
-    if (d <= 1)
-        return ((a + 2) * d - (a + 3)) * d * d + 1;
-    return d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
+    return ph_cubic_weight(d, r->cubic_a);
 }
 
 /* [taps, outputs]. A tap of no weight reads the nearest input, so that no NaN spreads by it. */
@@ -97,7 +102,7 @@ static phasor_status *fill_outside(const ph_host_call *call)
 }
 
 static const ph_view *table(ph_lowering *l, phasor_status *(*fill)(const ph_host_call *),
-                            const ph_resampling *r, phasor_type type, ph_shape shape)
+                            const ph_resampling *r, phasor_type type, ph_extents shape)
 {
     return ph_host(l, (ph_host_params){.name = "resize-table", .function = fill},
                    &(ph_emission){PH_PARAMS(*r), PH_OUTPUT(type, shape)})[0];
@@ -105,7 +110,7 @@ static const ph_view *table(ph_lowering *l, phasor_status *(*fill)(const ph_host
 
 static const ph_view *weight_table(ph_lowering *l, const ph_resampling *r, phasor_type type)
 {
-    return table(l, fill_weights, r, type, PH_SHAPE(tap_count(r), r->outputs));
+    return table(l, fill_weights, r, type, PH_EXTENTS(tap_count(r), r->outputs));
 }
 
 static const ph_view *append_axes(ph_lowering *l, const ph_view *x, int count)
@@ -117,7 +122,7 @@ static const ph_view *append_axes(ph_lowering *l, const ph_view *x, int count)
 
 const ph_view *ph_lies_outside(ph_lowering *l, int axis, int rank, const ph_resampling *r)
 {
-    return append_axes(l, table(l, fill_outside, r, PHASOR_BOOL, PH_SHAPE(r->outputs)),
+    return append_axes(l, table(l, fill_outside, r, PHASOR_BOOL, PH_EXTENTS(r->outputs)),
                        rank - 1 - axis);
 }
 
@@ -125,7 +130,7 @@ static const ph_view *resample_by_tables(ph_lowering *l, const ph_view *x, int a
                                          const ph_resampling *r)
 {
     int64_t taps = tap_count(r);
-    const ph_view *indices = table(l, fill_indices, r, PHASOR_INT64, PH_SHAPE(taps, r->outputs));
+    const ph_view *indices = table(l, fill_indices, r, PHASOR_INT64, PH_EXTENTS(taps, r->outputs));
     if (r->interpolation == PH_NEAREST)
         return ph_take(l, x, ph_pick(l, indices, 0, 0), axis);
     const ph_view *weights = append_axes(l, weight_table(l, r, x->type), x->shape.rank - 1 - axis);
@@ -153,15 +158,6 @@ static int64_t whole_factor(const ph_resampling *r)
     return periodic ? factor : 0;
 }
 
-static const ph_view *repeat(ph_lowering *l, const ph_view *x, int axis, int64_t factor)
-{
-    const ph_view *spread = ph_insert_axis(l, x, axis + 1);
-    ph_shape repeated = spread->shape, result = x->shape;
-    repeated.dims[axis + 1] = factor;
-    result.dims[axis] *= factor;
-    return ph_reshape(l, ph_broadcast(l, spread, repeated), result);
-}
-
 /* Along the last axis, as a transposed convolution of the input with its edges repeated. */
 static const ph_view *interpolate(ph_lowering *l, const ph_view *x, const ph_resampling *r,
                                   int64_t factor)
@@ -173,27 +169,51 @@ static const ph_view *interpolate(ph_lowering *l, const ph_view *x, const ph_res
     period.outputs = factor;
     period.inputs = 1;
     const ph_view *filter = ph_reshape(l, ph_reverse(l, weight_table(l, &period, x->type), 0),
-                                       PH_SHAPE(1, 1, taps * factor));
+                                       PH_EXTENTS(1, 1, taps * factor));
 
-    int64_t lines = ph_count(x) / r->inputs, margin = taps / 2;
-    const ph_view *padded = ph_pad_axis(l, ph_reshape(l, x, PH_SHAPE(lines, 1, r->inputs)), 2,
+    const ph_extent lines = ph_extents_product(&x->shape, 0, x->shape.rank - 1);
+    const ph_extent inputs = ph_length(x, -1), outputs = ph_mul(inputs, factor);
+    const int64_t margin = taps / 2;
+    const ph_view *padded = ph_pad_axis(l, ph_reshape(l, x, PH_EXTENTS(lines, 1, inputs)), 2,
                                         margin + 1, margin + 1, PH_PAD_EDGE);
     ph_conv_params params = {{{factor}, {1}, {(taps + 1) * factor - lead}}, .groups = 1};
     const ph_view *y =
         ph_emit(l, &(ph_emission){PH_CONV_TRANSPOSE, PH_PARAMS(params), PH_INPUTS(padded, filter),
-                                  PH_OUTPUT(x->type, PH_SHAPE(lines, 1, r->outputs))})[0];
-    ph_shape result = x->shape;
-    result.dims[result.rank - 1] = r->outputs;
+                                  PH_OUTPUT(x->type, PH_EXTENTS(lines, 1, outputs))})[0];
+    ph_extents result = x->shape;
+    result.dims[result.rank - 1] = outputs;
     return ph_reshape(l, y, result);
 }
 
-const ph_view *ph_resample(ph_lowering *l, const ph_view *x, int axis, const ph_resampling *r)
+const ph_view *ph_upsample(ph_lowering *l, const ph_view *x, int axis, const ph_resampling *r)
 {
     int64_t factor = whole_factor(r);
     if (factor && r->interpolation == PH_NEAREST && x->shape.rank < PH_MAX_RANK &&
         first_input(r, 0) == 0 && first_input(r, factor - 1) == 0)
-        return repeat(l, x, axis, factor);
+        return ph_repeat(l, x, axis, factor);
     if (factor && r->interpolation != PH_NEAREST && axis == x->shape.rank - 1)
         return interpolate(l, x, r, factor);
-    return resample_by_tables(l, x, axis, r);
+    return NULL;
+}
+
+const ph_view *ph_resample_in_blocks(ph_lowering *l, const ph_view *x, int axis,
+                                     const ph_resampling *block, ph_extent outputs)
+{
+    const int64_t before = ph_max(-first_input(block, 0), 0);
+    ph_resampling r = *block;
+    r.start += (double)before * r.divisor;
+    r.inputs = first_input(&r, r.outputs - 1) + tap_count(&r);
+    const ph_extent blocks = ph_div_up(outputs, r.outputs);
+    x = ph_pad_axis(l, x, axis, before, r.inputs + block->inputs, PH_PAD_EDGE);
+    const ph_view *y = resample_by_tables(
+        l, ph_frames(l, x, axis, blocks, block->inputs, r.inputs, 1), axis + 1, &r);
+    ph_extents joined = x->shape;
+    joined.dims[axis] = ph_mul(blocks, r.outputs);
+    return ph_slice(l, ph_reshape(l, y, joined), axis, 0, outputs, 1);
+}
+
+const ph_view *ph_resample(ph_lowering *l, const ph_view *x, int axis, const ph_resampling *r)
+{
+    const ph_view *y = ph_upsample(l, x, axis, r);
+    return y ? y : resample_by_tables(l, x, axis, r);
 }

@@ -18,8 +18,16 @@ typedef struct ph_resampling {
     int64_t exclude_outside; /* else the edge repeats */
 } ph_resampling;
 
+/* Keys's cubic kernel, with coefficient a, at a distance d. */
+double ph_cubic_weight(double d, double a);
 /* x is real, unless the interpolation is PH_NEAREST, and has elements. */
 const ph_view *ph_resample(ph_lowering *l, const ph_view *x, int axis, const ph_resampling *r);
+/* The same at any length, if `r` is for a whole factor and one input, and repeats one pattern along
+ * the axis. Else NULL. */
+const ph_view *ph_upsample(ph_lowering *l, const ph_view *x, int axis, const ph_resampling *r);
+/* With the same pattern for each block of inputs, so that no table follows the length. */
+const ph_view *ph_resample_in_blocks(ph_lowering *l, const ph_view *x, int axis,
+                                     const ph_resampling *block, ph_extent outputs);
 /* A bool for each output, shaped to broadcast along `axis`: does it lie beyond the input? */
 const ph_view *ph_lies_outside(ph_lowering *l, int axis, int rank, const ph_resampling *r);
 

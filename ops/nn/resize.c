@@ -3,6 +3,7 @@
 
 #include "ops/nn/resample.h"
 #include "ops/ops.h"
+#include "ops/tensor/operands.h"
 
 typedef enum transformation {
     HALF_PIXEL,
@@ -22,7 +23,7 @@ typedef struct fraction {
 
 typedef struct resized_axis {
     int axis;
-    int64_t inputs, outputs;
+    ph_extent inputs, outputs;
     fraction scale;
     double from, to; /* the region of interest */
 } resized_axis;
@@ -56,7 +57,7 @@ static resizing read_axes(ph_lowering *l, const ph_view *x)
         int axis = ph_axis(l, given.count ? given.values[i] : i, x->shape.rank);
         PH_REQUIRE(l, !(seen >> axis & 1), "axes names axis %d twice", axis);
         seen |= 1U << axis;
-        r.axes[r.count++] = (resized_axis){.axis = axis, .inputs = ph_dim(x, axis), .to = 1};
+        r.axes[r.count++] = (resized_axis){.axis = axis, .inputs = ph_length(x, axis), .to = 1};
     }
     return r;
 }
@@ -72,11 +73,32 @@ static fraction intended_scale(double scale)
     return (fraction){scale, 1};
 }
 
-static int64_t whole_length(ph_lowering *l, const resized_axis *a, double length)
+/* 0 unless the scale is a modest whole number. */
+static int64_t whole_factor(const resized_axis *a)
 {
+    return a->scale.under == 1 && a->scale.over <= 1 << 12 && a->scale.over == rint(a->scale.over)
+               ? (int64_t)a->scale.over
+               : 0;
+}
+
+/* Whether it is time in a stream, and its scale is a modest fraction. */
+static bool repeats_in_time(ph_lowering *l, const resized_axis *a)
+{
+    return ph_is_streamed(l) && ph_follows_length(a->inputs) && a->scale.over <= 1 << 12 &&
+           a->scale.over == rint(a->scale.over);
+}
+
+/* Rounded down, after `extra` is added. */
+static ph_extent scaled_length(ph_lowering *l, const resized_axis *a, double extra)
+{
+    if (whole_factor(a))
+        return ph_mul(a->inputs, whole_factor(a));
+    if (repeats_in_time(l, a) && extra == 0)
+        return ph_div(ph_mul(a->inputs, (int64_t)a->scale.over), (int64_t)a->scale.under);
+    const double length = (double)ph_pin(a->inputs) * a->scale.over / a->scale.under + extra;
     PH_REQUIRE(l, length <= (double)PH_MAX_ELEMENTS, "axis %d would get %g elements", a->axis,
                length);
-    return (int64_t)length;
+    return ph_number((int64_t)length);
 }
 
 static void apply_scales(ph_lowering *l, resizing *r, ph_doubles scales)
@@ -92,25 +114,34 @@ static void apply_scales(ph_lowering *l, resizing *r, ph_doubles scales)
         PH_REQUIRE(l, ph_variant(l) == RESIZE || scale >= 1,
                    "the scale of axis %d is %g, but must be at least 1", a->axis, scale);
         a->scale = intended_scale(scale);
-        a->outputs = whole_length(l, a, (double)a->inputs * a->scale.over / a->scale.under);
+        a->outputs = scaled_length(l, a, 0);
     }
 }
 
-static void apply_sizes(ph_lowering *l, resizing *r, ph_ints sizes)
+static fraction scale_between(ph_extent inputs, ph_extent outputs)
+{
+    if (ph_equal(inputs, 0))
+        return (fraction){1, 1};
+    if (ph_splits_evenly(outputs, inputs))
+        return (fraction){(double)ph_pin(ph_div(outputs, inputs)), 1};
+    return (fraction){(double)ph_pin(outputs), (double)ph_pin(inputs)};
+}
+
+static void apply_sizes(ph_lowering *l, resizing *r, ph_extent_list sizes)
 {
     enum { STRETCH, NOT_LARGER, NOT_SMALLER };
     int policy = ph_attr_choice(l, "keep_aspect_ratio_policy",
                                 PH_CHOICES("stretch", "not_larger", "not_smaller"));
     PH_REQUIRE(l, sizes.count == r->count, "sizes is %s, but there are %d axes",
-               ph_ints_text(sizes.values, (size_t)sizes.count).text, r->count);
+               ph_extent_list_text(sizes).text, r->count);
     fraction common = {1, 1};
     for (int i = 0; i < r->count; i++) {
         resized_axis *a = &r->axes[i];
         a->outputs = sizes.values[i];
-        PH_REQUIRE(l, a->outputs >= 0 && (a->inputs > 0 || a->outputs == 0),
-                   "axis %d cannot be resized from %" PRId64 " to %" PRId64, a->axis, a->inputs,
-                   a->outputs);
-        a->scale = a->inputs ? (fraction){(double)a->outputs, (double)a->inputs} : (fraction){1, 1};
+        PH_REQUIRE(l, !ph_less(a->outputs, 0) && (ph_less(0, a->inputs) || ph_equal(a->outputs, 0)),
+                   "axis %d cannot be resized from %" PRId64 " to %" PRId64, a->axis,
+                   a->inputs.example, a->outputs.example);
+        a->scale = scale_between(a->inputs, a->outputs);
         bool smaller = a->scale.over * common.under < common.over * a->scale.under;
         if (i == 0 || smaller == (policy == NOT_LARGER))
             common = a->scale;
@@ -118,7 +149,7 @@ static void apply_sizes(ph_lowering *l, resizing *r, ph_ints sizes)
     for (int i = 0; i < r->count && policy != STRETCH; i++) {
         resized_axis *a = &r->axes[i];
         a->scale = common;
-        a->outputs = whole_length(l, a, (double)a->inputs * common.over / common.under + 0.5);
+        a->outputs = scaled_length(l, a, 0.5);
     }
 }
 
@@ -142,7 +173,7 @@ static resizing read_resizing(ph_lowering *l)
     ph_doubles region = crops ? ph_input_doubles(l, 1) : (ph_doubles){0};
     ph_doubles scales =
         ph_opset_of(l) < 9 ? ph_attr_floats(l, "scales") : ph_input_doubles(l, legacy ? 1 : 2);
-    ph_ints sizes = legacy ? (ph_ints){0} : ph_input_ints(l, 3);
+    ph_extent_list sizes = legacy ? (ph_extent_list){0} : ph_input_extents(l, 3);
     resizing r = read_axes(l, ph_input(l, 0));
     PH_REQUIRE(l, !scales.count || !sizes.count, "only one of scales and sizes may be given");
     if (sizes.count)
@@ -164,14 +195,14 @@ static void place(ph_resampling *r, double step, double start, double divisor)
 static void place_outputs(ph_resampling *r, const resized_axis *a, transformation mode)
 {
     double over = a->scale.over, under = a->scale.under;
-    double inputs = (double)a->inputs, outputs = (double)a->outputs, last = inputs - 1;
+    double outputs = (double)r->outputs, last = (double)r->inputs - 1;
     if (mode == ASYMMETRIC)
         place(r, under, 0, over);
-    else if (a->outputs == 1 && (mode == ALIGN_CORNERS || mode == PYTORCH_HALF_PIXEL))
+    else if (r->outputs == 1 && (mode == ALIGN_CORNERS || mode == PYTORCH_HALF_PIXEL))
         place(r, 0, 0, 1);
-    else if (mode == ALIGN_CORNERS) /* by the length before it was made whole */
-        place(r, last * under, 0, inputs * over - under);
-    else if (mode == CROP && a->outputs == 1)
+    else if (mode == ALIGN_CORNERS)
+        place(r, last, 0, outputs - 1);
+    else if (mode == CROP && r->outputs == 1)
         place(r, 0, (a->from + a->to) * last, 2);
     else if (mode == CROP)
         place(r, (a->to - a->from) * last, a->from * last * (outputs - 1), outputs - 1);
@@ -192,8 +223,8 @@ static ph_resampling resampling_of(ph_lowering *l, const resized_axis *a)
 {
     double shrinking = a->scale.under / a->scale.over;
     ph_resampling r = {
-        .inputs = a->inputs,
-        .outputs = a->outputs,
+        .inputs = ph_pin(a->inputs),
+        .outputs = ph_pin(a->outputs),
         .interpolation = interpolation_of(l),
         .rounding =
             ph_attr_choice(l, "nearest_mode",
@@ -207,6 +238,35 @@ static ph_resampling resampling_of(ph_lowering *l, const resized_axis *a)
         r.rounding = shrinking > 1 ? PH_UP : PH_DOWN;
     place_outputs(&r, a, transformation_of(l));
     return r;
+}
+
+static const ph_view *resize_axis(ph_lowering *l, const ph_view *x, const resized_axis *a)
+{
+    const transformation mode = transformation_of(l);
+    resized_axis period = *a;
+    if (mode == PYTORCH_HALF_PIXEL && ph_less(1, a->outputs))
+        ph_rely_on_order(ph_number(2), a->outputs);
+    period.inputs = ph_number(1);
+    period.outputs = ph_number(whole_factor(a));
+    if (whole_factor(a) && mode != ALIGN_CORNERS && mode != CROP) {
+        const ph_resampling pattern = resampling_of(l, &period);
+        const ph_view *y = ph_upsample(l, x, a->axis, &pattern);
+        if (y)
+            return y;
+    }
+    if (repeats_in_time(l, a) && mode != ALIGN_CORNERS && mode != CROP &&
+        (mode != HALF_PIXEL_SYMMETRIC || whole_factor(a)) &&
+        !ph_attr_int(l, "exclude_outside", 0)) {
+        /* A result of one element is placed otherwise. */
+        period.inputs = ph_number(2 * (int64_t)a->scale.under);
+        period.outputs = ph_number(2 * (int64_t)a->scale.over);
+        ph_resampling block = resampling_of(l, &period);
+        block.inputs /= 2;
+        block.outputs /= 2;
+        return ph_resample_in_blocks(l, x, a->axis, &block, a->outputs);
+    }
+    const ph_resampling resampling = resampling_of(l, a);
+    return ph_resample(l, x, a->axis, &resampling);
 }
 
 static bool is_unchanged(const resized_axis *a)
@@ -239,11 +299,13 @@ static void lower_resize(ph_lowering *l)
 {
     resizing r = read_resizing(l);
     const ph_view *x = ph_input(l, 0), *y = x;
-    ph_shape shape = x->shape;
+    ph_extents shape = x->shape;
     for (int i = 0; i < r.count; i++)
         shape.dims[r.axes[i].axis] = r.axes[i].outputs;
-    PH_REQUIRE(l, ph_shape_valid(&shape), "the result %s is too large", ph_shape_text(&shape).text);
-    if (ph_shape_count(&shape) == 0) {
+    const ph_shape example = ph_shape_at(&shape, NULL);
+    PH_REQUIRE(l, ph_shape_valid(&example), "the result %s is too large",
+               ph_extents_text(&shape).text);
+    if (ph_has_no_elements(&shape)) {
         ph_output(l, 0, ph_zeros(l, x->type, &shape));
         return;
     }
@@ -252,15 +314,12 @@ static void lower_resize(ph_lowering *l)
     if (blends)
         y = rounds ? ph_cast(l, x, PHASOR_FLOAT64) : ph_widen(l, x);
     /* The last axis is the costly one, so it goes while the tensor is smallest. */
-    for (int i = r.count - 1; i >= 0; i--) {
-        if (is_unchanged(&r.axes[i]))
-            continue;
-        ph_resampling resampling = resampling_of(l, &r.axes[i]);
-        y = ph_resample(l, y, r.axes[i].axis, &resampling);
-    }
+    for (int i = r.count - 1; i >= 0; i--)
+        if (!is_unchanged(&r.axes[i]))
+            y = resize_axis(l, y, &r.axes[i]);
     if (transformation_of(l) == CROP)
         y = extrapolate(l, y, &r);
-    ph_output_as(l, 0, rounds ? fit_to_integers(l, y, x->type) : y, x->type);
+    ph_output_as(l, 0, rounds ? fit_to_integers(l, y, x->type) : y, ph_input_type(l, 0));
 }
 
 const ph_operator ph_resize_operators[] = {

@@ -22,17 +22,17 @@ void ph_window_attr(ph_lowering *l, const char *name, int count, int64_t least, 
 }
 
 /* (count - 1) * step, small enough to add a few of. */
-static int64_t reach(ph_lowering *l, int64_t count, int64_t step, const char *what)
+static ph_extent reach(ph_lowering *l, ph_extent count, int64_t step, const char *what)
 {
-    PH_REQUIRE(l, count - 1 <= PH_MAX_ELEMENTS / step,
-               "%" PRId64 " %s, %" PRId64 " apart, span more than 2^48 elements", count, what,
-               step);
-    return (count - 1) * step;
+    PH_REQUIRE(l, !ph_less(PH_MAX_ELEMENTS / step + 1, count),
+               "%" PRId64 " %s, %" PRId64 " apart, span more than 2^48 elements", count.example,
+               what, step);
+    return ph_mul(ph_sub(count, 1), step);
 }
 
 int64_t ph_window_span(ph_lowering *l, int64_t taps, int64_t dilation)
 {
-    return reach(l, taps, dilation, "taps") + 1;
+    return ph_pin(reach(l, ph_number(taps), dilation, "taps")) + 1;
 }
 
 static padding padding_of(ph_lowering *l)
@@ -42,12 +42,17 @@ static padding padding_of(ph_lowering *l)
     return choice > VALID ? EXPLICIT : (padding)choice;
 }
 
+static int spatial_rank(ph_lowering *l, const ph_view *x)
+{
+    PH_REQUIRE(l, x->shape.rank >= 3,
+               "the input is %s, but needs a batch, a channel and a spatial axis", PH_SHAPE_OF(x));
+    return x->shape.rank - 2;
+}
+
 /* All but the taps and the output's spatial extents. */
 static ph_sliding read_attributes(ph_lowering *l, const ph_view *x)
 {
-    ph_sliding s = {.rank = x->shape.rank - 2, .groups = 1, .output = x->shape};
-    PH_REQUIRE(l, s.rank >= 1, "the input is %s, but needs a batch, a channel and a spatial axis",
-               PH_SHAPE_OF(x));
+    ph_sliding s = {.rank = spatial_rank(l, x), .groups = 1, .output = x->shape};
     if (s.rank > PH_MAX_SPATIAL)
         ph_refuse(l, "the input %s has more than %d spatial axes", PH_SHAPE_OF(x), PH_MAX_SPATIAL);
     ph_window_attr(l, "strides", s.rank, 1, s.window.strides);
@@ -63,8 +68,9 @@ static ph_sliding read_attributes(ph_lowering *l, const ph_view *x)
     return s;
 }
 
-static void share_padding(ph_sliding *s, int axis, int64_t total, padding mode)
+static void share_padding(ph_sliding *s, int axis, ph_extent both, padding mode)
 {
+    const int64_t total = ph_pin(both);
     int64_t half = (total - (total < 0)) / 2; /* rounded down */
     s->window.pads[axis] = mode == SAME_UPPER ? half : total - half;
     s->end_pads[axis] = total - s->window.pads[axis];
@@ -74,35 +80,57 @@ static void slide(ph_lowering *l, const ph_view *x, ph_sliding *s, bool round_up
 {
     padding mode = padding_of(l);
     for (int i = 0; i < s->rank; i++) {
-        int64_t extent = ph_dim(x, i + 2), stride = s->window.strides[i];
-        int64_t span = ph_window_span(l, s->taps[i], s->window.dilations[i]);
-        int64_t *count = &s->output.dims[i + 2];
+        const ph_extent extent = ph_length(x, i + 2);
+        const int64_t stride = s->window.strides[i];
+        const int64_t span = ph_window_span(l, s->taps[i], s->window.dilations[i]);
+        ph_extent *count = &s->output.dims[i + 2];
         if (mode == SAME_UPPER || mode == SAME_LOWER) {
-            *count = ph_ceil_div(extent, stride);
-            share_padding(s, i, ph_max((*count - 1) * stride + span - extent, 0), mode);
+            *count = ph_div_up(extent, stride);
+            ph_extent reached = ph_add(ph_mul(*count, stride), span - stride);
+            share_padding(s, i, span > 1 ? ph_larger(ph_sub(reached, extent), 0) : ph_number(0),
+                          mode);
             continue;
         }
-        int64_t padded = extent + s->window.pads[i] + s->end_pads[i];
-        int64_t room = padded - span + (round_up ? stride - 1 : 0);
-        PH_REQUIRE(l, room >= 0 || extent == 0,
+        const ph_extent padded = ph_add(extent, s->window.pads[i] + s->end_pads[i]);
+        const ph_extent room = ph_add(padded, (round_up ? stride - 1 : 0) - span);
+        PH_REQUIRE(l, !ph_less(room, 0) || ph_equal(extent, 0),
                    "the window spans %" PRId64 " on axis %d, but the input %s has only %" PRId64
                    " there with its padding",
-                   span, i + 2, PH_SHAPE_OF(x), padded);
-        *count = room < 0 ? 0 : room / stride + 1;
+                   span, i + 2, PH_SHAPE_OF(x), padded.example);
         /* Rounding up adds no window that starts beyond the input. */
-        if (round_up && *count > 0 && (*count - 1) * stride >= extent + s->window.pads[i])
-            --*count;
+        const int64_t beyond = round_up ? ph_clamp(s->end_pads[i] + stride - span, 0, stride) : 0;
+        *count = ph_less(room, 0) ? ph_number(0) : ph_add(ph_div(ph_sub(room, beyond), stride), 1);
     }
+}
+
+static void read_kernel_shape(ph_lowering *l, int rank, int64_t *taps)
+{
+    ph_required_attr(l, "kernel_shape", PH_ATTRIBUTE_INTS);
+    check_ints(l, "kernel_shape", ph_attr_ints(l, "kernel_shape"), rank, 1);
+    ph_window_attr(l, "kernel_shape", rank, 1, taps);
 }
 
 ph_sliding ph_pool_sliding(ph_lowering *l, const ph_view *x)
 {
     ph_sliding s = read_attributes(l, x);
-    ph_required_attr(l, "kernel_shape", PH_ATTRIBUTE_INTS);
-    check_ints(l, "kernel_shape", ph_attr_ints(l, "kernel_shape"), s.rank, 1);
-    ph_window_attr(l, "kernel_shape", s.rank, 1, s.taps);
+    read_kernel_shape(l, s.rank, s.taps);
     slide(l, x, &s, ph_attr_int(l, "ceil_mode", 0) != 0);
     return s;
+}
+
+ph_extents ph_unpooled_shape(ph_lowering *l, const ph_view *x)
+{
+    ph_extents shape = x->shape;
+    int rank = spatial_rank(l, x);
+    int64_t taps[PH_MAX_RANK] = {0}, strides[PH_MAX_RANK], pads[2 * PH_MAX_RANK] = {0};
+    read_kernel_shape(l, rank, taps);
+    ph_window_attr(l, "strides", rank, 1, strides);
+    ph_window_attr(l, "pads", 2 * rank, 0, pads);
+    for (int i = 0; i < rank; i++)
+        shape.dims[i + 2] = ph_add(reach(l, ph_length(x, i + 2), strides[i], "inputs"),
+                                   taps[i] - pads[i] - pads[rank + i]);
+    ph_check_shape(l, &shape);
+    return shape;
 }
 
 static ph_sliding read_filters(ph_lowering *l, const ph_view *x, const ph_view *w)
@@ -133,15 +161,16 @@ static void check_channels(ph_lowering *l, const ph_sliding *s, const ph_view *x
                "the input %s has %" PRId64 " channels, but weights %s with group %" PRId64
                " take %" PRId64,
                PH_SHAPE_OF(x), ph_dim(x, 1), PH_SHAPE_OF(w), s->groups, wanted);
-    PH_REQUIRE(l, !bias || (bias->shape.rank == 1 && ph_dim(bias, 0) == s->output.dims[1]),
+    PH_REQUIRE(l,
+               !bias || (bias->shape.rank == 1 && ph_equal(ph_length(bias, 0), s->output.dims[1])),
                "the bias is %s, but there are %" PRId64 " output channels", PH_SHAPE_OF(bias),
-               s->output.dims[1]);
+               s->output.dims[1].example);
 }
 
 ph_sliding ph_conv_sliding(ph_lowering *l, const ph_view *x, const ph_view *w, const ph_view *bias)
 {
     ph_sliding s = read_filters(l, x, w);
-    s.output.dims[1] = ph_dim(w, 0);
+    s.output.dims[1] = ph_length(w, 0);
     check_channels(l, &s, x, w, bias, ph_checked_mul(l, ph_dim(w, 1), s.groups));
     slide(l, x, &s, false);
     return s;
@@ -151,7 +180,7 @@ ph_sliding ph_transposed_sliding(ph_lowering *l, const ph_view *x, const ph_view
                                  const ph_view *bias)
 {
     ph_sliding s = read_filters(l, x, w);
-    s.output.dims[1] = ph_checked_mul(l, ph_dim(w, 1), s.groups);
+    s.output.dims[1] = ph_checked_product(l, ph_length(w, 1), ph_number(s.groups));
     check_channels(l, &s, x, w, bias, ph_dim(w, 0));
 
     int64_t extra[PH_MAX_SPATIAL];
@@ -164,22 +193,24 @@ ph_sliding ph_transposed_sliding(ph_lowering *l, const ph_view *x, const ph_view
 
     padding mode = padding_of(l);
     for (int i = 0; i < s.rank; i++) {
-        int64_t extent = ph_dim(x, i + 2), stride = s.window.strides[i];
-        int64_t full = reach(l, extent, stride, "inputs") + extra[i] +
-                       ph_window_span(l, s.taps[i], s.window.dilations[i]);
-        int64_t *count = &s.output.dims[i + 2];
+        const ph_extent extent = ph_length(x, i + 2);
+        const int64_t stride = s.window.strides[i];
+        const ph_extent full =
+            ph_add(reach(l, extent, stride, "inputs"),
+                   extra[i] + ph_window_span(l, s.taps[i], s.window.dilations[i]));
+        ph_extent *count = &s.output.dims[i + 2];
         if (wanted.count) {
-            *count = wanted.values[i];
-            share_padding(&s, i, ph_max(full - *count, 0), mode);
+            *count = ph_number(wanted.values[i]);
+            share_padding(&s, i, ph_larger(ph_sub(full, *count), 0), mode);
         } else if (mode == SAME_UPPER || mode == SAME_LOWER) {
-            *count = extent * stride;
-            share_padding(&s, i, full - *count, mode);
+            *count = ph_mul(extent, stride);
+            share_padding(&s, i, ph_sub(full, *count), mode);
         } else {
-            *count = full - s.window.pads[i] - s.end_pads[i];
-            PH_REQUIRE(l, *count >= 0,
+            *count = ph_sub(full, s.window.pads[i] + s.end_pads[i]);
+            PH_REQUIRE(l, !ph_less(*count, 0),
                        "pads of %" PRId64 " and %" PRId64 " exceed the %" PRId64
                        " outputs on axis %d",
-                       s.window.pads[i], s.end_pads[i], full, i + 2);
+                       s.window.pads[i], s.end_pads[i], full.example, i + 2);
         }
     }
     return s;

@@ -10,11 +10,13 @@ typedef struct ph_sliding {
     ph_window window;
     int64_t taps[PH_MAX_SPATIAL], end_pads[PH_MAX_SPATIAL];
     int64_t groups;
-    ph_shape output; /* [N, channels, ...] */
+    ph_extents output; /* [N, channels, ...] */
 } ph_sliding;
 
 /* From kernel_shape, strides, dilations, pads, auto_pad and ceil_mode. */
 ph_sliding ph_pool_sliding(ph_lowering *l, const ph_view *x);
+/* The least shape that such a pooling turns into x's. This one takes any number of axes. */
+ph_extents ph_unpooled_shape(ph_lowering *l, const ph_view *x);
 /* Also from group and the filters w [M, C / group, ...]. `bias` is only checked, and may be NULL.
  */
 ph_sliding ph_conv_sliding(ph_lowering *l, const ph_view *x, const ph_view *w, const ph_view *bias);

@@ -15,26 +15,26 @@ static const ph_view *rolled(ph_lowering *l, const ph_view *x, const int64_t *am
     if (count == 1)
         return x;
     const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)count * sizeof(void *));
-    ph_placement *places = PH_NEW_ARRAY(ph_work(l), ph_placement, (size_t)count);
+    ph_place *places = PH_NEW_ARRAY(ph_work(l), ph_place, (size_t)count);
     ph_view whole = ph_dense_view(NULL, x->type, &x->shape);
     pieces[0] = x;
     memcpy(places[0].strides, whole.strides, (size_t)rank * sizeof *whole.strides);
     for (int axis = 0, made = 1; axis < rank; made *= amounts[axis++] ? 2 : 1) {
-        int64_t amount = amounts[axis], rest = ph_dim(x, axis) - amount;
+        const int64_t amount = amounts[axis];
+        const ph_extent rest = ph_sub(ph_length(x, axis), amount);
         for (int i = 0; amount && i < made; i++) {
             pieces[made + i] = ph_slice(l, pieces[i], axis, 0, rest, 1);
             pieces[i] = ph_slice(l, pieces[i], axis, rest, amount, 1);
             places[made + i] = places[i];
-            places[made + i].offset += amount * whole.strides[axis];
+            places[made + i].offset = ph_add(places[i].offset, ph_mul(whole.strides[axis], amount));
         }
     }
-    return ph_emit(l, &(ph_emission){PH_ASSEMBLE, places, (size_t)count * sizeof *places, pieces,
-                                     count, PH_OUTPUT(x->type, x->shape)})[0];
+    return ph_emit(l, &(ph_emission){PH_ASSEMBLE, .inputs = pieces, .input_count = count,
+                                     PH_OUTPUT(x->type, x->shape), PH_PLACES(places, count)})[0];
 }
 
 static void lower_fft_shift(ph_lowering *l)
 {
-    ph_allow_attrs(l, PH_CHOICES("axes", "inverse", "complex"));
     const ph_view *x = ph_input(l, 0);
     bool inverse = ph_flag(l, "inverse", false), is_complex = ph_flag(l, "complex", false);
     PH_REQUIRE(l, !is_complex || (x->shape.rank > 0 && ph_dim(x, -1) == 2),
@@ -42,7 +42,7 @@ static void lower_fft_shift(ph_lowering *l)
     int rank = x->shape.rank - is_complex;
     ph_axes axes = ph_axes_attr(l, rank, rank);
     int64_t amounts[PH_MAX_RANK] = {0};
-    for (int64_t i = 0; i < axes.count && ph_count(x); i++) {
+    for (int64_t i = 0; i < axes.count && !ph_is_empty(x); i++) {
         int64_t extent = ph_dim(x, axes.values[i]), *amount = &amounts[axes.values[i]];
         *amount = (*amount + (extent + inverse) / 2) % extent;
     }
@@ -51,7 +51,8 @@ static void lower_fft_shift(ph_lowering *l)
 
 const ph_view *ph_frequencies(ph_lowering *l, int64_t length, double spacing, bool onesided)
 {
-    const ph_view *k = ph_cast(l, ph_iota(l, onesided ? length / 2 + 1 : length), PHASOR_FLOAT64);
+    const ph_view *k =
+        ph_cast(l, ph_iota(l, ph_number(onesided ? length / 2 + 1 : length)), PHASOR_FLOAT64);
     if (!onesided)
         k = ph_select(l, ph_with_scalar(l, PH_MAP_LESS, k, (double)length / 2), k,
                       ph_with_scalar(l, PH_MAP_SUB, k, (double)length));
@@ -61,7 +62,6 @@ const ph_view *ph_frequencies(ph_lowering *l, int64_t length, double spacing, bo
 static void lower_fft_freq(ph_lowering *l)
 {
     enum { N, D };
-    ph_allow_attrs(l, PH_CHOICES("onesided", "output_datatype"));
     int64_t length = ph_count_input(l, N, "n", 1);
     double spacing = ph_has_input(l, D) ? ph_number_input(l, D, "d") : 1;
     PH_REQUIRE(l, spacing != 0 && isfinite(spacing), "d is %g, but must be finite and not 0",

@@ -116,7 +116,7 @@ static const ph_view *spectrum_of(ph_lowering *l, const convolution *c, const ph
         x = ph_fft(l, x, c->axes[i], ph_dim(x, -1) == 1 ? PH_FFT_REAL_TO_COMPLEX : PH_FFT_FORWARD,
                    lengths[c->axes[i]], 1, NULL);
     /* Unasked, the planner keeps no result that is far larger than the constants that made it. */
-    return is_constant && ph_bytes(x) <= MOST_KEPT_BYTES ? ph_kept(l, x) : x;
+    return is_constant && ph_less(ph_byte_size(x), MOST_KEPT_BYTES) ? ph_kept(l, x) : x;
 }
 
 static const ph_view *circular(ph_lowering *l, const convolution *c, const int64_t *lengths)
@@ -161,7 +161,7 @@ static int64_t taps_on(const convolution *c, int axis)
 
 static int64_t block_on(const convolution *c, int axis)
 {
-    return ph_correlation_block(taps_on(c, axis), c->count[axis]);
+    return ph_correlation_block(taps_on(c, axis), ph_number(c->count[axis]));
 }
 
 /* The axis whose result fills the most blocks, or -1 if none fills enough. */
@@ -195,11 +195,11 @@ static const ph_view *convolve_blocks(ph_lowering *l, const convolution *c, int 
                         .axis_count = c->axis_count};
     for (int i = 0; i < c->axis_count; i++)
         each.axes[i] = c->axes[i] + (c->axes[i] >= axis);
-    ph_shape joined = signal->shape;
+    ph_extents joined = signal->shape;
     for (int d = 0; d < ph_signal_rank(signal); d++) {
         each.first[d + (d >= axis)] = d == axis ? overlap : c->first[d];
         each.count[d + (d >= axis)] = d == axis ? hop : c->count[d];
-        joined.dims[d] = d == axis ? blocks * hop : c->count[d];
+        joined.dims[d] = ph_number(d == axis ? blocks * hop : c->count[d]);
     }
     each.count[axis] = blocks;
     return ph_slice(l, ph_reshape(l, convolve_whole(l, &each), joined), axis, 0, count, 1);
@@ -216,7 +216,8 @@ static const ph_view *overlap_save(ph_lowering *l, convolution c, int axis)
     double block_bytes = (double)ph_dim(c.a, -1) * (double)phasor_type_size(c.a->type);
     for (int d = 0; d < ph_signal_rank(c.a); d++)
         block_bytes *= (double)(d == axis ? block : c.count[d]);
-    int64_t strip = hop * ph_strip_length(l, ph_ceil_div(count, hop), block_bytes);
+    int64_t strip = hop * ph_pin(ph_strip_length(l, ph_div_up(count, hop),
+                                                 ph_number(ph_saturate_int(block_bytes))));
     int64_t strips = ph_ceil_div(count, strip);
     const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)strips * sizeof(void *));
     for (int64_t i = 0; i < strips; i++)
@@ -225,20 +226,61 @@ static const ph_view *overlap_save(ph_lowering *l, convolution c, int axis)
     return ph_concat(l, pieces, strips, axis);
 }
 
-static void lower_fft_convolve(ph_lowering *l)
+/* A real signal in a stream, under filters along its last axis, is a plain convolution. Else NULL.
+ */
+static const ph_view *filter_stream(ph_lowering *l)
 {
-    ph_allow_attrs(l, PH_CHOICES("mode", "axes", "complex"));
+    const int mode = ph_attr_choice(l, "mode", PH_CHOICES("full", "same", "valid"));
+    if (!ph_is_streamed(l) || ph_flag(l, "complex", false))
+        return NULL;
+    const ph_view *in1 = ph_signal_input(l, 0, "in1", false),
+                  *in2 = ph_signal_input(l, 1, "in2", false);
+    const ph_view *x = conformed(l, in1, in2), *h = conformed(l, in2, in1);
+    const int time = ph_signal_rank(x) - 1;
+    const uint32_t named =
+        read_axes(l, time + 1, (int)ph_min(ph_signal_rank(in1), ph_signal_rank(in2)));
+    if (!(named >> time & 1) || !ph_follows_length(ph_length(x, time)) || ph_is_empty(h))
+        return NULL;
+    for (int axis = 0; axis < time; axis++)
+        if (ph_dim(h, axis) > 1 && (ph_dim(x, axis) > 1 ? named >> axis & 1 : mode == SAME))
+            return NULL;
+    const int64_t taps = ph_dim(h, time);
+    const int64_t first = mode == FULL ? 0 : mode == SAME ? (taps - 1) / 2 : taps - 1;
+    const ph_extent samples = ph_length(x, time);
+    if (mode == VALID && ph_less(samples, taps))
+        return NULL;
+    ph_extents shape = x->shape, others = h->shape;
+    others.dims[time] = samples;
+    shape = ph_broadcast_shapes(l, &shape, &others);
+    const int64_t lines = ph_pin(ph_extents_product(&shape, 0, time));
+    x = ph_reshape(l, ph_broadcast(l, x, shape), PH_EXTENTS(1, lines, samples));
+    shape.dims[time] = ph_number(taps);
+    h = ph_reshape(l, ph_broadcast(l, ph_reverse(l, h, time), shape), PH_EXTENTS(lines, 1, taps));
+    shape.dims[time] = mode == SAME ? samples : ph_add(samples, taps - 1 - 2 * first);
+    const ph_conv_params params = {{{1}, {1}, {taps - 1 - first}}, .groups = lines};
+    return ph_reshape(
+        l,
+        ph_emit(l, &(ph_emission){PH_CONV, PH_PARAMS(params), PH_INPUTS(x, h, NULL),
+                                  PH_OUTPUT(x->type, PH_EXTENTS(1, lines, shape.dims[time]))})[0],
+        shape);
+}
+
+static const ph_view *convolve(ph_lowering *l)
+{
     convolution c = read_convolution(l);
     int axis = axis_to_cut(&c);
-    const ph_view *y = NULL;
-    if (ph_count(c.a) && ph_count(c.b)) {
-        y = axis < 0 ? convolve_whole(l, &c) : overlap_save(l, c, axis);
-    } else {
-        ph_shape shape = c.a->shape;
-        for (int d = 0; d < ph_signal_rank(c.a); d++)
-            shape.dims[d] = c.count[d];
-        y = ph_zeros(l, c.a->type, &shape);
-    }
+    if (ph_count(c.a) && ph_count(c.b))
+        return axis < 0 ? convolve_whole(l, &c) : overlap_save(l, c, axis);
+    ph_extents shape = c.a->shape;
+    for (int d = 0; d < ph_signal_rank(c.a); d++)
+        shape.dims[d] = ph_number(c.count[d]);
+    return ph_zeros(l, c.a->type, &shape);
+}
+
+static void lower_fft_convolve(ph_lowering *l)
+{
+    const ph_view *y = filter_stream(l);
+    y = y ? y : convolve(l);
     bool is_half =
         ph_type_in(ph_input_type(l, 0), PH_HALVES) && ph_input_type(l, 0) == ph_input_type(l, 1);
     ph_output_as(l, 0, ph_from_signal(l, y), is_half ? ph_input_type(l, 0) : y->type);

@@ -51,8 +51,6 @@ static double scale_of(int norm, bool inverse, int64_t length)
 
 static void lower_fftn(ph_lowering *l)
 {
-    ph_allow_attrs(
-        l, PH_CHOICES("axes", "norm", "inverse", "onesided", "complex", "pad_to_power_of_two"));
     ph_ints s = {0};
     if (ph_has_input(l, S)) {
         ph_input_of(l, S, PH_INDICES);

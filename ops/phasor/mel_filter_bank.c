@@ -55,7 +55,6 @@ static phasor_status *fill_bank(const ph_host_call *call)
 
 static void lower_mel_filter_bank(ph_lowering *l)
 {
-    ph_allow_attrs(l, PH_CHOICES("htk", "norm", "output_datatype"));
     double rate = ph_positive_input(l, SR, "sr");
     int64_t length = ph_count_input(l, N_FFT, "n_fft", 1);
     int64_t bands = ph_has_input(l, N_MELS) ? ph_count_input(l, N_MELS, "n_mels", 1) : 128;
@@ -71,10 +70,11 @@ static void lower_mel_filter_bank(ph_lowering *l)
                      .is_htk = is_htk,
                      .has_unit_area = ph_attr_choice(l, "norm", PH_CHOICES("slaney", "none")) == 0};
     ph_emission table = {PH_PARAMS(bank), PH_OUTPUT(ph_output_datatype(l, PH_FLOATS),
-                                                    PH_SHAPE(bands, length / 2 + 1))};
-    ph_output(
+                                                    PH_EXTENTS(bands, length / 2 + 1))};
+    ph_output_as(
         l, 0,
-        ph_host(l, (ph_host_params){.name = "mel_filter_bank", .function = fill_bank}, &table)[0]);
+        ph_host(l, (ph_host_params){.name = "mel_filter_bank", .function = fill_bank}, &table)[0],
+        table.outputs->type);
 }
 
 const ph_operator ph_mel_filter_bank_operators[] = {{"MelFilterBank", 1, 2, 5, 1, PH_NUMBERS,

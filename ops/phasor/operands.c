@@ -26,9 +26,7 @@ void ph_allow_attrs(ph_lowering *l, const char *const *names)
 
 bool ph_flag(ph_lowering *l, const char *name, bool otherwise)
 {
-    int64_t value = ph_attr_int(l, name, otherwise);
-    PH_REQUIRE(l, value == 0 || value == 1, "%s is %" PRId64 ", but must be 0 or 1", name, value);
-    return value;
+    return ph_attr_int(l, name, otherwise) != 0;
 }
 
 int64_t ph_count_attr(ph_lowering *l, const char *name, int64_t otherwise, int64_t least)
@@ -113,7 +111,7 @@ int64_t ph_window_length(ph_lowering *l, int index, int64_t otherwise)
     if (!ph_has_input(l, index))
         return otherwise;
     const ph_view *window = ph_input_of(l, index, PH_NUMBERS);
-    PH_REQUIRE(l, window->shape.rank == 1 && ph_count(window) > 0,
+    PH_REQUIRE(l, window->shape.rank == 1 && !ph_is_empty(window),
                "window has shape %s, but must have rank 1 and at least one element",
                PH_SHAPE_OF(window));
     return ph_count(window);
@@ -139,7 +137,7 @@ const ph_view *ph_window_operand(ph_lowering *l, int index, bool defaults_to_han
         kind = HANN;
     /* SciPy and PyTorch agree that any window of one element is 1. */
     if (kind == BOXCAR || length == 1)
-        return ph_broadcast(l, ph_scalar(l, PHASOR_FLOAT64, 1), PH_SHAPE(length));
+        return ph_broadcast(l, ph_scalar(l, PHASOR_FLOAT64, 1), PH_EXTENTS(length));
     return ph_cosine_window(l, PHASOR_FLOAT64, terms[kind], length, length);
 }
 

@@ -9,7 +9,7 @@
 
 /* ---- Attributes and scalars ---- */
 
-/* Any other attribute is an error, so that a misspelt one is not silently at its default. */
+/* For a form of an operator that takes only some of its attributes. Any other is an error. */
 void ph_allow_attrs(ph_lowering *l, const char *const *names);
 bool ph_flag(ph_lowering *l, const char *name, bool otherwise);
 int64_t ph_count_attr(ph_lowering *l, const char *name, int64_t otherwise, int64_t least);

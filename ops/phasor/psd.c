@@ -18,7 +18,8 @@ static void lower_direct(ph_lowering *l)
                !ph_has_input(l, FS) && !ph_has_input(l, WINDOW) && !ph_wants_output(l, FREQUENCIES),
                "method is 'direct', but fs, window and the output f need 'welch' or 'periodogram'");
     const ph_view *x = ph_signal_input(l, X, "x (a spectrum, since method is 'direct')", true);
-    int64_t n = ph_count_attr(l, "n", ph_max(ph_dim(x, read_axis(l, x)), 1), 1);
+    const int axis = read_axis(l, x);
+    int64_t n = ph_count_attr(l, "n", ph_has_attr(l, "n") ? 1 : ph_max(ph_dim(x, axis), 1), 1);
     ph_output(l, DENSITY,
               ph_from_signal(l, ph_with_scalar(l, PH_MAP_DIV, ph_power(l, x), (double)n)));
 }
@@ -30,13 +31,13 @@ typedef struct segmenting {
     const ph_view *window;
 } segmenting;
 
-static segmenting welch_segments(ph_lowering *l, int64_t samples)
+static segmenting welch_segments(ph_lowering *l, ph_extent samples)
 {
     int64_t size = ph_count_attr(l, "nperseg", ph_window_length(l, WINDOW, 256), 1);
-    PH_REQUIRE(l, size <= samples || !ph_has_input(l, WINDOW),
+    PH_REQUIRE(l, !ph_less(samples, size) || !ph_has_input(l, WINDOW),
                "window has %" PRId64 " elements, but must have at most the %" PRId64 " of x",
-               ph_window_length(l, WINDOW, 0), samples);
-    size = ph_min(size, samples);
+               ph_window_length(l, WINDOW, 0), samples.example);
+    size = ph_less(samples, size) ? ph_pin(samples) : size;
     int64_t overlap = ph_count_attr(l, "noverlap", size / 2, 0);
     PH_REQUIRE(l, overlap < size,
                "noverlap is %" PRId64 ", but must be less than the %" PRId64
@@ -69,7 +70,8 @@ static const ph_view *detrended(ph_lowering *l, const ph_view *segments)
     if (trend == CONSTANT || size == 1)
         return segments;
     double n = (double)size;
-    const ph_view *time = ph_cast(l, ph_insert_axis(l, ph_iota(l, size), -1), segments->type);
+    const ph_view *time =
+        ph_cast(l, ph_insert_axis(l, ph_iota(l, ph_number(size)), -1), segments->type);
     time = ph_with_scalar(l, PH_MAP_SUB, time, (n - 1) / 2);
     const ph_view *weights = ph_with_scalar(l, PH_MAP_DIV, time, n * (n * n - 1) / 12);
     const ph_view *slope = along(l, PH_REDUCE_SUM, ph_binary(l, PH_MAP_MUL, segments, weights), -2);
@@ -87,15 +89,16 @@ static const ph_view *segment_power(ph_lowering *l, const segmenting *s, const p
 static const ph_view *mean_power(ph_lowering *l, const segmenting *s, const ph_view *segments,
                                  bool onesided)
 {
-    int64_t count = ph_dim(segments, -3);
-    int64_t strip = ph_strip_length(l, count, (double)ph_bytes(segments) / (double)count);
+    const ph_extent count = ph_length(segments, -3);
+    const ph_extent strip = ph_strip_length(l, count, ph_div(ph_byte_size(segments), count));
     const ph_view *total = NULL;
-    for (int64_t first = 0; first < count; first += strip) {
-        const ph_view *some = ph_slice(l, segments, -3, first, ph_min(strip, count - first), 1);
+    for (ph_extent first = {0}; !total || ph_less(first, count); first = ph_add(first, strip)) {
+        const ph_view *some =
+            ph_slice(l, segments, -3, first, ph_smaller(strip, ph_sub(count, first)), 1);
         const ph_view *sum = along(l, PH_REDUCE_SUM, segment_power(l, s, some, onesided), -3);
         total = total ? ph_binary(l, PH_MAP_ADD, total, sum) : sum;
     }
-    return ph_with_scalar(l, PH_MAP_DIV, total, (double)count);
+    return ph_binary(l, PH_MAP_DIV, total, ph_extent_scalar(l, total->type, count));
 }
 
 /* Whether fewer than `limit` segments meet the condition. Floats add fastest, while exact. */
@@ -157,9 +160,10 @@ static const ph_view *bin_weights(ph_lowering *l, const segmenting *s, double ra
     const ph_view *one = ph_scalar(l, PHASOR_FLOAT64, 1), *shares = one;
     /* A bin stands for its negative twin too, but 0 Hz and half the rate have none. */
     if (onesided)
-        shares =
-            ph_pad(l, ph_broadcast(l, ph_scalar(l, PHASOR_FLOAT64, 2), PH_SHAPE((s->nfft - 1) / 2)),
-                   (int64_t[]){1}, (int64_t[]){s->nfft % 2 == 0}, PH_PAD_CONSTANT, one);
+        shares = ph_pad(
+            l, ph_broadcast(l, ph_scalar(l, PHASOR_FLOAT64, 2), PH_EXTENTS((s->nfft - 1) / 2)),
+            (ph_extent[]){ph_number(1)}, (ph_extent[]){ph_number(s->nfft % 2 == 0)},
+            PH_PAD_CONSTANT, one);
     return ph_binary(l, PH_MAP_DIV, shares, divisor);
 }
 
@@ -171,15 +175,16 @@ static void lower_estimate(ph_lowering *l, int method)
     bool takes_median = ph_attr_choice(l, "average", PH_CHOICES("mean", "median"));
     const ph_view *x = ph_signal_input(l, X, "x", is_complex);
     int axis = read_axis(l, x);
-    int64_t samples = ph_dim(x, axis);
-    if (samples == 0) {
+    const ph_extent samples = ph_length(x, axis);
+    if (ph_equal(samples, 0)) {
         ph_output(l, DENSITY, ph_pick(l, x, -1, 0));
-        ph_output(l, FREQUENCIES, ph_zeros(l, x->type, &PH_SHAPE(0)));
+        ph_output(l, FREQUENCIES, ph_zeros(l, x->type, &PH_EXTENTS(0)));
         return;
     }
-    segmenting s = method == WELCH ? welch_segments(l, samples) : one_segment(l, samples);
-    const ph_view *segments = ph_frames(l, ph_move_axis(l, x, axis, -2), -2,
-                                        1 + (samples - s.size) / s.hop, s.hop, s.size, 1);
+    segmenting s = method == WELCH ? welch_segments(l, samples) : one_segment(l, ph_pin(samples));
+    const ph_view *segments =
+        ph_frames(l, ph_move_axis(l, x, axis, -2), -2,
+                  ph_add(ph_div(ph_sub(samples, s.size), s.hop), 1), s.hop, s.size, 1);
     const ph_view *power = takes_median ? median_power(l, segment_power(l, &s, segments, onesided))
                                         : mean_power(l, &s, segments, onesided);
     power = ph_binary(l, PH_MAP_MUL, ph_pick(l, ph_pick(l, power, -1, 0), -2, 0),

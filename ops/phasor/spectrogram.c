@@ -39,21 +39,19 @@ static const ph_view *centred_frames(ph_lowering *l, const framing *f, const ph_
     const ph_pad_mode modes[] = {PH_PAD_REFLECT, PH_PAD_CONSTANT, PH_PAD_EDGE, PH_PAD_WRAP};
     int mode =
         ph_attr_choice(l, "pad_mode", PH_CHOICES("reflect", "constant", "replicate", "circular"));
-    int64_t samples = ph_dim(x, -2), padded = samples + 2 * f->margin;
+    const ph_extent samples = ph_length(x, -2), room = ph_add(samples, 2 * f->margin - f->size);
     int64_t least = ph_max(f->size - 2 * f->margin, modes[mode] != PH_PAD_CONSTANT);
-    PH_REQUIRE(l, samples >= least,
+    PH_REQUIRE(l, !ph_less(samples, least),
                "input has %" PRId64 " samples, but needs at least %" PRId64 " for n_fft = %" PRId64
                " and center = %d",
-               samples, least, f->size, f->margin > 0);
+               samples.example, least, f->size, f->margin > 0);
     return ph_frames(l, ph_pad_axis(l, x, -2, f->margin, f->margin, modes[mode]), -2,
-                     1 + (padded - f->size) / f->hop, f->hop, f->size, 1);
+                     ph_add(ph_div(room, f->hop), 1), f->hop, f->size, 1);
 }
 
 static void lower_spectrogram(ph_lowering *l)
 {
     enum { COMPLEX, MAGNITUDE, POWER };
-    ph_allow_attrs(l, PH_CHOICES("n_fft", "hop_length", "win_length", "window", "center",
-                                 "pad_mode", "normalized", "onesided", "output", "complex"));
     framing f = read_framing(l);
     int output = ph_attr_choice(l, "output", PH_CHOICES("complex", "magnitude", "power"));
     bool is_complex = ph_flag(l, "complex", false), onesided = ph_flag(l, "onesided", !is_complex);
@@ -82,53 +80,69 @@ typedef struct synthesis {
 
 /* The frames that reach the positions from `from` up to `to`. */
 typedef struct reach {
-    int64_t first, count;
+    ph_extent first, count;
     int64_t offset; /* of `from` in the first */
 } reach;
 
-static reach reach_of(const synthesis *s, int64_t from, int64_t to)
+static reach reach_of(const synthesis *s, ph_extent from, ph_extent to)
 {
-    int64_t first = from < s->f.size ? 0 : (from - s->f.size) / s->f.hop + 1;
-    int64_t end = ph_min((to - 1) / s->f.hop + 1, ph_dim(s->spectra, -3));
-    return (reach){first, end - first, from - first * s->f.hop};
+    const ph_extent first = ph_larger(ph_add(ph_div(ph_sub(from, s->f.size), s->f.hop), 1), 0);
+    const ph_extent end = ph_smaller(ph_div_up(to, s->f.hop), ph_length(s->spectra, -3));
+    return (reach){first, ph_sub(end, first), ph_pin(ph_sub(from, ph_mul(first, s->f.hop)))};
 }
 
-static const ph_view *envelope_of(ph_lowering *l, const synthesis *s, int64_t from, int64_t to)
+/* Passes an envelope on, unless it cannot divide. The arguments are the hop and the first sample.
+ */
+static phasor_status *check_envelope(const ph_host_call *call)
 {
     const double least = 1e-11; /* PyTorch's limit */
+    const int64_t *arguments = call->arguments;
+    const double *values = call->inputs[0].data;
+    for (int64_t i = 0; i < call->inputs[0].shape.dims[0]; i++) {
+        if (!(values[i] >= least))
+            return ph_error(PHASOR_INVALID_ARGUMENT,
+                            "this window cannot be inverted at a hop_length of %" PRId64
+                            ": its squares add up to %.3g at sample %" PRId64
+                            ", but must reach %g at every sample",
+                            arguments[0], values[i], arguments[1] + i, least);
+        ((double *)call->outputs[0])[i] = values[i];
+    }
+    return NULL;
+}
+
+static const ph_view *envelope_of(ph_lowering *l, const synthesis *s, ph_extent from, ph_extent to)
+{
     reach r = reach_of(s, from, to);
     const ph_view *squares = ph_binary(l, PH_MAP_MUL, s->f.window, s->f.window);
-    const ph_view *envelope = ph_overlap_add(
-        l, ph_broadcast(l, squares, PH_SHAPE(r.count, s->f.size)), s->f.hop, r.offset, to - from);
-    const double *values = ph_elements(l, envelope);
-    for (int64_t i = 0; i < to - from; i++)
-        PH_REQUIRE(l, values[i] >= least,
-                   "this window cannot be inverted at a hop_length of %" PRId64
-                   ": its squares add up to %.3g at sample %" PRId64
-                   ", but must reach %g at every sample",
-                   s->f.hop, values[i], from + i - s->f.margin, least);
-    return envelope;
+    const ph_view *envelope =
+        ph_overlap_add(l, ph_broadcast(l, squares, PH_EXTENTS(r.count, s->f.size)), s->f.hop,
+                       r.offset, ph_sub(to, from));
+    const ph_extent arguments[] = {ph_number(s->f.hop), ph_sub(from, s->f.margin)};
+    return ph_host(
+        l, (ph_host_params){.name = "envelope", .function = check_envelope, .separable_axes = 1},
+        &(ph_emission){PH_INPUTS(envelope), PH_OUTPUT(envelope->type, envelope->shape),
+                       PH_VARYING(arguments)})[0];
 }
 
 /* [..., 1 or 2, to - from] */
 static const ph_view *added_frames(ph_lowering *l, const synthesis *s, const ph_view *window,
-                                   int64_t from, int64_t to)
+                                   ph_extent from, ph_extent to)
 {
     reach r = reach_of(s, from, to);
     double size = (double)s->f.size;
     const ph_view *frames =
         ph_fft(l, ph_slice(l, s->spectra, -3, r.first, r.count, 1), -2, s->kind, s->f.size,
                1 / (s->f.is_normalized ? sqrt(size) : size), ph_unless_ones(l, window));
-    return ph_overlap_add(l, ph_move_axis(l, frames, -1, -3), s->f.hop, r.offset, to - from);
+    return ph_overlap_add(l, ph_move_axis(l, frames, -1, -3), s->f.hop, r.offset, ph_sub(to, from));
 }
 
-static const ph_view *any_stretch(ph_lowering *l, const synthesis *s, int64_t from, int64_t to)
+static const ph_view *any_stretch(ph_lowering *l, const synthesis *s, ph_extent from, ph_extent to)
 {
-    if (from >= to) {
-        ph_shape none = s->spectra->shape;
+    if (!ph_less(from, to)) {
+        ph_extents none = s->spectra->shape;
         none.rank--;
-        none.dims[none.rank - 2] = s->kind == PH_FFT_INVERSE ? 2 : 1;
-        none.dims[none.rank - 1] = 0;
+        none.dims[none.rank - 2] = ph_number(s->kind == PH_FFT_INVERSE ? 2 : 1);
+        none.dims[none.rank - 1] = ph_number(0);
         return ph_zeros(l, s->spectra->type, &none);
     }
     const ph_view *sum = added_frames(l, s, s->f.window, from, to);
@@ -137,18 +151,20 @@ static const ph_view *any_stretch(ph_lowering *l, const synthesis *s, int64_t fr
 
 /* Away from the ends the envelope repeats at every hop, so it can divide the window instead of the
  * signal. That saves a pass, and a table as long as the signal. `from` is a multiple of the hop. */
-static const ph_view *steady_stretch(ph_lowering *l, const synthesis *s, int64_t from, int64_t to)
+static const ph_view *steady_stretch(ph_lowering *l, const synthesis *s, ph_extent from,
+                                     ph_extent to)
 {
-    const ph_view *envelope = envelope_of(l, s, from, from + s->f.size);
+    const ph_view *envelope = envelope_of(l, s, from, ph_add(from, s->f.size));
     return added_frames(l, s, ph_binary(l, PH_MAP_DIV, s->f.window, envelope), from, to);
 }
 
-static const ph_view *synthesise(ph_lowering *l, const synthesis *s, int64_t from, int64_t to)
+static const ph_view *synthesise(ph_lowering *l, const synthesis *s, ph_extent from, ph_extent to)
 {
     enum { LEAST_STEADY_FRAME_LENGTHS = 32 };
-    int64_t steady_from = ph_round_up(s->f.size, s->f.hop);
-    int64_t steady_to = ph_min(ph_dim(s->spectra, -3) * s->f.hop, to);
-    if (steady_to - steady_from < LEAST_STEADY_FRAME_LENGTHS * s->f.size)
+    const ph_extent steady_from = ph_number(ph_round_up(s->f.size, s->f.hop));
+    const ph_extent steady_to = ph_smaller(ph_mul(ph_length(s->spectra, -3), s->f.hop), to);
+    if (ph_is_streamed(l) ||
+        ph_less(ph_sub(steady_to, steady_from), LEAST_STEADY_FRAME_LENGTHS * s->f.size))
         return any_stretch(l, s, from, to);
     const ph_view *pieces[3];
     pieces[0] = any_stretch(l, s, from, steady_from);
@@ -160,7 +176,7 @@ static const ph_view *synthesise(ph_lowering *l, const synthesis *s, int64_t fro
 static const ph_view *read_spectra(ph_lowering *l, int64_t size, bool returns_complex)
 {
     const ph_view *x = ph_signal_input(l, INPUT, "input", true);
-    PH_REQUIRE(l, x->shape.rank >= 3 && ph_dim(x, -2) > 0,
+    PH_REQUIRE(l, x->shape.rank >= 3 && ph_less(0, ph_length(x, -2)),
                "input has shape %s, but must be [..., bins, frames, 2] with at least one frame",
                PH_SHAPE_OF(x));
     int64_t bins = ph_dim(x, -3);
@@ -177,10 +193,9 @@ static const ph_view *read_spectra(ph_lowering *l, int64_t size, bool returns_co
 
 static void lower_istft(ph_lowering *l)
 {
-    ph_allow_attrs(l, PH_CHOICES("n_fft", "hop_length", "win_length", "window", "center",
-                                 "normalized", "onesided", "return_complex"));
-    int64_t length = ph_has_input(l, LENGTH) ? ph_count_input(l, LENGTH, "length", 0) : -1;
-    /* Only the window's values tell whether it can be inverted, so the plan depends on them. */
+    ph_extent length =
+        ph_has_input(l, LENGTH) ? ph_length_input(l, LENGTH, "length", 0) : ph_number(0);
+    /* With the window as a constant, its envelope is worked out once. */
     if (ph_window_length(l, WINDOW, 0))
         ph_input_doubles(l, WINDOW);
     bool returns_complex = ph_flag(l, "return_complex", false);
@@ -192,13 +207,14 @@ static void lower_istft(ph_lowering *l)
                "%" PRId64,
                s.f.hop, s.f.size);
 
-    int64_t frames = ph_dim(s.spectra, -3);
-    int64_t covered = ph_checked_add(l, ph_checked_mul(l, frames - 1, s.f.hop), s.f.size);
-    if (length < 0)
-        length = covered - 2 * s.f.margin;
-    int64_t known = ph_min(length, covered - s.f.margin);
-    const ph_view *y = synthesise(l, &s, s.f.margin, s.f.margin + known);
-    y = ph_pad_axis(l, y, -1, 0, length - known, PH_PAD_CONSTANT);
+    const ph_extent last =
+        ph_checked_product(l, ph_sub(ph_length(s.spectra, -3), 1), ph_number(s.f.hop));
+    const ph_extent covered = ph_checked_sum(l, last, ph_number(s.f.size - s.f.margin));
+    if (!ph_has_input(l, LENGTH))
+        length = ph_sub(covered, s.f.margin);
+    const ph_extent known = ph_smaller(length, covered);
+    const ph_view *y = synthesise(l, &s, ph_number(s.f.margin), ph_add(known, s.f.margin));
+    y = ph_pad_axis(l, y, -1, 0, ph_sub(length, known), PH_PAD_CONSTANT);
     ph_output(l, 0, ph_from_signal(l, ph_move_axis(l, y, -2, -1)));
 }
 

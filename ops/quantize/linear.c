@@ -1,52 +1,61 @@
 /* QuantizeLinear, DequantizeLinear and DynamicQuantizeLinear. */
-#include "ops/quantize/linear.h"
+#include "lower/packed.h"
+#include "ops/quantize/blocks.h"
+#include "ops/quantize/operands.h"
 
-enum { QUANTIZED = PH_BYTES | PH_TYPE(INT16) | PH_TYPE(UINT16) };
+enum { X, SCALE, ZERO };
+enum { QUANTIZED = PH_BYTES | PH_TYPE(INT16) | PH_TYPE(UINT16) | PH_NIBBLES };
 
-const ph_view *ph_quantize(ph_lowering *l, const ph_view *x, const ph_view *zero, phasor_type type)
+static int scaled_axis(ph_lowering *l, const ph_view *x)
 {
-    double levels = 1 << 8 * phasor_type_size(type);
-    double lowest = ph_type_in(type, PH_SIGNED) ? -levels / 2 : 0;
-    x = ph_unary(l, PH_MAP_ROUND, x);
-    if (zero)
-        x = ph_binary(l, PH_MAP_ADD, x, ph_cast(l, zero, x->type));
-    x = ph_with_scalar(l, PH_MAP_MAX, x, lowest);
-    return ph_cast(l, ph_with_scalar(l, PH_MAP_MIN, x, lowest + levels - 1), type);
+    return ph_axis(l, ph_attr_int(l, "axis", 1), x->shape.rank);
 }
 
-/* Repeats each element of `values` for its block of x. */
-static const ph_view *by_blocks(ph_lowering *l, const ph_view *values, const ph_view *x, int axis,
-                                int64_t block, const char *name)
+/* Of size 0 if there are none. */
+static ph_blocks blocks_of(ph_lowering *l, const ph_view *x)
 {
-    int64_t extent = ph_dim(x, axis), blocks = ph_ceil_div(extent, block);
-    ph_shape shape = x->shape;
-    shape.dims[axis] = blocks;
-    PH_REQUIRE(l, ph_shape_equal(&values->shape, &shape),
-               "the %s has shape %s, but blocks of %" PRId64 " along axis %d of %s need %s", name,
-               PH_SHAPE_OF(values), block, axis, PH_SHAPE_OF(x), ph_shape_text(&shape).text);
-    block = ph_min(block, extent);
-    shape.dims[axis] = blocks * block;
-    values = ph_reshape(l, ph_frames(l, values, axis, blocks, 1, block, 0), shape);
-    return ph_slice(l, values, axis, 0, extent, 1);
+    int64_t size = ph_attr_int(l, "block_size", 0);
+    PH_REQUIRE(l, size >= 0, "'block_size' is %" PRId64 ", but must not be negative", size);
+    if (size == 0)
+        return (ph_blocks){0};
+    int axis = scaled_axis(l, x);
+    return (ph_blocks){axis, size, ph_length(x, axis)};
 }
 
-/* A scale or zero point, ready to be broadcast over x. */
-static const ph_view *spread(ph_lowering *l, const ph_view *values, const ph_view *x,
-                             const char *name)
+static const ph_view *spread(ph_lowering *l, const ph_view *values, const ph_view *x)
 {
-    int64_t block = ph_attr_int(l, "block_size", 0);
-    PH_REQUIRE(l, block >= 0, "'block_size' is %" PRId64 ", but must not be negative", block);
-    if (ph_count(values) == 1 && (block == 0 || values->shape.rank == 0))
-        return ph_reshape(l, values, (ph_shape){0});
-    int axis = ph_axis(l, ph_attr_int(l, "axis", 1), x->shape.rank);
-    if (block > 0)
-        return by_blocks(l, values, x, axis, block, name);
-    PH_REQUIRE(l, ph_shape_equal(&values->shape, &PH_SHAPE(ph_dim(x, axis))),
-               "the %s has shape %s, but must be one number, or a vector along axis %d of %s", name,
+    if (!values || ph_is_one_number(values))
+        return values ? ph_reshape(l, values, (ph_extents){0}) : NULL;
+    int axis = scaled_axis(l, x);
+    PH_REQUIRE(l, ph_extents_equal(&values->shape, &PH_EXTENTS(ph_length(x, axis))),
+               "the scale has shape %s, but must be one number, or a vector along axis %d of %s",
                PH_SHAPE_OF(values), axis, PH_SHAPE_OF(x));
     for (int i = axis + 1; i < x->shape.rank; i++)
         values = ph_insert_axis(l, values, 1);
     return values;
+}
+
+/* With a scale and a zero point that broadcast over the tensor, which is split into its blocks. */
+static ph_quantized aligned(ph_lowering *l, ph_quantized x, ph_blocks blocks)
+{
+    PH_REQUIRE(l,
+               !x.zero || ph_extents_equal(&x.zero->shape, &x.scale->shape) ||
+                   (!blocks.size && ph_is_one_number(x.zero) && ph_is_one_number(x.scale)),
+               "the zero point has shape %s, but the scale %s", PH_SHAPE_OF(x.zero),
+               PH_SHAPE_OF(x.scale));
+    if (!blocks.size)
+        return (ph_quantized){x.levels, spread(l, x.scale, x.levels), spread(l, x.zero, x.levels)};
+    const ph_extents shape = ph_shape_of_blocks(x.levels, blocks);
+    PH_REQUIRE(l, ph_extents_equal(&x.scale->shape, &shape),
+               "the scale has shape %s, but blocks of %" PRId64 " along axis %d of %s need %s",
+               PH_SHAPE_OF(x.scale), blocks.size, blocks.axis, PH_SHAPE_OF(x.levels),
+               ph_extents_text(&shape).text);
+    return ph_split_blocks(l, x, blocks);
+}
+
+static const ph_view *joined(ph_lowering *l, const ph_view *y, ph_blocks blocks)
+{
+    return blocks.size ? ph_join_blocks(l, y, blocks) : y;
 }
 
 /* 0 stands for an attribute that is not set. */
@@ -67,58 +76,53 @@ static const ph_view *rounded_to(ph_lowering *l, const ph_view *x, phasor_type p
 
 static void lower_quantize(ph_lowering *l)
 {
-    const ph_view *x = ph_input(l, 0), *scale = ph_input_of(l, 1, PH_FLOATS | PH_TYPE(INT32));
-    const ph_view *zero = ph_has_input(l, 2) ? ph_input_of(l, 2, QUANTIZED) : NULL;
-    phasor_type type = type_attribute(l, "output_dtype", zero ? zero->type : PHASOR_UINT8,
-                                      zero ? 1U << zero->type : QUANTIZED);
-    phasor_type precision = type_attribute(l, "precision", scale->type, PH_FLOATS | PH_TYPE(INT32));
+    const ph_view *scale = ph_divisor_input(l, SCALE, PH_FLOATS | PH_TYPE(INT32));
+    const ph_view *zero = ph_has_input(l, ZERO) ? ph_input_of(l, ZERO, QUANTIZED) : NULL;
+    const phasor_type usual = zero ? ph_input_type(l, ZERO) : PHASOR_UINT8;
+    phasor_type type = type_attribute(l, "output_dtype", usual, zero ? 1U << usual : QUANTIZED);
+    phasor_type precision =
+        type_attribute(l, "precision", ph_input_type(l, SCALE), PH_FLOATS | PH_TYPE(INT32));
     if (precision == PHASOR_INT32)
         precision = PHASOR_FLOAT64;
-    scale = spread(l, rounded_to(l, scale, precision), x, "scale");
-    const ph_view *ratio = ph_binary(l, PH_MAP_DIV, rounded_to(l, x, precision), scale);
-    zero = zero ? spread(l, zero, x, "zero point") : NULL;
-    ph_output(l, 0, ph_quantize(l, rounded_to(l, ratio, precision), zero, type));
+    const ph_blocks blocks = blocks_of(l, ph_input(l, X));
+    const ph_quantized x =
+        aligned(l, (ph_quantized){ph_input(l, X), rounded_to(l, scale, precision), zero}, blocks);
+    const ph_view *y = rounded_to(l, x.levels, precision), *divisor = x.scale;
+    if (ph_type_in(precision, PH_HALVES)) {
+        y = rounded_to(l, ph_binary(l, PH_MAP_DIV, y, divisor), precision);
+        divisor = NULL;
+    }
+    y = ph_quantize(l, y, divisor, x.zero, ph_element_type(type));
+    if (ph_type_in(type, PH_NIBBLES)) {
+        const int lowest = ph_lowest_nibble(type);
+        y = ph_with_scalar(l, PH_MAP_MIN, ph_with_scalar(l, PH_MAP_MAX, y, lowest), lowest + 15);
+    }
+    ph_output_as(l, 0, joined(l, y, blocks), type);
 }
 
 static void lower_dequantize(ph_lowering *l)
 {
-    const ph_view *x = ph_input(l, 0), *scale = ph_input_of(l, 1, PH_FLOATS);
-    phasor_type type = type_attribute(l, "output_dtype", scale->type, PH_FLOATS);
-    scale = spread(l, ph_widen(l, scale), x, "scale");
-    /* A type that holds the difference exactly. */
-    phasor_type exact = x->type == PHASOR_INT32 ? PHASOR_FLOAT64 : scale->type;
-    if (ph_has_input(l, 2)) {
-        const ph_view *zero = spread(l, ph_cast(l, ph_input_like(l, 2, 0), exact), x, "zero point");
-        x = ph_binary(l, PH_MAP_SUB, ph_cast(l, x, exact), zero);
-    }
-    ph_output_as(l, 0, ph_binary(l, PH_MAP_MUL, ph_cast(l, x, scale->type), scale), type);
-}
-
-/* The least or the greatest of x and 0. */
-static const ph_view *bound(ph_lowering *l, const ph_view *x, ph_reduce_op over_x,
-                            ph_map_op with_zero)
-{
-    const ph_view *extreme = ph_reduce(l, over_x, x, (1U << x->shape.rank) - 1);
-    return ph_with_scalar(l, with_zero, ph_reshape(l, extreme, (ph_shape){0}), 0);
+    const ph_quantized x = {ph_input(l, X), ph_scale_input(l, SCALE, PH_FLOATS),
+                            ph_zero_input(l, ZERO, X)};
+    phasor_type type = type_attribute(l, "output_dtype", ph_input_type(l, SCALE), PH_FLOATS);
+    const ph_blocks blocks = blocks_of(l, x.levels);
+    ph_output_as(l, 0, joined(l, ph_dequantize(l, aligned(l, x, blocks)), blocks), type);
 }
 
 static void lower_dynamic_quantize(ph_lowering *l)
 {
-    const ph_view *x = ph_input(l, 0), *low = bound(l, x, PH_REDUCE_MIN, PH_MAP_MIN);
-    const ph_view *range = ph_binary(l, PH_MAP_SUB, bound(l, x, PH_REDUCE_MAX, PH_MAP_MAX), low);
-    /* The formula would divide by zero on silence. */
-    const ph_view *scale =
-        ph_select(l, ph_with_scalar(l, PH_MAP_EQUAL, range, 0), ph_scalar(l, x->type, 1),
-                  ph_with_scalar(l, PH_MAP_DIV, range, UINT8_MAX));
-    const ph_view *zero = ph_quantize(
-        l, ph_binary(l, PH_MAP_DIV, ph_unary(l, PH_MAP_NEG, low), scale), NULL, PHASOR_UINT8);
-    ph_output(l, 0, ph_quantize(l, ph_binary(l, PH_MAP_DIV, x, scale), zero, PHASOR_UINT8));
-    ph_output(l, 1, scale);
-    ph_output(l, 2, zero);
+    ph_quantized x = ph_quantize_dynamically(l, ph_input(l, X));
+    ph_output(l, 0, x.levels);
+    ph_output(l, 1, x.scale);
+    ph_output(l, 2, x.zero);
 }
 
 const ph_operator ph_linear_quantization_operators[] = {
     {"QuantizeLinear", 10, 2, 3, 1, PH_FLOATS | PH_TYPE(INT32), .lower = lower_quantize},
     {"DequantizeLinear", 10, 2, 3, 1, QUANTIZED | PH_TYPE(INT32), .lower = lower_dequantize},
     {"DynamicQuantizeLinear", 11, 1, 1, 3, PH_TYPE(FLOAT32), .lower = lower_dynamic_quantize},
+    {"QuantizeLinear", 1, 2, 3, 1, PH_FLOATS, .lower = lower_quantize,
+     .domain = PH_MICROSOFT_DOMAIN},
+    {"DequantizeLinear", 1, 2, 3, 1, QUANTIZED | PH_TYPE(INT32), .lower = lower_dequantize,
+     .domain = PH_MICROSOFT_DOMAIN},
     {0}};

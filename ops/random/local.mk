@@ -1,1 +1,1 @@
-core_sources += ops/random/random.c
+core_sources += ops/random/dropout.c ops/random/random.c

@@ -55,7 +55,7 @@ static phasor_type working_type(phasor_type type)
 }
 
 /* In [0, 1) also once cast to `type`; halves come as float. */
-static const ph_view *unit_uniform(ph_lowering *l, phasor_type type, ph_shape shape)
+static const ph_view *unit_uniform(ph_lowering *l, phasor_type type, ph_extents shape)
 {
     source from = {.has_seed = ph_has_attr(l, "seed"),
                    .digits = type == PHASOR_BFLOAT16  ? 8
@@ -67,11 +67,22 @@ static const ph_view *unit_uniform(ph_lowering *l, phasor_type type, ph_shape sh
                    &(ph_emission){PH_PARAMS(from), PH_OUTPUT(working_type(type), shape)})[0];
 }
 
-/* Box and Muller's method, which makes two numbers out of two. */
-static const ph_view *unit_normal(ph_lowering *l, phasor_type type, ph_shape shape)
+static ph_extents with_two_first(ph_lowering *l, const ph_extents *shape)
 {
-    int64_t count = ph_shape_count(&shape);
-    const ph_view *pairs = unit_uniform(l, working_type(type), PH_SHAPE(2, ph_ceil_div(count, 2)));
+    ph_extents both = PH_EXTENTS(2);
+    for (int axis = 0; axis < shape->rank; axis++)
+        ph_append_dim(l, &both, shape->dims[axis]);
+    return both;
+}
+
+/* Box and Muller's method, which makes two numbers out of two. */
+static const ph_view *unit_normal(ph_lowering *l, phasor_type type, ph_extents shape)
+{
+    ph_extent count = ph_volume(&shape);
+    /* An endless signal has no second half. */
+    const ph_view *pairs = unit_uniform(l, working_type(type),
+                                        ph_is_endless(l) ? with_two_first(l, &shape)
+                                                         : PH_EXTENTS(2, ph_div_up(count, 2)));
     const ph_view *radius =
         ph_binary(l, PH_MAP_SUB, ph_scalar(l, pairs->type, 1), ph_pick(l, pairs, 0, 0));
     radius = ph_with_scalar(l, PH_MAP_MUL, ph_unary(l, PH_MAP_LOG, radius), -2);
@@ -79,19 +90,21 @@ static const ph_view *unit_normal(ph_lowering *l, phasor_type type, ph_shape sha
     const ph_view *angle = ph_with_scalar(l, PH_MAP_MUL, ph_pick(l, pairs, 0, 1), 2 * PH_PI);
     const ph_view *halves[] = {ph_binary(l, PH_MAP_MUL, radius, ph_unary(l, PH_MAP_COS, angle)),
                                ph_binary(l, PH_MAP_MUL, radius, ph_unary(l, PH_MAP_SIN, angle))};
+    if (ph_is_endless(l))
+        return halves[0];
     return ph_reshape(l, ph_slice(l, ph_concat(l, halves, 2, 0), 0, 0, count, 1), shape);
 }
 
 /* From the input of the "Like" forms, and else from attributes. */
-static ph_tensor wanted_output(ph_lowering *l)
+static ph_result wanted_output(ph_lowering *l)
 {
-    ph_tensor wanted = {.type = PHASOR_FLOAT32};
+    ph_result wanted = {.type = PHASOR_FLOAT32};
     if (ph_has_input(l, 0)) {
         wanted.type = ph_input_type(l, 0);
         wanted.shape = ph_input(l, 0)->shape;
     } else {
         ph_required_attr(l, "shape", PH_ATTRIBUTE_INTS);
-        wanted.shape = ph_listed_shape(l, ph_attr_ints(l, "shape"));
+        wanted.shape = ph_listed_shape(l, ph_as_extents(l, ph_attr_ints(l, "shape")));
     }
     wanted.type = ph_attr_type(l, "dtype", wanted.type);
     PH_REQUIRE(l, ph_type_in(wanted.type, PH_FLOATS), "the result must be a float, not %s",
@@ -109,14 +122,14 @@ static void output_scaled(ph_lowering *l, const ph_view *y, double scale, double
 
 static void uniform(ph_lowering *l)
 {
-    ph_tensor wanted = wanted_output(l);
+    ph_result wanted = wanted_output(l);
     double low = ph_attr_float(l, "low", 0), high = ph_attr_float(l, "high", 1);
     output_scaled(l, unit_uniform(l, wanted.type, wanted.shape), high - low, low, wanted.type);
 }
 
 static void normal(ph_lowering *l)
 {
-    ph_tensor wanted = wanted_output(l);
+    ph_result wanted = wanted_output(l);
     output_scaled(l, unit_normal(l, wanted.type, wanted.shape), ph_attr_float(l, "scale", 1),
                   ph_attr_float(l, "mean", 0), wanted.type);
 }
@@ -130,15 +143,10 @@ static void bernoulli(ph_lowering *l)
 }
 
 const ph_operator ph_random_operators[] = {
-    {"RandomUniform", 1, 0, 0, 1, PH_FLOATS, PH_RANDOM, .lower = uniform,
-     .refusal = ph_refuse_result_type},
-    {"RandomUniformLike", 1, 1, 1, 1, PH_ANY_TYPE, PH_RANDOM, uniform,
-     .refusal = ph_refuse_result_type},
-    {"RandomNormal", 1, 0, 0, 1, PH_FLOATS, PH_RANDOM, .lower = normal,
-     .refusal = ph_refuse_result_type},
-    {"RandomNormalLike", 1, 1, 1, 1, PH_ANY_TYPE, PH_RANDOM, normal,
-     .refusal = ph_refuse_result_type},
-    {"Bernoulli", 15, 1, 1, 1, PH_FLOATS, PH_RANDOM, .lower = bernoulli,
-     .refusal = ph_refuse_result_type},
+    {"RandomUniform", 1, 0, 0, 1, PH_FLOATS, PH_RANDOM, .lower = uniform},
+    {"RandomUniformLike", 1, 1, 1, 1, PH_ANY_TYPE, PH_RANDOM, .lower = uniform},
+    {"RandomNormal", 1, 0, 0, 1, PH_FLOATS, PH_RANDOM, .lower = normal},
+    {"RandomNormalLike", 1, 1, 1, 1, PH_ANY_TYPE, PH_RANDOM, .lower = normal},
+    {"Bernoulli", 15, 1, 1, 1, PH_FLOATS, PH_RANDOM, .lower = bernoulli},
     {0},
 };

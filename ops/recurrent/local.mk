@@ -1,1 +1,1 @@
-core_sources += ops/recurrent/recurrent.c
+core_sources += ops/recurrent/recurrent.c ops/recurrent/linear_attention.c

@@ -5,20 +5,21 @@
 /* inputs... -> the length of those that are sequences. */
 static void lower_count(ph_lowering *l)
 {
-    int64_t length = ph_input_sequence(l, 0).count;
+    ph_extent length = ph_input_sequence_length(l, 0);
     for (int i = 1; i < ph_input_count(l); i++) {
-        int64_t other = ph_input_is_sequence(l, i) ? ph_input_sequence(l, i).count : length;
-        PH_REQUIRE(l, other == length, "its sequences differ in length: %" PRId64 " and %" PRId64,
-                   length, other);
+        ph_extent other = ph_input_is_sequence(l, i) ? ph_input_sequence_length(l, i) : length;
+        PH_REQUIRE(l, ph_equal(other, length),
+                   "its sequences differ in length: %" PRId64 " and %" PRId64, length.example,
+                   other.example);
     }
-    ph_output(l, 0, ph_int_scalar(l, PHASOR_INT64, length));
+    ph_output(l, 0, ph_extent_scalar(l, PHASOR_INT64, length));
 }
 
 /* x, i -> x[i] of a sequence, and all of a tensor. */
 static void lower_sample(ph_lowering *l)
 {
     if (ph_input_is_sequence(l, 0))
-        ph_output(l, 0, ph_input_sequence(l, 0).items[ph_input_int(l, 1)]);
+        ph_output(l, 0, ph_input_item(l, 0, 1));
     else
         ph_output(l, 0, ph_input(l, 0));
 }

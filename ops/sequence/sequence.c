@@ -23,13 +23,6 @@ static int64_t position_input(ph_lowering *l, int index, int64_t count, int64_t 
     return position < 0 ? position + count : position;
 }
 
-static const char *refuse_dtype(const ph_node *node)
-{
-    const ph_attribute *dtype = ph_node_attribute(node, "dtype");
-    bool foreign = dtype && dtype->kind == PH_ATTRIBUTE_INT && !ph_onnx_type_supported(dtype->i);
-    return foreign ? ph_onnx_type_name(dtype->i) : NULL;
-}
-
 static void lower_empty(ph_lowering *l)
 {
     ph_output_sequence(l, 0, (ph_sequence){.type = ph_attr_type(l, "dtype", PHASOR_FLOAT32)});
@@ -45,14 +38,13 @@ static void lower_construct(ph_lowering *l)
 
 static void lower_length(ph_lowering *l)
 {
-    ph_output(l, 0, ph_int_scalar(l, PHASOR_INT64, ph_input_sequence(l, 0).count));
+    ph_output(l, 0, ph_extent_scalar(l, PHASOR_INT64, ph_input_sequence_length(l, 0)));
 }
 
 static void lower_at(ph_lowering *l)
 {
-    ph_sequence sequence = ph_input_sequence(l, 0);
     PH_REQUIRE(l, ph_has_input(l, 1), "the position is missing");
-    ph_output(l, 0, sequence.items[position_input(l, 1, sequence.count, sequence.count - 1)]);
+    ph_output(l, 0, ph_input_item(l, 0, 1));
 }
 
 static void lower_insert(ph_lowering *l)
@@ -147,7 +139,7 @@ const ph_operator ph_sequence_operators[] = {
     {"ConcatFromSequence", 11, 1, 1, 1, PH_ANY_TYPE, .lower = lower_concat},
     {"SequenceAt", 11, 2, 2, 1, PH_ANY_TYPE, .lower = lower_at},
     {"SequenceConstruct", 11, 1, PH_MANY, 1, PH_ANY_TYPE, .lower = lower_construct},
-    {"SequenceEmpty", 11, 0, 0, 1, PH_ANY_TYPE, .lower = lower_empty, .refusal = refuse_dtype},
+    {"SequenceEmpty", 11, 0, 0, 1, PH_ANY_TYPE, .lower = lower_empty},
     {"SequenceErase", 11, 1, 2, 1, PH_ANY_TYPE, .lower = lower_erase},
     {"SequenceInsert", 11, 2, 3, 1, PH_ANY_TYPE, PH_APPENDS, .lower = lower_insert},
     {"SequenceLength", 11, 1, 1, 1, PH_ANY_TYPE, .lower = lower_length},

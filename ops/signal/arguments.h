@@ -11,14 +11,29 @@ static inline int64_t ph_at_least(ph_lowering *l, const char *name, int64_t valu
     return value;
 }
 
-/* An input of one int32 or int64. */
-static inline int64_t ph_count_input(ph_lowering *l, int index, const char *name, int64_t least)
+static inline void ph_require_count(ph_lowering *l, int index, const char *name)
 {
     const ph_view *x = ph_input(l, index);
     PH_REQUIRE(l, ph_type_in(x->type, PH_INDICES) && ph_count(x) == 1,
                "%s is %s%s, but must be one int32 or int64", name,
                phasor_type_name(ph_input_type(l, index)), PH_SHAPE_OF(x));
+}
+
+/* An input of one int32 or int64. */
+static inline int64_t ph_count_input(ph_lowering *l, int index, const char *name, int64_t least)
+{
+    ph_require_count(l, index, name);
     return ph_at_least(l, name, ph_input_int(l, index), least);
+}
+
+/* The same of one that may follow the signal's length. */
+static inline ph_extent ph_length_input(ph_lowering *l, int index, const char *name, int64_t least)
+{
+    ph_require_count(l, index, name);
+    const ph_extent length = ph_input_extent(l, index);
+    if (ph_less(length, least))
+        (void)ph_at_least(l, name, length.example, least);
+    return length;
 }
 
 static inline phasor_type ph_output_datatype(ph_lowering *l, ph_types allowed)

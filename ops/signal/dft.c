@@ -36,21 +36,20 @@ static void lower_dft(ph_lowering *l)
     const ph_view *x = ph_input(l, 0);
     ph_fft_kind kind = dft_kind(l, ph_is_complex(l, x, "the signal"));
     int axis = dft_axis(l, x->shape.rank);
-    int64_t given = ph_dim(x, axis);
-    int64_t length = kind == PH_FFT_COMPLEX_TO_REAL ? 2 * (given - 1) : given;
-    if (ph_has_input(l, 1))
-        length = ph_count_input(l, 1, "dft_length", 1);
+    int64_t length = ph_has_input(l, 1)               ? ph_count_input(l, 1, "dft_length", 1)
+                     : kind == PH_FFT_COMPLEX_TO_REAL ? 2 * (ph_dim(x, axis) - 1)
+                                                      : ph_dim(x, axis);
     PH_REQUIRE(l, length > 0, "axis %d of shape %s is too short to transform without a dft_length",
                axis, PH_SHAPE_OF(x));
     bool inverse = kind == PH_FFT_INVERSE || kind == PH_FFT_COMPLEX_TO_REAL;
     ph_output(l, 0, ph_fft(l, x, axis, kind, length, inverse ? 1 / (double)length : 1, NULL));
 }
 
-static int64_t stft_frame_length(ph_lowering *l, const ph_view *window, int64_t signal_length)
+static int64_t stft_frame_length(ph_lowering *l, const ph_view *window, ph_extent signal_length)
 {
     int64_t length = ph_has_input(l, 3) ? ph_count_input(l, 3, "frame_length", 1) : 0;
     if (!window)
-        return length ? length : signal_length;
+        return length ? length : ph_pin(signal_length);
     PH_REQUIRE(l, window->shape.rank == 1, "the window has shape %s, but must have rank 1",
                PH_SHAPE_OF(window));
     PH_REQUIRE(l, !length || length == ph_dim(window, 0),
@@ -67,21 +66,22 @@ static void lower_stft(ph_lowering *l)
     PH_REQUIRE(l, x->shape.rank == 2 || x->shape.rank == 3,
                "the signal has shape %s, but must be [batch, length, 1 or 2] or [batch, length]",
                PH_SHAPE_OF(x));
-    int64_t samples = ph_dim(x, 1), length = stft_frame_length(l, window, samples);
+    const ph_extent samples = ph_length(x, 1);
+    const int64_t length = stft_frame_length(l, window, samples);
     ph_at_least(l, "the frame length", length, 1);
-    PH_REQUIRE(l, samples >= length,
+    PH_REQUIRE(l, !ph_less(samples, length),
                "the signal has %" PRId64 " samples, fewer than the %" PRId64 " of one frame",
-               samples, length);
+               samples.example, length);
     if (x->shape.rank == 2)
         x = ph_insert_axis(l, x, 2);
-    bool onesided = ph_attr_int(l, "onesided", 1);
-    PH_REQUIRE(l, !ph_is_complex(l, x, "the signal") || !onesided,
-               "a complex signal needs onesided = 0");
+    bool onesided = ph_attr_int(l, "onesided", 1), is_complex = ph_is_complex(l, x, "the signal");
 
-    int64_t count = 1 + (samples - length) / hop;
-    const ph_view *frames = ph_frames(l, x, 1, count, ph_min(hop, samples), length, 1);
-    ph_fft_kind kind = onesided ? PH_FFT_REAL_TO_COMPLEX : PH_FFT_FORWARD;
-    ph_output(l, 0, ph_fft(l, frames, 2, kind, length, 1, window));
+    const ph_extent count = ph_add(ph_div(ph_sub(samples, length), hop), 1);
+    const ph_view *frames = ph_frames(l, x, 1, count, hop, length, 1);
+    ph_fft_kind kind = onesided && !is_complex ? PH_FFT_REAL_TO_COMPLEX : PH_FFT_FORWARD;
+    const ph_view *y = ph_fft(l, frames, 2, kind, length, 1, window);
+    /* ONNX gives the same shape for a complex signal, though its other bins mirror nothing. */
+    ph_output(l, 0, onesided && is_complex ? ph_slice(l, y, 2, 0, length / 2 + 1, 1) : y);
 }
 
 const ph_operator ph_dft_operators[] = {

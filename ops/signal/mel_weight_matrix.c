@@ -69,9 +69,11 @@ static void lower_mel_weight_matrix(ph_lowering *l)
                "upper_edge_hertz of %g puts the last band beyond the %" PRId64
                " bins that reach half the sample_rate of %" PRId64,
                high, rows, rate);
-    ph_output(l, 0,
-              ph_host(l, (ph_host_params){.name = "mel_weight_matrix", .function = fill_matrix},
-                      &(ph_emission){PH_PARAMS(grid), PH_OUTPUT(type, PH_SHAPE(rows, bands))})[0]);
+    ph_output_as(
+        l, 0,
+        ph_host(l, (ph_host_params){.name = "mel_weight_matrix", .function = fill_matrix},
+                &(ph_emission){PH_PARAMS(grid), PH_OUTPUT(type, PH_EXTENTS(rows, bands))})[0],
+        type);
 }
 
 const ph_operator ph_mel_weight_matrix_operators[] = {

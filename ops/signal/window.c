@@ -30,16 +30,23 @@ const ph_view *ph_cosine_window(ph_lowering *l, phasor_type type, ph_cosine_sum 
 {
     window_arguments arguments = {terms, period};
     return ph_host(l, (ph_host_params){.name = "window", .function = fill_window},
-                   &(ph_emission){PH_PARAMS(arguments), PH_OUTPUT(type, PH_SHAPE(size))})[0];
+                   &(ph_emission){PH_PARAMS(arguments), PH_OUTPUT(type, PH_EXTENTS(size))})[0];
 }
 
 enum { HANN, HAMMING, BLACKMAN };
 
+/* Until opset 29 its coefficients were the exact ones, which SciPy rounds to 0.54 and 0.46. */
+static ph_cosine_sum hamming_terms(ph_lowering *l)
+{
+    if (ph_opset_of(l) < 29)
+        return (ph_cosine_sum){25.0 / 46, 21.0 / 46, 0};
+    return (ph_cosine_sum){ph_attr_float(l, "alpha", 0.54F), ph_attr_float(l, "beta", 0.46F), 0};
+}
+
 static void lower_window(ph_lowering *l)
 {
-    /* ONNX's Hamming window has the exact coefficients, where SciPy's rounds them to 0.54. */
     const ph_cosine_sum terms[] = {
-        [HANN] = PH_HANN, [HAMMING] = {25.0 / 46, 21.0 / 46, 0}, [BLACKMAN] = PH_BLACKMAN};
+        [HANN] = PH_HANN, [HAMMING] = hamming_terms(l), [BLACKMAN] = PH_BLACKMAN};
     int64_t size = ph_count_input(l, 0, "size", 0);
     phasor_type type = ph_output_datatype(l, PH_NUMBERS);
     int64_t period = ph_attr_int(l, "periodic", 1) ? size : size - 1;

@@ -5,7 +5,7 @@ static void gather(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0);
     int axis = ph_axis(l, ph_attr_int(l, "axis", 0), x->shape.rank);
-    ph_output(l, 0, ph_take(l, x, ph_input_of(l, 1, PH_INDICES), axis));
+    ph_output(l, 0, ph_look_up(l, x, ph_input_of(l, 1, PH_INDICES), axis));
 }
 
 static void gather_elements(ph_lowering *l)
@@ -21,7 +21,7 @@ static int batch_axes(ph_lowering *l, const ph_view *x, const ph_view *indices)
     bool fits = batch >= 0 && batch < indices->shape.rank && ph_dim(indices, -1) >= 1 &&
                 batch + ph_dim(indices, -1) <= x->shape.rank;
     for (int axis = 0; fits && axis < batch; axis++)
-        fits = ph_dim(x, axis) == ph_dim(indices, axis);
+        fits = ph_equal(ph_length(x, axis), ph_length(indices, axis));
     PH_REQUIRE(l, fits, "indices of shape %s do not fit data of shape %s with batch_dims %" PRId64,
                PH_SHAPE_OF(indices), PH_SHAPE_OF(x), batch);
     return (int)batch;
@@ -32,10 +32,10 @@ static void gather_nd(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0), *indices = ph_input_of(l, 1, PH_INDICES);
     int batch = batch_axes(l, x, indices), depth = (int)ph_dim(indices, -1);
-    ph_shape shape = indices->shape;
+    ph_extents shape = indices->shape;
     shape.rank--;
     for (int axis = batch + depth; axis < x->shape.rank; axis++)
-        ph_append_dim(l, &shape, ph_dim(x, axis));
+        ph_append_dim(l, &shape, ph_length(x, axis));
 
     const ph_view *operands[1 + PH_MAX_RANK];
     for (int i = 0; i < depth; i++) {
@@ -76,10 +76,10 @@ static void reverse_sequence(ph_lowering *l)
     PH_REQUIRE(l, (batch == 0 || batch == 1) && time == 1 - batch,
                "batch_axis and time_axis must be 0 and 1, but are %" PRId64 " and %" PRId64, batch,
                time);
-    PH_REQUIRE(l, x->shape.rank >= 2 && ph_count(lengths) == x->shape.dims[batch],
+    PH_REQUIRE(l, x->shape.rank >= 2 && ph_equal(ph_size(lengths), x->shape.dims[batch]),
                "lengths of shape %s do not fit an input of shape %s with batch_axis %" PRId64,
                PH_SHAPE_OF(lengths), PH_SHAPE_OF(x), batch);
-    ph_shape shape = PH_SHAPE(x->shape.dims[batch], x->shape.dims[time]);
+    ph_extents shape = PH_EXTENTS(x->shape.dims[batch], x->shape.dims[time]);
     const ph_view *times =
         ph_host(l, (ph_host_params){"reversed_times", .function = list_reversed_times},
                 &(ph_emission){PH_INPUTS(lengths), PH_OUTPUT(PHASOR_INT64, shape)})[0];

@@ -54,9 +54,10 @@ static phasor_status *list_nonzero(const ph_host_call *call)
 static const ph_view *nonzero_coordinates(ph_lowering *l, int input)
 {
     ph_measure measure = {count_nonzero, .first_input = input, .input_count = 1, .result_count = 1};
-    int64_t count = *ph_measure_inputs(l, &measure);
+    ph_extent count = *ph_measure_inputs(l, &measure);
     const ph_view *x = ph_input(l, input);
-    ph_emission emission = {PH_INPUTS(x), PH_OUTPUT(PHASOR_INT64, PH_SHAPE(x->shape.rank, count))};
+    ph_emission emission = {PH_INPUTS(x),
+                            PH_OUTPUT(PHASOR_INT64, PH_EXTENTS(x->shape.rank, count))};
     return ph_host(l, (ph_host_params){"nonzero", .function = list_nonzero}, &emission)[0];
 }
 
@@ -72,7 +73,7 @@ static void compress(ph_lowering *l)
                PH_SHAPE_OF(condition));
     const ph_view *positions = ph_pick(l, nonzero_coordinates(l, 1), 0, 0);
     if (!ph_has_attr(l, "axis"))
-        x = ph_reshape(l, x, PH_SHAPE(ph_count(x)));
+        x = ph_reshape(l, x, PH_EXTENTS(ph_size(x)));
     ph_output(l, 0, ph_take(l, x, positions, ph_axis(l, ph_attr_int(l, "axis", 0), x->shape.rank)));
 }
 

@@ -8,40 +8,40 @@ static int64_t clamped_axis(int64_t axis, int rank)
 
 static void shape_of(ph_lowering *l)
 {
-    const ph_shape *shape = &ph_input(l, 0)->shape;
+    const ph_extents *shape = &ph_input(l, 0)->shape;
     int64_t start = clamped_axis(ph_attr_int(l, "start", 0), shape->rank);
     int64_t end = clamped_axis(ph_attr_int(l, "end", shape->rank), shape->rank);
-    ph_shape listed = PH_SHAPE(ph_max(end - start, 0));
-    ph_output(l, 0, ph_literal(l, PHASOR_INT64, &listed, shape->dims + start));
+    ph_output(l, 0, ph_extent_literal(l, &PH_SHAPE(ph_max(end - start, 0)), shape->dims + start));
 }
 
 static void size_of(ph_lowering *l)
 {
-    ph_output(l, 0, ph_int_scalar(l, PHASOR_INT64, ph_count(ph_input(l, 0))));
+    ph_output(l, 0, ph_extent_scalar(l, PHASOR_INT64, ph_size(ph_input(l, 0))));
 }
 
 static void reshape(ph_lowering *l)
 {
-    ph_ints dims = ph_input_ints(l, 1);
+    ph_extent_list dims = ph_input_extents(l, 1);
     const ph_view *x = ph_input(l, 0);
     bool zero_copies = !ph_attr_int(l, "allowzero", 0);
-    ph_shape shape = {0};
+    ph_extents shape = {0};
     int inferred = -1;
     for (int axis = 0; axis < dims.count; axis++) {
-        int64_t extent = dims.values[axis];
-        if (extent == -1 && inferred < 0) {
+        ph_extent extent = dims.values[axis];
+        if (inferred < 0 && ph_equal(extent, -1)) {
             inferred = axis;
-            extent = 1;
-        } else if (extent == 0 && zero_copies) {
-            extent = axis < x->shape.rank ? ph_dim(x, axis) : -1;
+            extent = ph_number(1);
+        } else if (zero_copies && ph_equal(extent, 0)) {
+            extent = axis < x->shape.rank ? ph_length(x, axis) : ph_number(-1);
         }
         ph_append_dim(l, &shape, extent);
     }
-    bool fits = ph_shape_valid(&shape) && (inferred < 0 || ph_shape_count(&shape) > 0);
+    const ph_shape example = ph_shape_at(&shape, NULL);
+    bool fits = ph_shape_valid(&example) && (inferred < 0 || !ph_has_no_elements(&shape));
     if (fits && inferred >= 0)
-        shape.dims[inferred] = ph_count(x) / ph_shape_count(&shape);
-    PH_REQUIRE(l, fits && ph_shape_count(&shape) == ph_count(x), "cannot reshape %s to %s",
-               PH_SHAPE_OF(x), PH_TEXT_OF(dims));
+        shape.dims[inferred] = ph_div(ph_size(x), ph_volume(&shape));
+    PH_REQUIRE(l, fits && ph_equal(ph_volume(&shape), ph_size(x)), "cannot reshape %s to %s",
+               PH_SHAPE_OF(x), ph_extent_list_text(dims).text);
     ph_output(l, 0, ph_reshape(l, x, shape));
 }
 
@@ -51,8 +51,8 @@ static void flatten(ph_lowering *l)
     int rank = x->shape.rank;
     int64_t given = ph_attr_int(l, "axis", 1);
     int axis = given == rank ? rank : ph_axis(l, given, rank);
-    ph_shape shape =
-        PH_SHAPE(ph_shape_product(&x->shape, 0, axis), ph_shape_product(&x->shape, axis, rank));
+    ph_extents shape = PH_EXTENTS(ph_extents_product(&x->shape, 0, axis),
+                                  ph_extents_product(&x->shape, axis, rank));
     ph_output(l, 0, ph_reshape(l, x, shape));
 }
 
@@ -62,7 +62,7 @@ static void squeeze(ph_lowering *l)
     const ph_view *x = ph_input(l, 0);
     uint32_t axes = ph_axis_set(l, listed, x->shape.rank);
     for (int axis = 0; axis < x->shape.rank; axis++)
-        if (ph_dim(x, axis) != 1)
+        if (!ph_equal(ph_length(x, axis), 1))
             PH_REQUIRE(l, !(axes >> axis & 1), "cannot squeeze axis %d of shape %s", axis,
                        PH_SHAPE_OF(x));
         else if (!listed.values)
@@ -75,14 +75,14 @@ static void unsqueeze(ph_lowering *l)
     ph_ints listed = ph_list_operand(l, "axes", 1);
     PH_REQUIRE(l, listed.values, "the axes are missing");
     const ph_view *x = ph_input(l, 0);
-    ph_shape shape = x->shape;
+    ph_extents shape = x->shape;
     for (int64_t i = 0; i < listed.count; i++)
-        ph_append_dim(l, &shape, 1);
+        ph_append_dim(l, &shape, ph_number(1));
     uint32_t axes = ph_axis_set(l, listed, shape.rank);
     PH_REQUIRE(l, __builtin_popcount(axes) == listed.count, "an axis is repeated in %s",
                PH_TEXT_OF(listed));
     for (int axis = 0, old = 0; axis < shape.rank; axis++)
-        shape.dims[axis] = axes >> axis & 1 ? 1 : ph_dim(x, old++);
+        shape.dims[axis] = axes >> axis & 1 ? ph_number(1) : ph_length(x, old++);
     ph_output(l, 0, ph_reshape(l, x, shape));
 }
 
@@ -99,7 +99,7 @@ static void transpose(ph_lowering *l)
 
 static void expand(ph_lowering *l)
 {
-    ph_shape shape = ph_listed_shape(l, ph_input_ints(l, 1));
+    ph_extents shape = ph_listed_shape(l, ph_input_extents(l, 1));
     const ph_view *x = ph_input(l, 0);
     ph_output(l, 0, ph_broadcast(l, x, ph_broadcast_shapes(l, &x->shape, &shape)));
 }
@@ -114,7 +114,7 @@ static int64_t block_size(ph_lowering *l)
     return block;
 }
 
-static void output_shuffled(ph_lowering *l, ph_shape split, const int *order, ph_shape joined)
+static void output_shuffled(ph_lowering *l, ph_extents split, const int *order, ph_extents joined)
 {
     const ph_view *y = ph_transpose(l, ph_reshape(l, ph_input(l, 0), split), order);
     ph_output(l, 0, ph_reshape(l, y, joined));
@@ -123,42 +123,43 @@ static void output_shuffled(ph_lowering *l, ph_shape split, const int *order, ph
 static void depth_to_space(ph_lowering *l)
 {
     int64_t block = block_size(l), area = ph_checked_mul(l, block, block);
-    const int64_t *dims = ph_input(l, 0)->shape.dims;
-    PH_REQUIRE(l, dims[1] % area == 0,
-               "%" PRId64 " channels are no multiple of the square of blocksize %" PRId64, dims[1],
+    const ph_extent *dims = ph_input(l, 0)->shape.dims;
+    const int64_t channels = ph_pin(dims[1]), depth = channels / area;
+    PH_REQUIRE(l, channels % area == 0,
+               "%" PRId64 " channels are no multiple of the square of blocksize %" PRId64, channels,
                block);
-    int64_t depth = dims[1] / area;
-    ph_shape joined = PH_SHAPE(dims[0], depth, ph_checked_mul(l, dims[2], block),
-                               ph_checked_mul(l, dims[3], block));
+    ph_extents joined = PH_EXTENTS(dims[0], depth, ph_checked_product(l, dims[2], ph_number(block)),
+                                   ph_checked_product(l, dims[3], ph_number(block)));
     if (ph_attr_choice(l, "mode", PH_CHOICES("DCR", "CRD")))
-        output_shuffled(l, PH_SHAPE(dims[0], depth, block, block, dims[2], dims[3]),
+        output_shuffled(l, PH_EXTENTS(dims[0], depth, block, block, dims[2], dims[3]),
                         (const int[]){0, 1, 4, 2, 5, 3}, joined);
     else
-        output_shuffled(l, PH_SHAPE(dims[0], block, block, depth, dims[2], dims[3]),
+        output_shuffled(l, PH_EXTENTS(dims[0], block, block, depth, dims[2], dims[3]),
                         (const int[]){0, 3, 4, 1, 5, 2}, joined);
 }
 
 static void space_to_depth(ph_lowering *l)
 {
     int64_t block = block_size(l), area = ph_checked_mul(l, block, block);
-    const int64_t *dims = ph_input(l, 0)->shape.dims;
-    PH_REQUIRE(l, dims[2] % block == 0 && dims[3] % block == 0,
+    const ph_extent *dims = ph_input(l, 0)->shape.dims;
+    PH_REQUIRE(l, ph_equal(ph_mod(dims[2], block), 0) && ph_equal(ph_mod(dims[3], block), 0),
                "height %" PRId64 " and width %" PRId64 " must be multiples of blocksize %" PRId64,
-               dims[2], dims[3], block);
-    int64_t height = dims[2] / block, width = dims[3] / block;
-    output_shuffled(l, PH_SHAPE(dims[0], dims[1], height, block, width, block),
-                    (const int[]){0, 3, 5, 1, 2, 4},
-                    PH_SHAPE(dims[0], ph_checked_mul(l, dims[1], area), height, width));
+               dims[2].example, dims[3].example, block);
+    ph_extent height = ph_div(dims[2], block), width = ph_div(dims[3], block);
+    static const int orders[][6] = {{0, 3, 5, 1, 2, 4}, {0, 1, 3, 5, 2, 4}};
+    output_shuffled(l, PH_EXTENTS(dims[0], dims[1], height, block, width, block),
+                    orders[ph_attr_choice(l, "mode", PH_CHOICES("DCR", "CRD"))],
+                    PH_EXTENTS(dims[0], ph_checked_mul(l, ph_pin(dims[1]), area), height, width));
 }
 
 const ph_operator ph_reshape_operators[] = {
-    {"Shape", 1, 1, 1, 1, PH_ANY_TYPE, .lower = shape_of},
-    {"Size", 1, 1, 1, 1, PH_ANY_TYPE, .lower = size_of},
-    {"Reshape", 5, 2, 2, 1, PH_ANY_TYPE, .lower = reshape},
-    {"Flatten", 1, 1, 1, 1, PH_ANY_TYPE, .lower = flatten},
-    {"Squeeze", 1, 1, 2, 1, PH_ANY_TYPE, .lower = squeeze},
-    {"Unsqueeze", 1, 1, 2, 1, PH_ANY_TYPE, .lower = unsqueeze},
-    {"Transpose", 1, 1, 1, 1, PH_ANY_TYPE, .lower = transpose},
+    {"Shape", 1, 1, 1, 1, PH_STORED_TYPES, .lower = shape_of},
+    {"Size", 1, 1, 1, 1, PH_STORED_TYPES, .lower = size_of},
+    {"Reshape", 5, 2, 2, 1, PH_STORED_TYPES, .lower = reshape},
+    {"Flatten", 1, 1, 1, 1, PH_STORED_TYPES, .lower = flatten},
+    {"Squeeze", 1, 1, 2, 1, PH_STORED_TYPES, .lower = squeeze},
+    {"Unsqueeze", 1, 1, 2, 1, PH_STORED_TYPES, .lower = unsqueeze},
+    {"Transpose", 1, 1, 1, 1, PH_STORED_TYPES, .lower = transpose},
     {"Expand", 8, 2, 2, 1, PH_ANY_TYPE, .lower = expand},
     {"DepthToSpace", 1, 1, 1, 1, PH_ANY_TYPE, .lower = depth_to_space},
     {"SpaceToDepth", 1, 1, 1, 1, PH_ANY_TYPE, .lower = space_to_depth},

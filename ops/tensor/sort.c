@@ -106,11 +106,12 @@ static void top_k(ph_lowering *l)
                "cannot take %" PRId64 " elements from axis %d of shape %s", k, axis,
                PH_SHAPE_OF(x));
     const ph_view *lines = ph_move_axis(l, x, axis, -1);
-    ph_shape shape = lines->shape;
-    shape.dims[shape.rank - 1] = k;
+    ph_extents shape = lines->shape;
+    shape.dims[shape.rank - 1] = ph_number(k);
     uint64_t flip = ph_attr_int(l, "largest", 1) ? UINT64_MAX : 0;
     ph_host_params host = {"top_k", find_top,
-                           .scratch_bytes = (size_t)ph_dim(x, axis) * sizeof(uint64_t)};
+                           .scratch_bytes = (size_t)ph_dim(x, axis) * sizeof(uint64_t),
+                           .separable_axes = (size_t)shape.rank - 1};
     ph_emission emission = {PH_PARAMS(flip), PH_INPUTS(lines), PH_OUTPUT(PHASOR_INT64, shape)};
     const ph_view *positions = ph_move_axis(l, ph_host(l, host, &emission)[0], -1, axis);
     ph_output(l, 0, ph_take_along(l, x, positions, axis));
@@ -192,16 +193,17 @@ static phasor_status *list_unique(const ph_host_call *call)
 static void unique(ph_lowering *l)
 {
     const ph_view *x = ph_input(l, 0);
-    ph_shape shape = ph_has_attr(l, "axis") ? x->shape : PH_SHAPE(ph_count(x));
+    ph_extents shape = ph_has_attr(l, "axis") ? x->shape : PH_EXTENTS(ph_size(x));
     int axis = ph_axis(l, ph_attr_int(l, "axis", 0), shape.rank);
-    slices layout = {ph_shape_product(&shape, 0, axis), shape.dims[axis],
-                     ph_shape_product(&shape, axis + 1, shape.rank), ph_attr_int(l, "sorted", 1)};
+    slices layout = {ph_pin(ph_extents_product(&shape, 0, axis)), ph_pin(shape.dims[axis]),
+                     ph_pin(ph_extents_product(&shape, axis + 1, shape.rank)),
+                     ph_attr_int(l, "sorted", 1)};
     size_t scratch = grouping_bytes(&layout);
-    int64_t count = *ph_measure_inputs(
+    ph_extent count = *ph_measure_inputs(
         l, &(ph_measure){count_unique, &layout, sizeof layout, 0, 1, scratch, 1});
-    ph_tensor per_group = {.type = PHASOR_INT64, .shape = PH_SHAPE(count)};
-    ph_tensor outputs[] = {
-        per_group, {.type = PHASOR_INT64, .shape = PH_SHAPE(layout.count)}, per_group};
+    ph_result per_group = {.type = PHASOR_INT64, .shape = PH_EXTENTS(count)};
+    ph_result outputs[] = {
+        per_group, {.type = PHASOR_INT64, .shape = PH_EXTENTS(layout.count)}, per_group};
     const ph_view *const *lists =
         ph_host(l, (ph_host_params){"unique", list_unique, .scratch_bytes = scratch},
                 &(ph_emission){PH_PARAMS(layout), PH_INPUTS(x), outputs, .output_count = 3});

@@ -2,17 +2,29 @@
 
 #include "base/cpu.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #if defined(__x86_64__)
+#include <cpuid.h>
 #include <xmmintrin.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
 #endif
+
+static const char *const names[PH_ISA_COUNT][2] = {
+    {"scalar"}, {"sse2"}, {"avx2", "avxvnni"}, {"avx512", "avx512vnni"}, {"neon", "neondot"}};
 
 const char *ph_isa_name(ph_isa isa)
 {
-    static const char *const names[PH_ISA_COUNT] = {"scalar", "sse2", "avx2", "avx512", "neon"};
-    return names[isa];
+    return names[isa][false];
+}
+
+const char *ph_processor_name(const ph_processor *processor)
+{
+    return names[processor->isa][processor->has_byte_dots];
 }
 
 /* The compiler's runtime reads CPUID and XCR0 once, as the library loads. That matters, because a
@@ -43,12 +55,63 @@ bool ph_isa_available(ph_isa isa)
     return available[isa];
 }
 
+static bool offers_byte_dots(ph_isa isa)
+{
+#if defined(__x86_64__)
+    if (isa == PH_ISA_AVX2) { /* not every compiler's runtime knows AVX-VNNI */
+        unsigned registers[4];
+        __cpuid_count(7, 1, registers[0], registers[1], registers[2], registers[3]);
+        return registers[0] >> 4 & 1;
+    }
+#ifndef PH_EMULATED_AVX512
+    if (isa == PH_ISA_AVX512)
+        return X86_HAS("avx512vnni");
+#endif
+#elif defined(__aarch64__)
+    if (isa == PH_ISA_NEON)
+        return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+#endif
+    (void)isa;
+    return false;
+}
+
+/* What this processor can be held to, worst first. */
+static ph_processor processors[2 * PH_ISA_COUNT];
+static size_t processor_count;
+
+/* A second level beyond the bound is shared by several cores. */
+static void list_processors(void)
+{
+    ph_processor processor = {.first_cache = 32 << 10, .second_cache = 512 << 10};
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    const long first = sysconf(_SC_LEVEL1_DCACHE_SIZE), second = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    if (first > 0 && second > 0) {
+        processor.first_cache = ph_clamp(first, 16 << 10, 64 << 10);
+        processor.second_cache = ph_clamp(second, 256 << 10, 2 << 20);
+    }
+#endif
+    for (; processor.isa < PH_ISA_COUNT; processor.isa++) {
+        if (!ph_isa_available(processor.isa))
+            continue;
+        processors[processor_count++] = processor;
+        if (offers_byte_dots(processor.isa)) {
+            processors[processor_count] = processor;
+            processors[processor_count++].has_byte_dots = true;
+        }
+    }
+}
+
+static const ph_processor *processor_at(size_t index)
+{
+    static pthread_once_t listed = PTHREAD_ONCE_INIT;
+    pthread_once(&listed, list_processors);
+    return index < processor_count ? &processors[index] : NULL;
+}
+
 const char *phasor_isa_name(size_t index)
 {
-    for (ph_isa isa = 0; isa < PH_ISA_COUNT; isa++)
-        if (ph_isa_available(isa) && index-- == 0)
-            return ph_isa_name(isa);
-    return NULL;
+    const ph_processor *processor = processor_at(index);
+    return processor ? ph_processor_name(processor) : NULL;
 }
 
 static phasor_status *refuse_isa(const char *name)
@@ -62,14 +125,14 @@ static phasor_status *refuse_isa(const char *name)
                     name, offered);
 }
 
-phasor_status *ph_isa_choose(const char *name, ph_isa *isa)
+phasor_status *ph_processor_choose(const char *name, ph_processor *processor)
 {
-    for (int best = PH_ISA_COUNT - 1; best >= 0; best--) {
-        *isa = (ph_isa)best;
-        if (ph_isa_available(*isa) && (!name || strcmp(name, ph_isa_name(*isa)) == 0))
+    for (size_t i = 0; processor_at(i); i++) {
+        *processor = *processor_at(i);
+        if (name && strcmp(name, ph_processor_name(processor)) == 0)
             return NULL;
     }
-    return refuse_isa(name);
+    return name ? refuse_isa(name) : NULL;
 }
 
 ph_float_mode ph_float_mode_get(void)

@@ -4,7 +4,7 @@
 
 #include "base/status.h"
 
-/* Worst first. */
+/* The sets that kernels are compiled for, worst first. */
 typedef enum ph_isa {
     PH_ISA_SCALAR,
     PH_ISA_SSE2,
@@ -17,8 +17,18 @@ typedef enum ph_isa {
 const char *ph_isa_name(ph_isa isa);
 /* Built in, and offered by this processor and system. */
 bool ph_isa_available(ph_isa isa);
-/* The set with this name, or the best one for NULL. */
-phasor_status *ph_isa_choose(const char *name, ph_isa *isa);
+
+/* All that a kernel may know of the processor. */
+typedef struct ph_processor {
+    ph_isa isa;
+    bool has_byte_dots;                /* VNNI at the set's width, or NEON's dot product */
+    int64_t first_cache, second_cache; /* the bytes of data that one core can count on */
+} ph_processor;
+
+/* As the `isa` option spells it. */
+const char *ph_processor_name(const ph_processor *processor);
+/* This processor, held to the set with this name, or at its best for NULL. */
+phasor_status *ph_processor_choose(const char *name, ph_processor *processor);
 
 /* The set whose kernels run. SSE2's two lanes of doubles are not worth their size. */
 static inline ph_isa ph_isa_serving(ph_isa isa, bool is_double)
@@ -33,5 +43,13 @@ ph_float_mode ph_float_mode_get(void);
 void ph_float_mode_set(ph_float_mode mode);
 /* Round to nearest, with no traps: what every kernel assumes. */
 ph_float_mode ph_float_mode_for_kernels(bool flush_denormals);
+
+/* Sets that mode without flushing, and gives the one to restore. */
+static inline ph_float_mode ph_keep_denormals(void)
+{
+    ph_float_mode before = ph_float_mode_get();
+    ph_float_mode_set(ph_float_mode_for_kernels(false));
+    return before;
+}
 
 #endif

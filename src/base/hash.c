@@ -1,5 +1,6 @@
 #include "base/hash.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -43,7 +44,7 @@ ph_hash ph_hash_string(ph_hash seed, const char *text)
     return ph_hash_bytes(seed, text, strlen(text));
 }
 
-ph_hash ph_secret_seed(void)
+static ph_hash find_secret(void)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's 16 random bytes for this process. */
     const void *random = (const void *)getauxval(AT_RANDOM);
@@ -52,4 +53,17 @@ ph_hash ph_secret_seed(void)
         memcpy(words, random, sizeof words);
     /* The C library guards the stack with these words, so neither must follow from a hash. */
     return ph_hash_pair((ph_hash){0}, words[0] ^ words[1], 0);
+}
+
+ph_hash ph_secret_seed(void)
+{
+    /* Threads that race here store the same. */
+    static _Atomic uint64_t low, high;
+    ph_hash seed = {low, high};
+    if (!seed.low || !seed.high) {
+        seed = find_secret();
+        low = seed.low;
+        high = seed.high;
+    }
+    return seed;
 }

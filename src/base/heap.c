@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
+
+#include "base/memory_limit.h"
 
 #ifdef PH_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
@@ -18,15 +19,20 @@ typedef struct header {
     size_t size;
 } header;
 
+static const size_t no_limit = PTRDIFF_MAX / 2;
+
 enum { OVERHEAD = PH_ALIGNMENT + sizeof(header) };
 
-/* Faulting in small pages takes most of a first run on long audio. */
-static void ask_for_huge_pages(char *memory, size_t size)
+/* Faulting in pages one by one takes much of a load, and most of a first run on long audio. */
+static void spare_page_faults(char *memory, size_t size)
 {
 #ifdef MADV_HUGEPAGE
-    const size_t huge_page = 2 << 20, skip = -(uintptr_t)memory % huge_page;
-    if (memory && size >= 2 * huge_page)
-        (void)madvise(memory + skip, (size - skip) / huge_page * huge_page, MADV_HUGEPAGE);
+    enum { POPULATE_WRITE = 23 }; /* older headers lack it, and older kernels ignore it */
+    const bool is_huge = size >= 4 << 20;
+    const size_t page = is_huge ? 2 << 20 : 4 << 10, skip = -(uintptr_t)memory % page;
+    if (memory && size >= 32 << 10)
+        (void)madvise(memory + skip, (size - skip) / page * page,
+                      is_huge ? MADV_HUGEPAGE : POPULATE_WRITE);
 #else
     (void)memory;
     (void)size;
@@ -37,7 +43,7 @@ static void *system_allocate(void *context, size_t size)
 {
     (void)context;
     char *memory = malloc(size);
-    ask_for_huge_pages(memory, size);
+    spare_page_faults(memory, size);
     return memory;
 }
 
@@ -48,25 +54,30 @@ static void system_release(void *context, void *memory, size_t size)
     free(memory);
 }
 
-static size_t machine_memory(void)
-{
-    long pages = sysconf(_SC_PHYS_PAGES), page_size = sysconf(_SC_PAGESIZE);
-    return pages > 0 && page_size > 0 ? ph_size_mul((size_t)pages, (size_t)page_size) : SIZE_MAX;
-}
-
 void ph_heap_init(ph_heap *heap, const phasor_allocator *hooks, size_t limit)
 {
     heap->hooks = hooks ? *hooks : (phasor_allocator){system_allocate, system_release, NULL};
     heap->parent = NULL;
-    heap->limit = limit ? limit : machine_memory();
-    if (heap->limit > PTRDIFF_MAX / 2)
-        heap->limit = PTRDIFF_MAX / 2;
+    atomic_init(&heap->limit, limit < no_limit ? limit : no_limit);
     atomic_init(&heap->used, 0);
+}
+
+size_t ph_heap_limit(ph_heap *heap, size_t size)
+{
+    /* Any process may have this much, and to look up more takes as long as a small model's load. */
+    const size_t granted = 16 << 20;
+    size_t limit = atomic_load_explicit(&heap->limit, memory_order_relaxed);
+    if (limit || size <= granted)
+        return limit ? limit : granted;
+    limit = ph_memory_limit();
+    limit = limit < granted ? granted : limit < no_limit ? limit : no_limit;
+    atomic_store_explicit(&heap->limit, limit, memory_order_relaxed);
+    return limit;
 }
 
 void ph_heap_init_child(ph_heap *heap, ph_heap *parent)
 {
-    ph_heap_init(heap, &parent->hooks, parent->limit);
+    ph_heap_init(heap, &parent->hooks, no_limit);
     heap->parent = parent;
 }
 
@@ -74,7 +85,7 @@ static bool charge(ph_heap *heap, size_t size)
 {
     size_t used = atomic_load_explicit(&heap->used, memory_order_relaxed);
     do {
-        if (size > heap->limit - used)
+        if (size > ph_heap_limit(heap, ph_size_add(used, size)) - used)
             return false;
     } while (!atomic_compare_exchange_weak(&heap->used, &used, used + size));
     return true;
@@ -134,28 +145,47 @@ void ph_free(ph_heap *heap, void *memory)
     heap->hooks.release(heap->hooks.context, found.start, found.size);
 }
 
-phasor_status *ph_out_of_memory(const ph_heap *heap, size_t size)
+phasor_status *ph_out_of_memory(ph_heap *heap, size_t size)
 {
     if (size == SIZE_MAX)
         return ph_error(PHASOR_LIMIT_EXCEEDED, "a size overflows the address space");
     while (heap->parent)
         heap = heap->parent;
     size_t used = atomic_load(&heap->used);
-    if (ph_size_add(size, OVERHEAD) > heap->limit - used)
+    const size_t limit = ph_heap_limit(heap, SIZE_MAX);
+    if (ph_size_add(size, OVERHEAD) > limit - used)
         return ph_error(PHASOR_LIMIT_EXCEEDED,
                         "%zu more bytes would pass the memory limit of %zu bytes (%zu in use)",
-                        size, heap->limit, used);
+                        size, limit, used);
     return ph_error(PHASOR_OUT_OF_MEMORY, "out of memory while allocating %zu bytes", size);
+}
+
+/* With as much again to spare. */
+static bool has_room(ph_heap *heap, size_t size)
+{
+    while (heap->parent)
+        heap = heap->parent;
+    const size_t wanted = ph_size_add(atomic_load(&heap->used), ph_size_mul(size, 2));
+    return wanted <= ph_heap_limit(heap, wanted);
 }
 
 phasor_status *ph_block_reserve(ph_block *block, ph_heap *heap, size_t size, size_t keep)
 {
+    return ph_block_reserve_ample(block, heap, size, keep, 0);
+}
+
+phasor_status *ph_block_reserve_ample(ph_block *block, ph_heap *heap, size_t size, size_t keep,
+                                      size_t ample)
+{
     if (block->data && size <= block->capacity)
         return NULL;
+    /* What has grown once is likely to again, and appending takes amortised constant time. */
+    const size_t grown = keep ? 2 * block->capacity : block->capacity + block->capacity / 4;
+    ample = grown > ample ? grown : ample;
     if (!keep)
         ph_block_release(block, heap);
-    else if (size / 2 < block->capacity)
-        size = 2 * block->capacity; /* appending takes amortised constant time */
+    if (ample > size && has_room(heap, ample))
+        size = ample;
     void *data = ph_alloc(heap, size);
     if (!data)
         return ph_out_of_memory(heap, size);

@@ -5,6 +5,7 @@ core_sources += src/base/half.c src/base/half.h
 core_sources += src/base/hash.c src/base/hash.h
 core_sources += src/base/heap.c src/base/heap.h
 core_sources += src/base/lock.c src/base/lock.h
+core_sources += src/base/memory_limit.c src/base/memory_limit.h
 core_sources += src/base/pool.c src/base/pool.h
 core_sources += src/base/region.c src/base/region.h
 core_sources += src/base/status.c src/base/status.h

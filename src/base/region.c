@@ -6,6 +6,7 @@
 
 typedef struct ph_region_chunk {
     struct ph_region_chunk *previous;
+    size_t size;
     alignas(PH_ALIGNMENT) char bytes[];
 } chunk;
 
@@ -25,6 +26,7 @@ static char *add_chunk(ph_region *region, size_t size)
     if (!added)
         ph_throw(region->trap, ph_out_of_memory(region->heap, total));
     added->previous = region->chunks;
+    added->size = size;
     region->chunks = added;
     region->grown += size;
     return added->bytes;
@@ -32,13 +34,12 @@ static char *add_chunk(ph_region *region, size_t size)
 
 static void *take(ph_region *region, size_t size, size_t alignment)
 {
-#ifdef PH_ADDRESS_SANITIZER
-    /* A chunk each, so that an overrun is seen. */
-    (void)alignment;
-    return add_chunk(region, size);
-#else
     size_t skip = -(uintptr_t)region->next % alignment;
+    region->used += size + alignment - 1;
     if (!region->next || ph_size_add(size, skip) > region->left) {
+#ifdef PH_ADDRESS_SANITIZER
+        return add_chunk(region, size); /* a chunk each, so that an overrun is seen */
+#endif
         size_t chunk_size = (size_t)ph_clamp((int64_t)region->grown, SMALLEST_CHUNK, LARGEST_CHUNK);
         if (size > chunk_size / 2)
             return add_chunk(region, size);
@@ -50,7 +51,6 @@ static void *take(ph_region *region, size_t size, size_t alignment)
     region->next = memory + size;
     region->left -= skip + size;
     return memory;
-#endif
 }
 
 void ph_region_release(ph_region *region)
@@ -66,6 +66,20 @@ void ph_region_release(ph_region *region)
         ph_free(heap, current);
         current = previous;
     }
+}
+
+void ph_region_reuse(ph_region *region, size_t size)
+{
+    chunk *only = region->chunks;
+    if (!only || only->previous || only->size < size || region->cleanups) {
+        size = region->used > size ? region->used : size;
+        ph_region_release(region);
+        (void)add_chunk(region, size);
+        only = region->chunks;
+    }
+    region->next = only->bytes;
+    region->left = only->size;
+    region->used = 0;
 }
 
 void ph_region_defer(ph_region *region, void (*clean)(void *), void *argument)

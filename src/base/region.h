@@ -13,10 +13,14 @@ typedef struct ph_region {
     char *next;
     size_t left;
     size_t grown; /* bytes in all chunks */
+    size_t used;  /* of those, at most */
     struct ph_region_cleanup *cleanups;
 } ph_region;
 
 void ph_region_release(ph_region *region);
+/* Forgets all that was allocated, and keeps one chunk of at least `size` bytes. A region that is
+ * filled no further than that each time takes nothing more from its heap. */
+void ph_region_reuse(ph_region *region, size_t size);
 /* Has the release call `clean` first, latest first. Call this before taking what it gives back. */
 void ph_region_defer(ph_region *region, void (*clean)(void *), void *argument);
 

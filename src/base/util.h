@@ -64,6 +64,16 @@ static inline int64_t ph_round_up(int64_t value, int64_t multiple)
     return ph_ceil_div(value, multiple) * multiple;
 }
 
+static inline int64_t ph_gcd(int64_t a, int64_t b)
+{
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 static inline size_t ph_align(size_t bytes)
 {
     return (bytes + PH_ALIGNMENT - 1) & ~(size_t)(PH_ALIGNMENT - 1);

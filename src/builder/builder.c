@@ -126,8 +126,8 @@ phasor_value *ph_new_value(phasor_builder *builder, const char *name, ph_built_n
 ph_tensor ph_copy_tensor(phasor_builder *builder, const phasor_tensor *tensor)
 {
     PH_EXPECT(builder, tensor && (tensor->shape || !tensor->rank), "a tensor or its shape is NULL");
-    PH_EXPECT(builder, phasor_type_size(tensor->type), "a tensor has the unsupported type %s",
-              phasor_type_name(tensor->type));
+    PH_EXPECT(builder, ph_type_in(tensor->type, PH_ANY_TYPE),
+              "a tensor has the unsupported type %s", phasor_type_name(tensor->type));
     PH_EXPECT(builder, tensor->rank <= PH_MAX_RANK, "a tensor has rank %zu, above the limit of %d",
               tensor->rank, PH_MAX_RANK);
     ph_shape shape = {.rank = (int)tensor->rank};

@@ -48,7 +48,7 @@ static void assemble_graph(phasor_builder *builder)
 /* The oldest that has the opset, from 8 on, so that older runtimes take the file. */
 static int64_t ir_version_for(int opset)
 {
-    static const int first_opsets[] = {19, 21, 23, 24, 25};
+    static const int first_opsets[] = {19, 21, 23, 24, 25, 28};
     int64_t version = 8;
     for (size_t i = 0; i < PH_COUNT(first_opsets); i++)
         version += opset >= first_opsets[i];

@@ -42,7 +42,7 @@ typedef struct ph_fft_bank {
 
 /* No extent is 0, but for the input's count. */
 typedef struct ph_fft_problem {
-    ph_isa isa;
+    ph_processor processor;
     bool is_double;
     bool inverse;
     bool is_real; /* the signal is real, and the spectrum has length / 2 + 1 bins */

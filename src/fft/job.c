@@ -6,8 +6,6 @@
 
 /* Elements in a task: some 20 microseconds of work. */
 enum { TASK_ELEMENTS = 40 * 1024 };
-/* An input of this size and its output fit the second-level cache. */
-enum { CACHED_BYTES = 200 * 1024 };
 /* With less scratch memory than this, passing a line between cores costs more than it gains. */
 enum { SHARED_LINE_BYTES = 4 * 1024 * 1024 };
 
@@ -80,10 +78,10 @@ static bool crosses_on(const ph_fft_problem *problem, ph_isa isa, int64_t length
 /* Narrower vectors serve a line better than wide ones that do not divide it. */
 static ph_isa isa_for_lines(const ph_fft_problem *problem, int64_t length)
 {
-    bool narrower = problem->isa == PH_ISA_AVX512 && ph_isa_available(PH_ISA_AVX2) &&
+    bool narrower = problem->processor.isa == PH_ISA_AVX512 && ph_isa_available(PH_ISA_AVX2) &&
                     !crosses_on(problem, PH_ISA_AVX512, length) &&
                     (length < 128 || crosses_on(problem, PH_ISA_AVX2, length));
-    return narrower ? PH_ISA_AVX2 : problem->isa;
+    return narrower ? PH_ISA_AVX2 : problem->processor.isa;
 }
 
 /* Whether a line can be moved by vectors: as reals, as pairs, or as two planes. */
@@ -95,7 +93,7 @@ static bool lies_along_lines(const ph_fft_side *side)
 static bool prefers_tiles(const ph_fft_problem *problem, int64_t length)
 {
     const int64_t kib = 1024;
-    const ph_fft_kernels *kernels = ph_fft_kernels_for(problem->isa, problem->is_double);
+    const ph_fft_kernels *kernels = ph_fft_kernels_for(problem->processor.isa, problem->is_double);
     int64_t lanes = kernels->lanes, count = ph_fft_batch_count(problem);
     int64_t tile_bytes = ph_min(length, INT32_MAX) * lanes * (problem->is_double ? 16 : 8);
     double filled = (double)count / (double)ph_round_up(count, lanes);
@@ -114,7 +112,8 @@ static bool prefers_tiles(const ph_fft_problem *problem, int64_t length)
         is_contiguous(&problem->in) && is_contiguous(&problem->out) && problem->out.is_complex)
         return false;
     /* Lines transpose only once, but each has a fixed cost. */
-    bool suits_lines = length >= 12 * lanes && crosses_on(problem, problem->isa, length) &&
+    bool suits_lines = length >= 12 * lanes &&
+                       crosses_on(problem, problem->processor.isa, length) &&
                        (length % lanes == 0 || tile_bytes > 16 * kib);
     return !suits_lines && filled > 0.8 && tile_bytes <= 32 * kib;
 }
@@ -127,7 +126,7 @@ ph_fft_recipe ph_fft_choose(ph_fft_problem *problem)
         ph_min(problem->in.count, half_spectrum ? problem->length / 2 + 1 : problem->length);
     ph_fft_recipe recipe = {.length = problem->length,
                             .scale = 1,
-                            .isa = (int32_t)problem->isa,
+                            .isa = (int32_t)problem->processor.isa,
                             .is_double = problem->is_double,
                             .inverse = problem->inverse,
                             .packed = problem->is_real && problem->length % 2 == 0};
@@ -203,7 +202,8 @@ const ph_fft_job *ph_fft_job_create(ph_region *region, const ph_fft_problem *pro
     job->tables = tables;
     double bytes = (double)ph_fft_batch_count(problem) * (double)problem->length *
                    (problem->is_real ? 1 : 2) * (problem->is_double ? 8 : 4);
-    job->fetches_ahead = bytes > CACHED_BYTES || problem->is_part;
+    /* Below this, the input and its output fit the second-level cache. */
+    job->fetches_ahead = bytes > 0.4 * (double)problem->processor.second_cache || problem->is_part;
     if (tables->tile)
         lay_out_tiles(job);
     else

@@ -18,7 +18,11 @@ static uint64_t bits_at(const void *data, size_t size, int64_t index)
         uint32_t u32;
         uint64_t u64;
     } bits;
-    memcpy(&bits, (const char *)data + (size_t)index * size, size);
+    /* A size that the compiler knows makes the usual one a single load. */
+    if (size == sizeof bits.u32)
+        memcpy(&bits, (const char *)data + (size_t)index * size, sizeof bits.u32);
+    else
+        memcpy(&bits, (const char *)data + (size_t)index * size, size);
     return size == 1 ? bits.u8 : size == 2 ? bits.u16 : size == 4 ? bits.u32 : bits.u64;
 }
 
@@ -32,7 +36,9 @@ static void add_values(uint64_t *sum, const void *data, size_t size, int64_t cou
 
 static void add_tensor(uint64_t *sum, const ph_tensor *tensor)
 {
-    add_values(sum, tensor->data, phasor_type_size(tensor->type), ph_shape_count(&tensor->shape));
+    const size_t size = phasor_type_size(tensor->type);
+    add_values(sum, tensor->data, size,
+               size ? (int64_t)(ph_stored_bytes(tensor) / size) : ph_shape_count(&tensor->shape));
 }
 
 static void add_graph(uint64_t *sum, const ph_graph *graph);

@@ -21,6 +21,14 @@ typedef struct ph_tensor {
     const void *data;
 } ph_tensor;
 
+/* Of an initializer or an attribute, which hold elements of 4 bits two to a byte, as files do. */
+static inline size_t ph_stored_bytes(const ph_tensor *tensor)
+{
+    const size_t count = (size_t)ph_shape_count(&tensor->shape);
+    return ph_type_in(tensor->type, PH_NIBBLES) ? (count + 1) / 2
+                                                : count * phasor_type_size(tensor->type);
+}
+
 /* Linking numbers the values of all graphs of a model together, from 0. */
 enum { PH_NO_VALUE = -1 };
 

@@ -47,7 +47,7 @@ ph_text ph_types_text(ph_types set)
 {
     ph_text out = {""};
     size_t length = 0;
-    for (phasor_type type = PHASOR_FLOAT32; type <= PHASOR_BFLOAT16; type++)
+    for (phasor_type type = PHASOR_FLOAT32; type <= PHASOR_INT4; type++)
         if (ph_type_in(type, set))
             length += (size_t)snprintf(out.text + length, sizeof out.text - length, "%s%s",
                                        length ? ", " : "", phasor_type_name(type));

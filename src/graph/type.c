@@ -15,8 +15,9 @@ static const struct {
     {"string", 0},         {"bool", 1},         {"float16", 2},        {"float64", 8},
     {"uint32", 4},         {"uint64", 8},       {"complex64", 0},      {"complex128", 0},
     {"bfloat16", 2},       {"float8e4m3fn", 0}, {"float8e4m3fnuz", 0}, {"float8e5m2", 0},
-    {"float8e5m2fnuz", 0}, {"uint4", 0},        {"int4", 0},           {"float4e2m1", 0},
-    {"float8e8m0", 0},     {"uint2", 0},        {"int2", 0},
+    {"float8e5m2fnuz", 0}, {"uint4", 1},        {"int4", 1},           {"float4e2m1", 0},
+    {"float8e8m0", 0},     {"uint2", 0},        {"int2", 0},           {"float6e2m3", 0},
+    {"float6e3m2", 0},
 };
 
 const char *ph_onnx_type_name(int64_t onnx_type)
@@ -75,8 +76,10 @@ int64_t ph_load_int(phasor_type type, const void *data, int64_t index)
     switch (type) {
     case PHASOR_BOOL:
         return ((const uint8_t *)data)[index] != 0;
+    case PHASOR_UINT4:
     case PHASOR_UINT8:
         return ((const uint8_t *)data)[index];
+    case PHASOR_INT4:
     case PHASOR_INT8:
         return (int64_t)((const int8_t *)data)[index];
     case PHASOR_UINT16:

@@ -19,12 +19,21 @@ enum {
     PH_BYTES = PH_TYPE(INT8) | PH_TYPE(UINT8),
     PH_NUMBERS = PH_FLOATS | PH_INTEGERS,
     PH_BOOLS = PH_TYPE(BOOL),
-    PH_ANY_TYPE = PH_NUMBERS | PH_BOOLS
+    PH_ANY_TYPE = PH_NUMBERS | PH_BOOLS,
+    /* No kernel sees these, and only an operator that lists them. */
+    PH_NIBBLES = PH_TYPE(INT4) | PH_TYPE(UINT4),
+    PH_STORED_TYPES = PH_ANY_TYPE | PH_NIBBLES
 };
 
 static inline bool ph_type_in(phasor_type type, ph_types set)
 {
     return (unsigned)type < 32 && (set >> type & 1);
+}
+
+/* What a view of it holds: bytes for 4 bits, and else the type itself. */
+static inline phasor_type ph_element_type(phasor_type type)
+{
+    return type == PHASOR_INT4 ? PHASOR_INT8 : type == PHASOR_UINT4 ? PHASOR_UINT8 : type;
 }
 
 /* The name of any ONNX element type, also of those that we refuse. */

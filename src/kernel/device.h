@@ -23,11 +23,11 @@ struct ph_device {
     /* The arena comes in pages of this size, and no tensor may lie in two. */
     size_t page_bytes;
 
-    bool (*runs)(const ph_planning *planning, const ph_step *step);
+    bool (*runs)(const ph_planning *planning, const ph_bound_step *step);
     /* As in ph_kernel_family. A kernel keeps its own copies of the constants that it reads. */
-    bool (*takes_view)(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view);
-    ph_kernel (*prepare)(ph_planning *planning, const ph_step *step);
+    bool (*takes_view)(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view);
+    ph_kernel (*prepare)(ph_planning *planning, const ph_bound_step *step);
     /* From operand 0 to operand 1. */
     ph_kernel (*prepare_transfer)(ph_planning *planning, ph_transfer transfer, size_t bytes);
 

@@ -1,9 +1,13 @@
 core_sources += src/kernel/constant.c
 core_sources += src/kernel/device.h
+core_sources += src/kernel/filter.c src/kernel/filter.h
 core_sources += src/kernel/operator.c src/kernel/operator.h
 core_sources += src/kernel/primitive.h
 core_sources += src/kernel/provider.c src/kernel/provider.h
 core_sources += src/kernel/run.c src/kernel/run.h
 core_sources += src/kernel/store.c src/kernel/store.h
 core_sources += src/kernel/view.c src/kernel/view.h
-core_sources += src/kernel/recurrent.h
+core_sources += src/kernel/quantized.h src/kernel/recurrent.h
+core_sources += src/kernel/array.c src/kernel/array.h
+core_sources += src/kernel/buffer.h
+core_sources += src/kernel/step.c src/kernel/step.h

@@ -8,7 +8,7 @@
 #define PH_KERNEL_PRIMITIVE_H
 
 #include "graph/graph.h"
-#include "kernel/view.h"
+#include "kernel/array.h"
 
 typedef enum ph_primitive {
     PH_COPY,
@@ -21,6 +21,10 @@ typedef enum ph_primitive {
     PH_SCATTER,
     PH_NORMALIZE,
     PH_GEMM,
+    PH_BYTE_PRODUCT,
+    PH_PACKED_GEMM,
+    PH_FIT_BYTES,
+    PH_TRANSLATE,
     PH_RECURRENT,
     PH_CONV,
     PH_CONV_TRANSPOSE,
@@ -28,28 +32,28 @@ typedef enum ph_primitive {
     PH_FFT,
     PH_OVERLAP_ADD,
     PH_SYNTHESIZE,
+    PH_REFINE,
     PH_HOST,
     PH_PRIMITIVE_COUNT
 } ph_primitive;
 
-typedef struct ph_step {
+/* A step of a plan, at given lengths. */
+typedef struct ph_bound_step {
     ph_primitive primitive;
     const void *params;
     size_t params_size;
     int input_count, output_count;
-    const ph_view **operands; /* the inputs, then the outputs */
-    const ph_node *node;      /* where it came from, for messages; may be NULL */
-    uint64_t rewrites;        /* a bit for each that shaped it */
-    size_t order;             /* in which it was emitted */
-} ph_step;
+    const ph_array **operands; /* the inputs, then the outputs */
+    const ph_node *node;       /* where it came from, for messages; may be NULL */
+} ph_bound_step;
 
 /* NULL for an optional input that is left out. */
-static inline const ph_view *ph_step_input(const ph_step *step, int index)
+static inline const ph_array *ph_bound_input(const ph_bound_step *step, int index)
 {
     return index < step->input_count ? step->operands[index] : NULL;
 }
 
-static inline const ph_view *ph_step_output(const ph_step *step, int index)
+static inline const ph_array *ph_bound_output(const ph_bound_step *step, int index)
 {
     return step->operands[step->input_count + index];
 }
@@ -97,6 +101,7 @@ typedef enum ph_map_op {
     PH_MAP_EXP,
     PH_MAP_EXPM1,
     PH_MAP_LOG,
+    PH_MAP_LOG1P,
     PH_MAP_SIN,
     PH_MAP_COS,
     PH_MAP_TAN,
@@ -133,6 +138,9 @@ typedef enum ph_map_op {
     PH_MAP_LESS_EQUAL,
     /* Three operands */
     PH_MAP_SELECT, /* a ? b : c, of any type */
+    /* round(a / b) + c, from float to int8 or uint8, of which c is a level. It saturates, and NaN
+     * gives the lowest level. */
+    PH_MAP_QUANTIZE,
     PH_MAP_OP_COUNT
 } ph_map_op;
 
@@ -147,6 +155,17 @@ typedef struct ph_instruction {
 static inline int ph_map_arity(ph_map_op op)
 {
     return op < PH_MAP_ADD ? 1 : op < PH_MAP_SELECT ? 2 : 3;
+}
+
+static inline bool ph_map_commutes(ph_map_op op)
+{
+    return op == PH_MAP_ADD || op == PH_MAP_MUL || op == PH_MAP_MIN || op == PH_MAP_MAX;
+}
+
+/* Whether it costs several times what a sum does. */
+static inline bool ph_map_is_dear(ph_map_op op)
+{
+    return (op >= PH_MAP_SQRT && op < PH_MAP_ADD) || op == PH_MAP_POW;
 }
 
 /* ---- PH_REDUCE: x -> y, of one rank, over each axis on which y's extent differs (it is 1) ----
@@ -232,6 +251,8 @@ typedef struct ph_gemm_params {
     ph_activation activation;
 } ph_gemm_params;
 
+/* ---- PH_BYTE_PRODUCT, PH_PACKED_GEMM, PH_FIT_BYTES and PH_TRANSLATE: kernel/quantized.h ---- */
+
 /* ---- PH_RECURRENT: kernel/recurrent.h ---- */
 
 /* Output o reads input o * stride + tap * dilation - pad, on each spatial axis. Shapes give the
@@ -308,6 +329,31 @@ typedef struct ph_synthesize_params {
     ph_overlap_add_params frames;
 } ph_synthesize_params;
 
+/* ---- PH_REFINE: x [..., C, L], filters [..., M, C, K], traits [..., M, 3],
+ *                 estimate [..., M, blocks, hop] -> y [..., M, count], real ----
+ * y[m, t] is the sum of x[c, t * stride + k - before] * filters[m, c, k]. The estimate holds those
+ * sums for a stride of 1, each block from transforms of its hop + K - 1 samples. Where one is not
+ * far above the transforms' error, the terms are added up instead. Only a rewrite makes it. */
+enum {
+    PH_REFINE_X,
+    PH_REFINE_FILTERS,
+    PH_REFINE_TRAITS,
+    PH_REFINE_ESTIMATE,
+    PH_REFINE_Y,
+    PH_REFINE_OPERANDS
+};
+
+enum {
+    PH_REFINE_GAIN,   /* at least the filter's greatest, at any frequency */
+    PH_REFINE_MARGIN, /* the least estimate that stands, over gain * level * epsilon */
+    PH_REFINE_QUANTUM /* as in ph_filter_traits */
+};
+
+typedef struct ph_refine_params {
+    int64_t before, stride;
+    int64_t keeps_integers; /* even those too large for the estimate to be rounded to */
+} ph_refine_params;
+
 /* ---- PH_HOST: inputs... -> outputs..., all dense; outputs may be empty ----
  * A plain function, for operators too rare to deserve a kernel. It must not allocate. Its
  * arguments follow this struct in the parameters. */
@@ -318,6 +364,7 @@ typedef struct ph_host_params {
     phasor_status *(*function)(const ph_host_call *call);
     size_t scratch_bytes;
     size_t is_random; /* differs from run to run: never folded, and never merged with its twin */
+    size_t separable_axes; /* the first so many, along which it may be given a part at a time */
 } ph_host_params;
 
 #pragma GCC diagnostic pop

@@ -51,31 +51,38 @@ static phasor_status *add_entry(ph_store *store, ph_hash key, construction *work
     return NULL;
 }
 
-const void *ph_store_hold(ph_store *store, const ph_stop *stop, ph_holdings *holdings,
-                          ph_region *region, ph_hash key, ph_build_fn *build, void *argument)
+const void *ph_store_hold(ph_store *store, const ph_stop *stop, ph_holdings *holdings, ph_hash key,
+                          ph_heap *heap, ph_build_fn *build, void *argument)
 {
+    ph_region *region = holdings->memory;
+    for (const ph_holdings *h = holdings; h; h = h->inherited) {
+        const entry *held = ph_table_get(&h->by_key, key);
+        if (held)
+            return held->value;
+    }
     /* The place comes first, so that nothing can fail between making an entry and holding it. */
-    size_t place = holdings->count;
-    PH_APPEND(region, *holdings, NULL);
+    size_t place = holdings->entries.count;
+    PH_APPEND(region, holdings->entries, NULL);
     ph_throw_if(region->trap, ph_store_lock(store, stop));
     construction work = {
-        {.heap = store->heap, .trap = region->trap}, build, argument, *link_to(store, key)};
+        {.heap = heap, .trap = region->trap}, build, argument, *link_to(store, key)};
     phasor_status *status = work.made ? NULL : add_entry(store, key, &work);
     if (!status)
         work.made->holders++;
     ph_lock_give(&store->lock);
     ph_throw_if(region->trap, status);
-    holdings->items[place] = work.made;
+    holdings->entries.items[place] = work.made;
+    ph_table_put(&holdings->by_key, region, key, work.made);
     return work.made->value;
 }
 
 void ph_store_release(ph_store *store, ph_holdings *holdings)
 {
-    if (holdings->count == 0)
+    if (holdings->entries.count == 0)
         return;
     ph_lock_take(&store->lock);
-    for (size_t i = 0; i < holdings->count; i++) {
-        entry *held = holdings->items[i];
+    for (size_t i = 0; i < holdings->entries.count; i++) {
+        entry *held = holdings->entries.items[i];
         if (held && --held->holders == 0) {
             *link_to(store, held->key) = held->next;
             ph_publish();
@@ -83,5 +90,5 @@ void ph_store_release(ph_store *store, ph_holdings *holdings)
         }
     }
     ph_lock_give(&store->lock);
-    holdings->count = 0;
+    *holdings = (ph_holdings){.memory = holdings->memory, holdings->inherited};
 }

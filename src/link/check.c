@@ -64,7 +64,7 @@ static const char *foreign_attribute(const ph_attribute *attribute)
 }
 
 /* What to add to the operator's name to say why we cannot run the node, or NULL if we can. */
-static const char *obstacle(ph_linker *linker, const ph_node *node, const ph_callee *callee)
+static const char *obstacle(ph_linker *linker, const ph_node *node, ph_callee *callee)
 {
     ph_region *scratch = &linker->scratch;
     const ph_operator *op = callee->op;
@@ -84,6 +84,8 @@ static const char *obstacle(ph_linker *linker, const ph_node *node, const ph_cal
                                     node->attributes[i].name, foreign);
     }
     const char *reason = op->refusal ? op->refusal(node) : NULL;
+    if (!reason)
+        reason = ph_attribute_obstacle(linker, node, callee);
     return reason ? ph_region_format(scratch, " with %s", reason) : NULL;
 }
 
@@ -123,22 +125,44 @@ static void check_operands(ph_linker *linker, ph_node *node)
     check_count(linker, node, "output", node->output_count, 1, op->max_outputs);
 }
 
+/* What ONNX Runtime's last level of optimisation writes, for the machine that it runs on. */
+static bool is_tied_to_a_processor(const ph_node *node)
+{
+    if (strcmp(node->domain, PH_MICROSOFT_DOMAIN) == 0)
+        return strncmp(node->op_type, "Nhwc", strlen("Nhwc")) == 0 ||
+               strcmp(node->op_type, "EPContext") == 0;
+    return strcmp(node->domain, "com.microsoft.nchwc") == 0 ||
+           strcmp(node->domain, "com.ms.internal.nhwc") == 0;
+}
+
+static const char *reason_to_refuse(ph_linker *linker, const ph_node *node, const ph_callee *callee,
+                                    const char *detail)
+{
+    if (!callee->op && is_tied_to_a_processor(node))
+        return ph_region_format(&linker->scratch,
+                                "operators of %s that ONNX Runtime laid out for one processor: use "
+                                "the original .onnx file, or optimise that at ORT_ENABLE_EXTENDED "
+                                "at most",
+                                node->domain);
+    return ph_region_format(&linker->scratch, "operator %.100s%s%.100s%s", node->domain,
+                            *node->domain ? "." : "", node->op_type, detail);
+}
+
 bool ph_accept_node(ph_linker *linker, ph_node *node, ph_callee *callee)
 {
     if (!*node->op_type)
         ph_reject_node(linker->trap, node, "the node names no operator");
+    /* It has but one opset, which ONNX Runtime's transformer optimiser does not always import. */
+    if (node->opset <= 0 && strcmp(node->domain, PH_MICROSOFT_DOMAIN) == 0)
+        node->opset = 1;
     const char *detail = obstacle(linker, node, callee);
     if (detail) {
         callee->use.supported = false;
-        refuse(linker,
-               ph_region_format(&linker->scratch, "operator %.100s%s%.100s%s", node->domain,
-                                *node->domain ? "." : "", node->op_type, detail),
-               "node", ph_node_name(node));
+        refuse(linker, reason_to_refuse(linker, node, callee, detail), "node", ph_node_name(node));
         return false;
     }
     node->op = callee->op;
     check_operands(linker, node);
-    ph_check_attribute_kinds(linker, node);
     return true;
 }
 

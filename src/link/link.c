@@ -68,9 +68,11 @@ static void link_document(void *argument)
     list_values(linker, graph, j->program);
     ph_report_census(linker, j->program);
     ph_report_refusals(linker);
+    ph_label_outputs(linker, j->program);
     ph_warn_of_exporter_faults(linker, j->program);
     warn_if_newer(linker, j->program, "", PH_NEWEST_OPSET);
     warn_if_newer(linker, j->program, PH_PHASOR_DOMAIN, PH_NEWEST_PHASOR_OPSET);
+    warn_if_newer(linker, j->program, PH_ML_DOMAIN, PH_NEWEST_ML_OPSET);
 }
 
 void ph_link(ph_region *region, ph_document *document, ph_registry registry,

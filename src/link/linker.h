@@ -56,6 +56,7 @@ typedef struct ph_callee {
     const ph_operator *op;
     struct ph_known_function *function;
     phasor_operator_use use;
+    PH_LIST(const struct ph_attribute_rule *) rules; /* the operator's, once a node needs them */
 } ph_callee;
 
 typedef struct ph_known_function {
@@ -121,14 +122,20 @@ void ph_check_subgraphs(ph_linker *linker, const ph_node *node);
 void ph_check_initializer(ph_linker *linker, const ph_symbol *symbol);
 void ph_report_refusals(ph_linker *linker);
 
-/* ---- attribute_kinds.c ---- */
+/* ---- attributes.c ---- */
 
-/* For a node whose attributes are all of the kinds that we have. */
-void ph_check_attribute_kinds(ph_linker *linker, const ph_node *node);
+/* The first attribute or value that the operator does not know, in words; or NULL. One of the wrong
+ * kind throws. For a node whose attributes are all of the kinds that we have. */
+const char *ph_attribute_obstacle(ph_linker *linker, const ph_node *node, ph_callee *callee);
 
 /* ---- exporters.c ---- */
 
 void ph_warn_of_exporter_faults(ph_linker *linker, const ph_program *program);
+
+/* ---- labels.c ---- */
+
+/* Gives each output that a ZipMap makes its labels. After the refusals have been reported. */
+void ph_label_outputs(ph_linker *linker, const ph_program *program);
 
 /* ---- sort.c ---- */
 

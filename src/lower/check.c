@@ -1,6 +1,16 @@
 /* Failures, and the checks that many operators share. */
 #include "lower/context.h"
 
+bool ph_is_streamed(const ph_lowering *l)
+{
+    return l->algebra.is_streamed;
+}
+
+bool ph_is_endless(const ph_lowering *l)
+{
+    return l->algebra.is_endless;
+}
+
 ph_region *ph_work(ph_lowering *l)
 {
     return l->planning->work;
@@ -47,7 +57,19 @@ int64_t ph_checked_mul(ph_lowering *l, int64_t a, int64_t b)
     return product;
 }
 
-void ph_append_dim(ph_lowering *l, ph_shape *shape, int64_t extent)
+ph_extent ph_checked_sum(ph_lowering *l, ph_extent a, ph_extent b)
+{
+    (void)ph_checked_add(l, a.example, b.example);
+    return ph_add(a, b);
+}
+
+ph_extent ph_checked_product(ph_lowering *l, ph_extent a, ph_extent b)
+{
+    (void)ph_checked_mul(l, a.example, b.example);
+    return ph_mul(a, b);
+}
+
+void ph_append_dim(ph_lowering *l, ph_extents *shape, ph_extent extent)
 {
     if (shape->rank >= PH_MAX_RANK)
         ph_throwf(l->planning->trap, PHASOR_LIMIT_EXCEEDED, "a tensor passes the rank limit of %d",
@@ -55,15 +77,16 @@ void ph_append_dim(ph_lowering *l, ph_shape *shape, int64_t extent)
     shape->dims[shape->rank++] = extent;
 }
 
-void ph_check_shape(ph_lowering *l, const ph_shape *shape)
+/* At other lengths it is binding that counts the elements. */
+void ph_check_shape(ph_lowering *l, const ph_extents *shape)
 {
-    if (ph_shape_valid(shape))
-        return;
     for (int axis = 0; axis < shape->rank; axis++)
-        PH_REQUIRE(l, shape->dims[axis] >= 0, "the shape %s has a negative dimension",
-                   ph_shape_text(shape).text);
-    ph_throwf(l->planning->trap, PHASOR_LIMIT_EXCEEDED,
-              "the shape %s passes the limit of 2^48 elements", ph_shape_text(shape).text);
+        PH_REQUIRE(l, !ph_less(shape->dims[axis], 0), "the shape %s has a negative dimension",
+                   ph_extents_text(shape).text);
+    const ph_shape example = ph_shape_at(shape, NULL);
+    if (!ph_shape_valid(&example))
+        ph_throwf(l->planning->trap, PHASOR_LIMIT_EXCEEDED,
+                  "the shape %s passes the limit of 2^48 elements", ph_extents_text(shape).text);
 }
 
 void ph_require_type(ph_lowering *l, const ph_view *x, ph_types allowed)

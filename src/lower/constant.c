@@ -3,7 +3,8 @@
 
 const ph_view *ph_borrow(ph_lowering *l, const ph_tensor *tensor, ph_hash id)
 {
-    const ph_view *view = ph_new_tensor(l, tensor->type, &tensor->shape, id);
+    const ph_extents shape = ph_extents_of(&tensor->shape);
+    const ph_view *view = ph_new_tensor(l, tensor->type, &shape, id);
     ph_buffer *buffer = view->buffer;
     if (buffer->bytes) {
         buffer->fixed = buffer->constant = true;
@@ -16,7 +17,8 @@ const ph_view *ph_borrow(ph_lowering *l, const ph_tensor *tensor, ph_hash id)
 const ph_view *ph_literal(ph_lowering *l, phasor_type type, const ph_shape *shape,
                           const void *elements)
 {
-    ph_check_shape(l, shape);
+    const ph_extents extents = ph_extents_of(shape);
+    ph_check_shape(l, &extents);
     size_t bytes = (size_t)ph_shape_count(shape) * phasor_type_size(type);
     return ph_borrow(l, &(ph_tensor){type, *shape, ph_region_copy(ph_work(l), elements, bytes)},
                      ph_hash_bytes(ph_secret_seed(), elements, bytes));
@@ -46,7 +48,7 @@ const ph_view *ph_int_scalar(ph_lowering *l, phasor_type type, int64_t value)
     return ph_literal(l, type, &(ph_shape){0}, &stored);
 }
 
-const ph_view *ph_zeros(ph_lowering *l, phasor_type type, const ph_shape *shape)
+const ph_view *ph_zeros(ph_lowering *l, phasor_type type, const ph_extents *shape)
 {
     return ph_broadcast(l, ph_scalar(l, type, 0), *shape);
 }
@@ -61,28 +63,42 @@ static phasor_status *count_up(const ph_host_call *call)
     return NULL;
 }
 
-const ph_view *ph_iota(ph_lowering *l, int64_t count)
+bool ph_is_iota(const ph_step *step)
+{
+    return step->primitive == PH_HOST &&
+           ((const ph_host_params *)step->params)->function == count_up;
+}
+
+const ph_view *ph_iota(ph_lowering *l, ph_extent count)
 {
     return ph_host(l, (ph_host_params){.name = "iota", .function = count_up},
-                   &(ph_emission){PH_OUTPUT(PHASOR_INT64, PH_SHAPE(count))})[0];
+                   &(ph_emission){PH_OUTPUT(PHASOR_INT64, PH_EXTENTS(count))})[0];
 }
 
 const ph_view *ph_kept(ph_lowering *l, const ph_view *x)
 {
     PH_REQUIRE(l, x->buffer->fixed, "a value that varies cannot be kept");
-    x->buffer->constant = true;
+    if (!x->buffer->varies)
+        x->buffer->constant = true;
     return x;
+}
+
+const void *ph_first_element(ph_lowering *l, const ph_view *x)
+{
+    return ph_constant_data(l->planning,
+                            &(ph_array){x->buffer, x->type, .offset = ph_pin(x->offset)});
 }
 
 bool ph_known_scalar(ph_lowering *l, const ph_view *x, double *value)
 {
     if (!ph_is_constant(x) || !ph_is_uniform(x))
         return false;
-    *value = ph_load_double(x->type, ph_constant_data(l->planning, x), 0);
+    *value = ph_load_double(x->type, ph_first_element(l, x), 0);
     return true;
 }
 
 const void *ph_elements(ph_lowering *l, const ph_view *x)
 {
-    return ph_constant_elements(l->planning, x);
+    const ph_array array = ph_pinned_array(x);
+    return ph_constant_elements(l->planning, &array);
 }

@@ -25,15 +25,15 @@ static ph_types operand_types(ph_map_op op)
 static const ph_view *emit_map(ph_lowering *l, ph_map_op op, phasor_type type,
                                const ph_view **inputs, int count)
 {
-    ph_shape shape = inputs[0]->shape;
+    ph_extents shape = inputs[0]->shape;
     for (int i = 1; i < count; i++)
         shape = ph_broadcast_shapes(l, &shape, &inputs[i]->shape);
     for (int i = 0; i < count; i++)
         inputs[i] = ph_broadcast(l, inputs[i], shape);
     for (int axis = 0; axis < shape.rank; axis++) {
-        bool repeats = shape.dims[axis] > 1;
+        bool repeats = ph_less(1, shape.dims[axis]);
         for (int i = 0; i < count; i++)
-            repeats &= inputs[i]->strides[axis] == 0;
+            repeats = repeats && !ph_moves_along(inputs[i], axis);
         for (int i = 0; repeats && i < count; i++)
             inputs[i] = ph_slice(l, inputs[i], axis, 0, 1, 1);
     }
@@ -82,20 +82,26 @@ const ph_view *ph_select(ph_lowering *l, const ph_view *condition, const ph_view
     return emit_map(l, PH_MAP_SELECT, a->type, (const ph_view *[]){condition, a, b}, 3);
 }
 
+const ph_view *ph_to_levels(ph_lowering *l, const ph_view *x, const ph_view *scale,
+                            const ph_view *zero, phasor_type type)
+{
+    return emit_map(l, PH_MAP_QUANTIZE, type, (const ph_view *[]){x, scale, zero}, 3);
+}
+
 const ph_view *ph_reduce(ph_lowering *l, ph_reduce_op op, const ph_view *x, uint32_t axes)
 {
     bool finds_index = op >= PH_REDUCE_ARG_FIRST_MIN;
     ph_require_type(l, x, op == PH_REDUCE_MIN || op == PH_REDUCE_MAX ? PH_ANY_TYPE : PH_NUMBERS);
-    ph_shape shape = x->shape;
+    ph_extents shape = x->shape;
     for (int axis = 0; axis < shape.rank; axis++)
         if (axes >> axis & 1)
-            shape.dims[axis] = 1;
-    if (ph_shape_equal(&shape, &x->shape)) {
+            shape.dims[axis] = ph_number(1);
+    if (ph_extents_equal(&shape, &x->shape)) {
         if (finds_index)
             return ph_zeros(l, PHASOR_INT64, &shape);
         return op == PH_REDUCE_SUM_SQUARE ? ph_binary(l, PH_MAP_MUL, x, x) : x;
     }
-    PH_REQUIRE(l, !finds_index || ph_count(x) || !ph_shape_count(&shape),
+    PH_REQUIRE(l, !finds_index || !ph_is_empty(x) || ph_has_no_elements(&shape),
                "an empty axis of shape %s has no extreme element", PH_SHAPE_OF(x));
     const ph_view *wide = ph_widen(l, x);
     ph_reduce_params params = {op};

@@ -1,14 +1,21 @@
 #include "lower/context.h"
 
-int64_t ph_strip_length(ph_lowering *l, int64_t count, double bytes_each)
+/* Planning pays for every strip, so a very long signal gets longer ones. */
+enum { MOST_STRIPS = 64, TILE = 16 };
+
+static int64_t items_in_cache(int64_t bytes_each, const void *processor)
 {
-    /* Planning pays for every strip, so a very long signal gets longer ones. */
-    enum { BYTES_PER_THREAD = 256 << 10, MOST_STRIPS = 64, TILE = 16 };
+    return ((const ph_processor *)processor)->second_cache / 2 / bytes_each + 1;
+}
+
+ph_extent ph_strip_length(ph_lowering *l, ph_extent count, ph_extent bytes_each)
+{
     /* A device would rather have a few large steps. */
-    if (l->planning->device || bytes_each == 0)
+    if (l->planning->device || ph_is_streamed(l) || ph_equal(bytes_each, 0))
         return count;
-    int64_t each_thread = (int64_t)(BYTES_PER_THREAD / bytes_each) + 1;
-    int64_t length = ph_max(each_thread * l->planning->threads, ph_ceil_div(count, MOST_STRIPS));
+    /* The same for any number of threads, since strips decide the order of sums. */
+    int64_t cached = ph_choose(bytes_each, items_in_cache, &l->planning->processor);
+    ph_extent length = ph_larger(cached, ph_div_up(count, MOST_STRIPS));
     /* Small transforms are fastest a whole tile at a time. */
-    return each_thread > TILE / 2 ? ph_round_up(length, TILE) : length;
+    return cached > TILE / 2 ? ph_mul(ph_div_up(length, TILE), TILE) : length;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "onnx/reader.h"
 
@@ -62,6 +63,26 @@ static bool is_beside_model_itself(const ph_reader *reader, const char *path)
     return is_beneath(path, model);
 }
 
+/* Hugging Face's cache has a model's folder at or below CACHE/REPOSITORY/snapshots/REVISION, and
+ * its files in CACHE/REPOSITORY/blobs or, shared between repositories, in a marked CACHE/blobs. */
+static bool is_in_blobs_of_cache(ph_reader *reader, const char *folder, const char *path)
+{
+    ph_region *scratch = &reader->scratch;
+    for (const char *at = folder; (at = strstr(at, "/snapshots/")); at++) {
+        const char *repository = ph_region_format(scratch, "%.*s", (int)(at - folder), folder);
+        const char *name = strrchr(repository, '/');
+        if (!name || !strstr(name, "--"))
+            continue;
+        const char *shared =
+            ph_region_format(scratch, "%.*s/blobs", (int)(name - repository), repository);
+        const char *marker = ph_region_format(scratch, "%s/.huggingface-shared-blobs", shared);
+        if (is_beneath(path, ph_region_format(scratch, "%s/blobs", repository)) ||
+            (is_beneath(path, shared) && access(marker, F_OK) == 0))
+            return true;
+    }
+    return false;
+}
+
 static void open_location(ph_reader *reader, const char *location)
 {
     ph_trap *trap = reader->region->trap;
@@ -77,7 +98,8 @@ static void open_location(ph_reader *reader, const char *location)
         ph_throw(trap, ph_io_error("open", location));
     if (!S_ISREG(facts.st_mode))
         ph_throwf(trap, PHASOR_INVALID_MODEL, "'%s' is not a regular file", location);
-    if (!is_beneath(path, folder) && !is_beside_model_itself(reader, path))
+    if (!is_beneath(path, folder) && !is_beside_model_itself(reader, path) &&
+        !is_in_blobs_of_cache(reader, folder, path))
         ph_throwf(trap, PHASOR_INVALID_MODEL,
                   "'%s' is a link that leads outside the model's folder", location);
     ph_source_close(&reader->external);

@@ -42,7 +42,9 @@ static const char *known_impostor(ph_source *source)
         {0, "RIFF", "a sound file"},
         {0, "<!DOCTYPE", "a web page"},
         {0, "<!doctype", "a web page"},
-        {4, "ORTM", "in ONNX Runtime's own format"},
+        {4, "ORTM",
+         "in ONNX Runtime's own format, .ort; use the .onnx file that it was made from, or save "
+         "that from ONNX Runtime under a name that ends in .onnx, at ORT_ENABLE_EXTENDED at most"},
         {4, "TFL3", "a TensorFlow Lite model"},
     };
     char head[32] = {0};

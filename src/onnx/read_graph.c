@@ -208,6 +208,11 @@ static ph_port read_port(ph_reader *reader, const PhasorOnnx__ValueInfoProto *pr
     }
     if (!type)
         return port;
+    if (port.declared.is_sequence && type->map_type && strcmp(role, "output") == 0) {
+        static const int64_t for_linking_to_find[1];
+        port.declared.labels = for_linking_to_find;
+        return port;
+    }
     const char *foreign = foreign_type(type);
     if (foreign)
         PH_APPEND(reader->region, reader->document->unsupported,

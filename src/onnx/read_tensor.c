@@ -42,9 +42,9 @@ static void *read_typed(ph_reader *reader, const tensor_proto *proto, const char
                         const ph_tensor *tensor)
 {
     typed_field field = typed_field_for(proto, tensor->type);
-    check_length(reader, name, tensor, field.count, (size_t)ph_shape_count(&tensor->shape),
-                 "elements");
-    size_t size = field.count * phasor_type_size(tensor->type);
+    size_t size = ph_stored_bytes(tensor);
+    check_length(reader, name, tensor, field.count, size / phasor_type_size(tensor->type),
+                 ph_type_in(tensor->type, PH_NIBBLES) ? "bytes" : "elements");
     void *data = ph_region_alloc_data(reader->region, size);
     if (field.type == tensor->type && size)
         return memcpy(data, field.values, size);
@@ -57,7 +57,7 @@ static void *read_typed(ph_reader *reader, const tensor_proto *proto, const char
 static void *read_data(ph_reader *reader, const tensor_proto *proto, const char *name,
                        const ph_tensor *tensor)
 {
-    size_t size = (size_t)ph_shape_count(&tensor->shape) * phasor_type_size(tensor->type);
+    size_t size = ph_stored_bytes(tensor);
     if (proto->data_location == PHASOR_ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
         return ph_read_external(reader, proto, name, size);
     ph_byte_range range = {0};

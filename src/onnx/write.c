@@ -40,7 +40,7 @@ static PhasorOnnx__TensorProto *write_tensor(ph_region *region, const char *name
     proto->dims = (int64_t *)tensor->shape.dims;
     proto->has_data_type = proto->has_raw_data = true;
     proto->data_type = (int32_t)tensor->type;
-    proto->raw_data.len = (size_t)ph_shape_count(&tensor->shape) * phasor_type_size(tensor->type);
+    proto->raw_data.len = ph_stored_bytes(tensor);
     proto->raw_data.data = (uint8_t *)tensor->data;
     return proto;
 }

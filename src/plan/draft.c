@@ -14,14 +14,13 @@ ph_residence *ph_residence_of(ph_draft *draft, ph_buffer *buffer)
     return buffer->residence;
 }
 
-bool ph_is_live(const ph_step *step)
+ph_buffer *ph_outermost(ph_buffer *buffer, ph_extent *offset)
 {
-    for (int i = 0; i < step->output_count; i++) {
-        const ph_residence *residence = ph_step_output(step, i)->buffer->residence;
-        if (residence && residence->uses > 0)
-            return true;
-    }
-    return false;
+    ph_buffer *outer = buffer;
+    *offset = ph_number(0);
+    for (; outer->residence->host; outer = outer->residence->host)
+        *offset = ph_add(*offset, outer->residence->offset);
+    return outer;
 }
 
 static void push_inputs(ph_draft *draft, const ph_step *step)
@@ -69,6 +68,8 @@ static void count_uses(ph_draft *draft, int change)
         ph_step *producer = buffer->constant ? NULL : buffer->producer;
         bool was_live = producer && ph_is_live(producer);
         ph_residence_of(draft, buffer)->uses += change;
+        if (producer)
+            producer->uses += change;
         if (!producer || ph_is_live(producer) == was_live)
             continue;
         push_inputs(draft, producer);
@@ -91,15 +92,16 @@ const ph_view *ph_draft_new_copy(ph_draft *draft, const ph_view *view, ph_hash i
     return operands[1];
 }
 
-void ph_draft_export(ph_draft *draft, const ph_view *view, size_t crossing, ph_side side)
+void ph_draft_export(ph_draft *draft, const ph_view *view, size_t crossing, ph_side side,
+                     unsigned needs)
 {
-    if (ph_count(view) == 0)
+    if (ph_is_empty(view))
         return;
     ph_lowering *l = &draft->lowering;
     ph_buffer *buffer =
         ph_draft_new_copy(draft, view, ph_hash_pair((ph_hash){0}, crossing, 1))->buffer;
     *ph_residence_of(draft, buffer) =
-        (ph_residence){.home = PH_HOME_EXPORT, .crossing = crossing, .side = side};
+        (ph_residence){.home = PH_HOME_EXPORT, .crossing = crossing, .needs = needs, .side = side};
     PH_APPEND(ph_work(l), draft->exports, buffer);
     PH_APPEND(ph_work(l), draft->stack, buffer);
     count_uses(draft, 1);
@@ -113,6 +115,9 @@ void ph_draft_replace(ph_draft *draft, ph_step *step, const ph_emission *emissio
     step->primitive = emission->primitive;
     step->params = ph_region_copy(work_of(draft), emission->params, emission->params_size);
     step->params_size = emission->params_size;
+    step->extents = ph_region_copy(work_of(draft), emission->extents,
+                                   emission->extent_count * sizeof(ph_extent));
+    step->extent_count = emission->extent_count;
     step->input_count = emission->input_count;
     step->rewrites |= draft->lowering.rewrites;
     step->operands = ph_region_alloc(work_of(draft), (size_t)count * sizeof(void *));
@@ -140,10 +145,14 @@ void ph_draft_set_input(ph_draft *draft, ph_step *step, int index, const ph_view
     count_uses(draft, -1);
 }
 
-/* Where a step keeps its mark. */
-static unsigned *visit_of(ph_draft *draft, const ph_step *step)
+static void push_unlisted_inputs(ph_draft *draft, const ph_step *step)
 {
-    return &ph_residence_of(draft, ph_step_output(step, 0)->buffer)->visit;
+    for (int i = step->input_count - 1; i >= 0; i--) {
+        ph_buffer *buffer = step->operands[i] ? step->operands[i]->buffer : NULL;
+        if (buffer && !buffer->constant && buffer->producer &&
+            buffer->producer->visit != draft->visit)
+            PH_APPEND(work_of(draft), draft->stack, buffer);
+    }
 }
 
 /* Appends the steps behind the buffers on the stack, producers first. */
@@ -153,14 +162,13 @@ static void list_stack(ph_draft *draft)
     while (draft->stack.count) {
         const ph_buffer *top = draft->stack.items[draft->stack.count - 1];
         ph_step *step = top->constant ? NULL : top->producer;
-        unsigned *visit = step ? visit_of(draft, step) : NULL;
-        if (visit && *visit < opened) {
-            *visit = opened;
-            push_inputs(draft, step);
+        if (step && step->visit < opened) {
+            step->visit = opened;
+            push_unlisted_inputs(draft, step);
             continue;
         }
-        if (visit && *visit == opened) {
-            *visit = listed;
+        if (step && step->visit == opened) {
+            step->visit = listed;
             PH_APPEND(work_of(draft), draft->steps, step);
         }
         draft->stack.count--;

@@ -1,70 +1,91 @@
 #include "plan/planner.h"
 
-#include "plan/compile.h"
-#include "plan/trace.h"
+#include "plan/bind/compile.h"
+#include "plan/rewrite/rewrite.h"
+#include "plan/trace/trace.h"
 
-/* Audio comes in every length, so only this many segments are kept for a site. */
-enum { SHELF_SIZE = 16 };
+/* A search tries every segment of its site, so there are no more than this. */
+enum { SHELF_SIZE = 32 };
 
 typedef struct ph_shelf {
-    ph_segment *segments[SHELF_SIZE]; /* NULL past the last */
+    struct ph_shelf *older;
+    int count;
+    ph_segment *segments[SHELF_SIZE];
     uint64_t last_used[SHELF_SIZE];
 } shelf;
 
 void ph_planner_init(ph_planner *planner, ph_region *region, const ph_program *program)
 {
     ph_script_build(&planner->script, region, program);
-    planner->store.heap = planner->heap;
+    ph_heap_init_child(&planner->cache, planner->heap);
+    ph_heap_init_child(&planner->packed, planner->heap);
+    planner->store.heap = &planner->packed;
+    planner->store.table_heap = &planner->cache;
     planner->shelves = ph_region_alloc(region, planner->script.sites.count * sizeof(void *));
 }
 
 void ph_planner_release(ph_planner *planner)
 {
-    if (!planner->shelves)
-        return;
-    for (size_t site = 0; site < planner->script.sites.count; site++) {
-        shelf *kept = planner->shelves[site];
-        for (int i = 0; kept && i < SHELF_SIZE && kept->segments[i]; i++)
-            ph_segment_release(kept->segments[i], &planner->store);
+    for (shelf *kept; (kept = planner->newest_shelf);) {
+        planner->newest_shelf = kept->older;
+        for (int i = 0; i < kept->count; i++)
+            ph_planner_let_go(planner, kept->segments[i]);
         ph_free(planner->heap, kept);
     }
 }
 
-static phasor_status *bind_imports(const ph_segment *segment, const ph_request *request)
+void ph_planner_let_go(ph_planner *planner, ph_segment *segment)
 {
-    PH_TRY(ph_block_reserve(request->memory, request->heap, segment->memory_bytes, 0));
-    ph_segment_bind_imports(segment, request->slots->data, request->memory->data);
-    return NULL;
+    if (--segment->holders > 0)
+        return;
+    ph_store_release(&planner->store, &segment->holdings);
+    ph_region_release(&segment->memory);
 }
 
-phasor_status *ph_try_segment(const ph_segment *segment, const ph_request *request, bool *fits)
+ph_planning ph_planning_of(ph_planner *planner, ph_trap *trap, const ph_stop *stop)
 {
-    *fits = false;
-    if (segment->start != request->site || !ph_hash_equal(segment->overrides, request->overrides) ||
-        !ph_segment_fits_shapes(segment, request->slots->data))
-        return NULL;
-    PH_TRY(bind_imports(segment, request));
-    *fits = ph_guards_hold(segment, request->memory->data, request->measured, request->stop);
-    return *fits ? NULL : ph_check_stop(request->stop);
+    return (ph_planning){planner->provider,
+                         planner->processor,
+                         ph_pool_threads(planner->pool),
+                         planner->flags,
+                         trap,
+                         .store = &planner->store,
+                         .stop = stop,
+                         .device = planner->device};
 }
+
+/* ---- Making a segment ---- */
 
 typedef struct making {
+    ph_planner *planner;
     ph_planning planning;
-    ph_script *script;
     const ph_request *request;
     ph_segment segment;
     ph_draft *draft;
     ph_segment *made;
 } making;
 
+uint64_t ph_allowed_rewrites(const ph_planner *planner)
+{
+    const uint64_t all = ph_rewrite_bit(PH_REWRITE_COUNT) - 1;
+    return (planner->flags & PHASOR_NO_OPTIMIZE ? ph_rewrite_bit(PH_REWRITE_PHASE) : all) &
+           ~planner->disabled_rewrites;
+}
+
 static void make(void *argument)
 {
     making *work = argument;
+    ph_script *script = &work->planner->script;
     ph_segment *place = PH_NEW(&work->segment.memory, ph_segment);
-    ph_trace(&work->draft, &work->planning, work->script, work->request->slots->data,
+    ph_trace(&work->draft, &work->planning, script, work->request->slots->data, NULL,
              &work->segment);
+    work->draft->allowed_rewrites = ph_allowed_rewrites(work->planner);
+    ph_rewrite_draft(work->draft);
+    ph_write_in_place(work->draft);
     ph_compile(work->draft, &work->segment);
+    ph_find_takeovers(script, &work->segment);
     *place = work->segment;
+    place->holdings.memory = NULL;
     work->made = place;
 }
 
@@ -72,30 +93,35 @@ static phasor_status *plan_segment(ph_planner *planner, const ph_request *reques
                                    ph_segment **segment)
 {
     ph_trap trap = {0};
-    ph_region scratch = {.heap = planner->heap, .trap = &trap};
-    ph_holdings passing = {0};
-    making work = {
-        .planning = {planner->provider, planner->isa, ph_pool_threads(planner->pool),
-                     planner->flags, &trap, &work.segment.memory, &scratch, &planner->store,
-                     &work.segment.holdings, &passing, request->stop, planner->device},
-        .script = &planner->script,
-        .request = request,
-        .segment = {.start = request->site,
-                    .overrides = request->overrides,
-                    .serial = planner->segments_made++,
-                    .holders = 1,
-                    .memory = scratch},
-    };
+    ph_region scratch = {.heap = planner->heap, .trap = &trap}, passing = scratch;
+    making work = {planner, ph_planning_of(planner, &trap, request->stop), request,
+                   .segment = {.start = request->site,
+                               .overrides = request->overrides,
+                               .serial = planner->segments_made++,
+                               .holders = 1,
+                               .holdings.memory = &work.segment.memory,
+                               .memory = {.heap = &planner->cache, .trap = &trap}}};
+    ph_holdings passing_holdings = {.memory = &passing};
+    work.planning.plan = &work.segment.memory;
+    work.planning.work = &scratch;
+    work.planning.passing = &passing;
+    work.planning.holdings = &work.segment.holdings;
+    work.planning.passing_holdings = &passing_holdings;
+    ph_float_mode runs = ph_keep_denormals();
     phasor_status *status = ph_catch(&trap, make, &work);
+    ph_float_mode_set(runs);
     if (status && work.draft && work.draft->lowering.node)
         status = ph_error_prefix(status, "%s", ph_node_text(work.draft->lowering.node).text);
     if (status)
-        ph_segment_release(&work.segment, &planner->store);
-    ph_store_release(&planner->store, &passing);
+        ph_planner_let_go(planner, &work.segment);
+    ph_store_release(&planner->store, &passing_holdings);
+    ph_region_release(&passing);
     ph_region_release(&scratch);
     *segment = work.made;
     return status;
 }
+
+/* ---- The shelves ---- */
 
 static phasor_status *reserve_slots(const ph_planner *planner, const ph_request *request)
 {
@@ -107,14 +133,13 @@ static phasor_status *find(ph_planner *planner, const ph_request *request, ph_se
 {
     shelf *kept = planner->shelves[request->site];
     PH_TRY(reserve_slots(planner, request));
-    for (int i = 0; kept && i < SHELF_SIZE && kept->segments[i]; i++) {
-        bool fits;
-        PH_TRY(ph_try_segment(kept->segments[i], request, &fits));
-        if (fits) {
+    for (int i = 0; kept && i < kept->count && !*found; i++) {
+        ph_fit fit;
+        PH_TRY(ph_try_segment(kept->segments[i], request, NULL, &fit));
+        if (fit != PH_MISFIT) {
             kept->last_used[i] = ++planner->clock;
             *found = kept->segments[i];
             (*found)->holders++;
-            break;
         }
     }
     return NULL;
@@ -123,28 +148,33 @@ static phasor_status *find(ph_planner *planner, const ph_request *request, ph_se
 /* With the lock held. The shelf takes over *segment, and leaves there the one that made way. */
 static phasor_status *shelve(ph_planner *planner, const ph_request *request, ph_segment **segment)
 {
-    PH_TRY(bind_imports(*segment, request));
     shelf *kept = planner->shelves[request->site];
     if (!kept && !(kept = ph_alloc_zeroed(planner->heap, sizeof *kept)))
         return ph_out_of_memory(planner->heap, sizeof *kept);
-    int stalest = 0;
-    for (int i = 1; i < SHELF_SIZE; i++)
-        stalest = kept->last_used[i] < kept->last_used[stalest] ? i : stalest;
-    ph_segment *evicted = kept->segments[stalest];
+    const bool is_full = kept->count == SHELF_SIZE;
+    int place = is_full ? 0 : kept->count;
+    for (int i = 1; is_full && i < SHELF_SIZE; i++)
+        place = kept->last_used[i] < kept->last_used[place] ? i : place;
+    ph_segment *evicted = is_full ? kept->segments[place] : NULL;
+    if (!planner->shelves[request->site])
+        kept->older = planner->newest_shelf;
     ph_publish();
-    planner->shelves[request->site] = kept;
-    kept->segments[stalest] = *segment;
-    kept->last_used[stalest] = ++planner->clock;
+    kept->segments[place] = *segment;
+    kept->last_used[place] = ++planner->clock;
+    ph_publish();
+    kept->count += !is_full;
+    if (!planner->shelves[request->site])
+        planner->shelves[request->site] = planner->newest_shelf = kept;
     *segment = evicted;
     return NULL;
 }
 
-phasor_status *ph_planner_acquire(ph_planner *planner, const ph_request *request,
+phasor_status *ph_planner_acquire(ph_planner *planner, const ph_request *request, bool anew,
                                   ph_segment **segment)
 {
     *segment = NULL;
     ph_lock_take(&planner->lock);
-    phasor_status *status = find(planner, request, segment);
+    phasor_status *status = anew ? NULL : find(planner, request, segment);
     ph_lock_give(&planner->lock);
     if (status || *segment)
         return status;
@@ -153,7 +183,8 @@ phasor_status *ph_planner_acquire(ph_planner *planner, const ph_request *request
     PH_TRY(plan_segment(planner, request, &made));
     ph_segment *spare = made;
     ph_lock_take(&planner->lock);
-    status = find(planner, request, segment); /* another session may have been quicker */
+    /* Another session may have been quicker. */
+    status = anew ? reserve_slots(planner, request) : find(planner, request, segment);
     if (!status && !*segment && !(status = shelve(planner, request, &spare))) {
         made->holders++;
         *segment = made;
@@ -165,7 +196,62 @@ phasor_status *ph_planner_acquire(ph_planner *planner, const ph_request *request
     return status;
 }
 
-void ph_planner_let_go(ph_planner *planner, ph_segment *segment)
+size_t ph_planner_budget(const ph_planner *planner)
 {
-    ph_segment_release(segment, &planner->store);
+    const size_t usual = 32 << 20;
+    const size_t share =
+        ph_heap_limit(planner->heap, ph_size_mul(atomic_load(&planner->cache.used), 4)) / 4;
+    return share < usual ? share : usual;
+}
+
+/* The middle of the span of ages of the segments that no session holds. */
+static uint64_t middle_age(const ph_planner *planner)
+{
+    uint64_t oldest = UINT64_MAX, newest = 0;
+    for (const shelf *kept = planner->newest_shelf; kept; kept = kept->older) {
+        for (int i = 0; i < kept->count; i++) {
+            const uint64_t used = kept->last_used[i];
+            if (kept->segments[i]->holders > 1)
+                continue;
+            oldest = used < oldest ? used : oldest;
+            newest = used > newest ? used : newest;
+        }
+    }
+    return oldest / 2 + newest / 2 + 1;
+}
+
+/* With the lock held, under which alone a segment gains holders. Takes off the shelves those that
+ * no session holds, and that were last used by then. */
+static ph_segment *take_stale(ph_planner *planner, uint64_t used_by)
+{
+    ph_segment *taken = NULL;
+    for (shelf *kept = planner->newest_shelf; kept; kept = kept->older) {
+        for (int i = 0; i < kept->count; i++) {
+            ph_segment *segment = kept->segments[i];
+            if (segment->holders > 1 || kept->last_used[i] > used_by)
+                continue;
+            kept->count--;
+            ph_publish();
+            kept->segments[i] = kept->segments[kept->count];
+            kept->last_used[i--] = kept->last_used[kept->count];
+            segment->next_evicted = taken;
+            taken = segment;
+        }
+    }
+    return taken;
+}
+
+void ph_planner_evict(ph_planner *planner, size_t bytes)
+{
+    while (atomic_load(&planner->cache.used) > bytes) {
+        ph_lock_take(&planner->lock);
+        ph_segment *taken = take_stale(planner, bytes ? middle_age(planner) : UINT64_MAX);
+        ph_lock_give(&planner->lock);
+        if (!taken)
+            return;
+        for (ph_segment *next; taken; taken = next) {
+            next = taken->next_evicted;
+            ph_planner_let_go(planner, taken);
+        }
+    }
 }

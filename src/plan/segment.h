@@ -1,95 +1,145 @@
-/* A segment is a straight run of kernels from one site to another, for the shapes and values that
- * it was planned with. It is immutable, and shared by a model's sessions. */
+/* A segment is a straight run of steps from one site to another, for all lengths that pass its
+ * guards. It is immutable, and shared by a model's sessions. Its extents are its sheet's. */
 #ifndef PH_PLAN_SEGMENT_H
 #define PH_PLAN_SEGMENT_H
 
-#include "kernel/provider.h"
 #include "lower/lower.h"
 #include "plan/slot.h"
 
-/* An operand is an offset from a base, so new caller buffers or a grown arena change no plan.
- * After these two bases comes one for each import, and then one for each export. */
-enum { PH_BASE_ABSOLUTE, PH_BASE_ARENA, PH_FIRST_CROSSING_BASE };
+/* ---- What enters and leaves ---- */
 
-typedef struct ph_address {
-    size_t base;
-    uintptr_t offset;
-} ph_address;
+typedef enum ph_part {
+    PH_WHOLE_SLOT,
+    PH_ITEM,       /* of a sequence; a negative one counts from the end */
+    PH_PICKED_ITEM /* `item` is the import that holds its position */
+} ph_part;
 
-static inline void *ph_resolve(const uintptr_t *bases, ph_address address)
-{
-    return (void *)(bases[address.base] + address.offset); /* NOLINT(performance-no-int-to-ptr) */
-}
-
-enum { PH_WHOLE_SLOT = -1 };
-
-/* What a segment finds in a slot or leaves there. A sequence's items follow it. */
+/* What a segment finds in a slot or leaves there. */
 typedef struct ph_crossing {
-    int32_t slot, item;
-    bool is_sequence, is_known;
-    phasor_type type;
-    size_t count;
-    ph_shape shape;
+    int32_t slot;
+    ph_part part;
+    int64_t item;
+    bool is_sequence;
+    phasor_type type, half;
+    int outer_axis; /* as in ph_slot */
+    /* An import's are numbers and symbols. A sequence has its length here, if that matters. */
+    ph_extents shape;
+
+    /* The rest is for exports. */
     const char *name;
+    ph_hints hints;
+    bool grows;      /* no step writes its start, which is the whole of import `start` */
+    bool takes_over; /* and nothing needs that import afterwards */
+    size_t start;
 } ph_crossing;
 
-/* Values that planning consulted: the bytes at the address, or else what a measure made of its
- * inputs. The segment fits a run only if they are the same. */
+/* A tensor that a guard reads: a constant, or else part of an import. */
+typedef struct ph_source {
+    ph_tensor tensor;
+    bool is_imported, is_whole; /* a whole one has the import's shape */
+    size_t import, offset;
+} ph_source;
+
+/* Values that tracing consulted: the bytes of a source, or else what a measure made of several. */
 typedef struct ph_guard {
-    const void *expected;
-    size_t bytes;
-    const ph_address *addresses;
+    const ph_source *sources;
+    const void *bytes;
     ph_measure measure;
-    const ph_tensor *measured; /* types and shapes */
+    ph_extent *results; /* numbers and symbols */
 } ph_guard;
 
-typedef struct ph_call {
-    ph_kernel_fn *run;
-    const void *state;
-    const ph_address *addresses;
-    int operand_count;
-} ph_call;
+/* ---- Memory ---- */
+
+typedef enum ph_arena {
+    PH_ARENA_RUN,
+    PH_ARENA_DEVICE,
+    PH_ARENA_SETTLED, /* lasts until the lengths change */
+    PH_ARENA_COUNT
+} ph_arena;
+
+/* A place for one tensor, and for those that are written over it. */
+typedef struct ph_lot {
+    ph_arena arena;
+    ph_extent bytes;
+} ph_lot;
+
+typedef struct ph_stacking {
+    int32_t lower, upper; /* lots that are in use at one time */
+} ph_stacking;
+
+typedef struct ph_layout {
+    PH_LIST(ph_lot) lots;
+    PH_LIST(ph_stacking) stackings; /* those under a lot come before those on it */
+} ph_layout;
+
+/* ---- Steps ---- */
+
+typedef enum ph_whereabouts { PH_NOWHERE, PH_AT_ADDRESS, PH_IN_LOT, PH_IN_CROSSING } ph_whereabouts;
+
+/* A constant that its kernel packed is nowhere. */
+typedef struct ph_location {
+    ph_whereabouts kind;
+    uintptr_t at;     /* the address, the lot, or the crossing, counting the imports first */
+    ph_extent offset; /* in bytes */
+} ph_location;
 
 /* For messages and profiles. */
-typedef struct ph_call_note {
-    const char *kernel;
+typedef struct ph_note {
     const ph_node *node;
     uint64_t rewrites;
-    int input_count;
+    int input_count, operand_count;
     bool is_on_device;
-    const int64_t *operands; /* for each: its type, its rank and its dimensions */
-} ph_call_note;
+    ph_extent *operands; /* for each: its type, its rank and its dimensions */
+} ph_note;
+
+typedef struct ph_planned_step {
+    const ph_step *varying; /* NULL if `kernel` serves every length */
+    ph_kernel kernel;
+    /* What the plan counts on from the kernel: a bit for each operand that it takes with strides,
+     * and for each input that it writes over. */
+    uint32_t strided_operands, overwritten_inputs;
+    bool keeps_denormals;
+    ph_location *locations;
+} ph_planned_step;
 
 typedef struct ph_segment {
-    int32_t start, end; /* sites */
-    bool is_cut;        /* it stops short of `end`, rather than preparing that loop or finish */
-    ph_hash overrides;  /* which defaults the session had replaced */
+    int32_t start, end;  /* sites */
+    bool is_cut;         /* it stops short of `end`, rather than preparing that loop or finish */
+    int32_t straightens; /* if not 0, a slot whose axes the next segment needs in their order */
+    ph_hash overrides;   /* which defaults the session had replaced */
     PH_LIST(ph_crossing) imports, exports;
     PH_LIST(ph_guard) guards;
-    ph_call *calls;
-    ph_call_note *notes;
-    size_t call_count;
+    ph_sheet sheet;
 
-    /* Working memory: the bases, a call's operands, then the tensors, then the kernels' scratch. */
-    size_t operands_offset, arena_offset, scratch_offset, memory_bytes;
-    size_t device_arena_bytes;
+    size_t step_count;
+    size_t settling_count; /* the first steps read only constants and lengths */
+    ph_note *notes;
+    /* Either the one binding that it needs, or what each session makes its own from. */
+    const struct ph_binding *binding;
+    ph_planned_step *steps;
+    ph_layout layout;
+    size_t binding_bytes;
 
     uint64_t serial;
     atomic_size_t holders;
+    struct ph_segment *next_evicted; /* once nothing holds it */
     ph_holdings holdings;
     ph_region memory; /* holds this struct too */
 } ph_segment;
 
-/* Whether the slots hold what the segment was planned for, as far as shapes tell. */
-bool ph_segment_fits_shapes(const ph_segment *segment, const ph_slot *slots);
-/* Finds the imports, for a segment that fits the shapes. */
-void ph_segment_bind_imports(const ph_segment *segment, const ph_slot *slots, void *memory);
-phasor_status *ph_segment_bind_exports(const ph_segment *segment, ph_slot *slots, ph_heap *heap,
-                                       void *memory);
-/* Calls from `first` up to `last`, with everything bound. */
-phasor_status *ph_segment_run(const ph_segment *segment, size_t first, size_t last, void *memory,
-                              ph_run run);
-
-void ph_segment_release(ph_segment *segment, ph_store *store);
+/* NULL for an item that is not there. */
+static inline ph_slot *ph_crossed_slot(const ph_segment *segment, const ph_crossing *crossing,
+                                       ph_slot *slots)
+{
+    ph_slot *slot = &slots[crossing->slot];
+    if (crossing->part == PH_WHOLE_SLOT)
+        return slot;
+    int64_t item = crossing->item;
+    if (crossing->part == PH_PICKED_ITEM) {
+        const ph_tensor *position = &slots[segment->imports.items[item].slot].tensor;
+        item = ph_load_int(position->type, position->data, 0);
+    }
+    return ph_slot_item(slot, item);
+}
 
 #endif

@@ -1,17 +1,17 @@
 #include "providers/bands.h"
 
-const ph_fft_bank *ph_find_bands(ph_planning *planning, ph_region *memory, const ph_view *view)
+#include "kernel/filter.h"
+
+const ph_fft_bank *ph_find_bands(ph_planning *planning, ph_region *memory, const ph_array *view)
 {
     phasor_type type = view->type;
-    int64_t bins = ph_dim(view, 0), count = ph_dim(view, 1), total = 0;
+    int64_t bins = ph_array_dim(view, 0), count = ph_array_dim(view, 1), total = 0;
     const void *matrix = ph_constant_elements(planning, view);
     ph_fft_band *bands = PH_NEW_ARRAY(memory, ph_fft_band, (size_t)count);
     for (int64_t b = 0; b < count; b++) {
         int64_t first = 0, end = bins;
-        while (first < end && ph_load_double(type, matrix, first * count + b) == 0)
-            first++;
-        while (first < end && ph_load_double(type, matrix, (end - 1) * count + b) == 0)
-            end--;
+        ph_trim_zeros(type, (const char *)matrix + (size_t)b * phasor_type_size(type), count,
+                      &first, &end);
         bands[b] = (ph_fft_band){first, end - first};
         total += end - first;
     }

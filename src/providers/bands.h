@@ -6,6 +6,6 @@
 #include "kernel/provider.h"
 
 /* Keeps each column of a constant matrix from its first weight that is not zero to its last. */
-const ph_fft_bank *ph_find_bands(ph_planning *planning, ph_region *memory, const ph_view *view);
+const ph_fft_bank *ph_find_bands(ph_planning *planning, ph_region *memory, const ph_array *view);
 
 #endif

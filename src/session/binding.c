@@ -75,6 +75,9 @@ phasor_status *ph_check_tensor(const phasor_port *port, phasor_type type,
     if (!ph_shape_valid(&tensor->shape))
         return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' has the impossible shape %s", name,
                         ph_shape_text(&tensor->shape).text);
+    /* Callers often wrap a scalar in an array. The model still sees the rank that it declares. */
+    if (!port->is_sequence && port->rank == 0 && ph_shape_count(&tensor->shape) == 1)
+        tensor->shape = (ph_shape){0};
     /* A sequence's items may differ from the one shape that it can declare. */
     if (!port->is_sequence && !ph_port_takes_shape(port, &tensor->shape))
         return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' has shape %s, but the model takes %s",
@@ -91,6 +94,7 @@ static void bind(ph_slot *slot, const ph_tensor *tensor)
     slot->is_sequence = false;
     slot->tensor = *tensor;
     slot->bound = tensor->data;
+    slot->lies_in = 0;
 }
 
 static void note_overrides(phasor_session *session)
@@ -123,6 +127,7 @@ phasor_status *phasor_session_set_input(phasor_session *session, const char *nam
     if (tensor)
         PH_TRY(ph_check_tensor(&port->declared, port->declared.type, tensor, &checked));
     bind(&ph_input_slots(session)[index], &checked);
+    session->machine.pieces.is_open = false;
     if (session->model->program.values[port->id].overridable || session->machine.queue)
         note_overrides(session);
     return NULL;
@@ -143,6 +148,7 @@ phasor_status *phasor_session_set_input_sequence(phasor_session *session, const 
     for (size_t i = 0; i < count; i++)
         PH_TRY(ph_error_prefix(ph_check_tensor(port, type, &tensors[i], &checked), "item %zu", i));
     ph_slot *slot = &ph_input_slots(session)[index];
+    session->machine.pieces.is_open = false;
     PH_TRY(ph_slot_hold_sequence(slot, &session->heap, type, count));
     for (size_t i = 0; i < count; i++) {
         PH_TRY(ph_check_tensor(port, type, &tensors[i], &checked));
@@ -173,26 +179,28 @@ static bool overlaps(const ph_block *block, const void *data, size_t bytes)
                           : block->capacity && start - other < bytes;
 }
 
-static bool lies_in_an_output(const phasor_session *session, const void *data, size_t bytes)
+static bool lies_in(const ph_slot *output, const void *data, size_t bytes)
 {
-    const ph_slot *outputs = ph_output_slots(session);
-    for (size_t i = 0; i < ph_session_graph(session)->outputs.count; i++) {
-        if (overlaps(&outputs[i].lent, data, bytes) || overlaps(&outputs[i].memory, data, bytes))
+    for (size_t item = 0; item < output->count; item++)
+        if (overlaps(&ph_slot_items(output)[item].memory, data, bytes))
             return true;
-        for (size_t item = 0; item < outputs[i].count; item++)
-            if (overlaps(&ph_slot_items(&outputs[i])[item].memory, data, bytes))
-                return true;
-    }
-    return false;
+    return overlaps(&output->lent, data, bytes) || overlaps(&output->memory, data, bytes);
 }
 
-static phasor_status *shield(phasor_session *session, ph_slot *input)
+/* A whole input that starts one output is left to the machine, which may only add to it. */
+static phasor_status *shield(phasor_session *session, ph_slot *input, bool is_item)
 {
-    size_t bytes = ph_tensor_bytes(&input->tensor);
+    const size_t bytes = ph_tensor_bytes(&input->tensor);
     input->tensor.data = input->bound;
-    if (bytes && lies_in_an_output(session, input->bound, bytes)) {
-        PH_TRY(ph_block_reserve(&input->memory, &session->heap, bytes, 0));
-        input->tensor.data = memcpy(input->memory.data, input->bound, bytes);
+    input->lies_in = 0;
+    for (size_t i = 0; bytes && i < ph_session_graph(session)->outputs.count; i++) {
+        const ph_slot *output = &ph_output_slots(session)[i];
+        if (!lies_in(output, input->bound, bytes))
+            continue;
+        if (is_item || input->lies_in ||
+            input->bound != (output->lent.data ? output->lent : output->memory).data)
+            return ph_slot_shield(input, &session->heap);
+        input->lies_in = (int32_t)(output - ph_input_slots(session));
     }
     return NULL;
 }
@@ -205,9 +213,9 @@ phasor_status *ph_ready_inputs(phasor_session *session)
         ph_slot *slot = &ph_input_slots(session)[i];
         if (slot->is_sequence)
             for (size_t item = 0; item < slot->count; item++)
-                PH_TRY(shield(session, &ph_slot_items(slot)[item]));
+                PH_TRY(shield(session, &ph_slot_items(slot)[item], true));
         else if (ph_slot_is_set(slot))
-            PH_TRY(shield(session, slot));
+            PH_TRY(shield(session, slot, false));
         else if (!session->model->program.values[port->id].overridable)
             return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' is not set", port->declared.name);
     }

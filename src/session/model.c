@@ -8,6 +8,7 @@
 #include "graph/fingerprint.h"
 #include "onnx/read.h"
 #include "ops/ops.h"
+#include "plan/rewrite/rewrite.h"
 #include "providers/cpu/cpu.h"
 #include "session/device.h"
 
@@ -46,7 +47,7 @@ static size_t weight_bytes(const ph_graph *graph)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < graph->initializers.count; i++)
-        bytes += ph_tensor_bytes(&graph->initializers.items[i].tensor);
+        bytes += ph_stored_bytes(&graph->initializers.items[i].tensor);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const ph_node *node = &graph->nodes.items[i];
         for (int a = 0; a < node->attribute_count; a++)
@@ -71,7 +72,7 @@ static void describe(phasor_model *model)
         .ir_version = document->ir_version,
         .producer = ph_region_format(&model->region, "%s%s%s", name ? name : "",
                                      version && *version ? " " : "", version ? version : ""),
-        .isa = ph_isa_name(model->planner.isa),
+        .isa = ph_processor_name(&model->planner.processor),
         .node_count = model->program.node_count,
         .weight_bytes = weight_bytes(graph),
         .metadata = document->metadata.items,
@@ -115,7 +116,9 @@ static void load(void *argument)
     const phasor_options *options = work->options;
     phasor_model *model = work->model;
     ph_region *region = &model->region;
-    ph_throw_if(region->trap, ph_isa_choose(options->isa, &model->planner.isa));
+    ph_throw_if(region->trap, ph_processor_choose(options->isa, &model->planner.processor));
+    ph_throw_if(region->trap,
+                ph_rewrites_named(options->disabled_rewrites, &model->planner.disabled_rewrites));
     model->planner.device = ph_open_device(region, options);
     model->document = work->read(region, options, work->source);
     model->fingerprint = ph_fingerprint(model->document);
@@ -127,6 +130,7 @@ static void load(void *argument)
     if (model->info.unsupported_count && options->flags & PHASOR_INSPECT_ONLY)
         return;
     ph_throw_if(region->trap, ph_model_refusal(model));
+    model->planner.weight_bytes = model->info.weight_bytes;
     ph_planner_init(&model->planner, region, &model->program);
     ph_throw_if(region->trap, ph_pool_create(&model->heap, options->threads, &model->planner.pool));
 }

@@ -9,6 +9,7 @@ typedef PH_LIST(const ph_port *) ph_port_list;
 struct phasor_model {
     ph_heap heap;
     atomic_size_t holders; /* the caller, and each session */
+    atomic_size_t session_count;
     ph_region region;
     ph_document *document;
     ph_program program;

@@ -1,7 +1,7 @@
 #ifndef PH_SESSION_SESSION_H
 #define PH_SESSION_SESSION_H
 
-#include "plan/machine.h"
+#include "plan/run/machine.h"
 #include "session/model.h"
 
 struct phasor_session {
@@ -36,6 +36,9 @@ phasor_status *ph_find_port(const phasor_session *session, ph_port_kind which, c
 /* That `given` suits an input port, and has `type` unless that is undefined. */
 phasor_status *ph_check_tensor(const phasor_port *port, phasor_type type,
                                const phasor_tensor *given, ph_tensor *tensor);
+
+/* Starts the timeout, and sets the mode that kernels want. Gives the mode to go back to. */
+ph_float_mode ph_enter_run(phasor_session *session);
 
 /* Before a run: checks that the inputs are there, and copies those that it would overwrite. */
 phasor_status *ph_ready_inputs(phasor_session *session);

@@ -2,25 +2,49 @@
 #ifndef PH_SIMD_INTEGER_H
 #define PH_SIMD_INTEGER_H
 
-#include "simd/vector.h"
+#include "simd/convert.h"
 
 #if defined(PH_TARGET_AVX512) && !defined(PH_EMULATED_AVX512)
-#define PH_TRUE_AVX512
+#define X86(name) _mm512_##name
+#define X86_REPEAT _mm512_broadcast_i32x4
+typedef __m512i x86_integers;
+#elif defined(PH_TARGET_AVX2)
+#define X86(name) _mm256_##name
+#define X86_REPEAT _mm256_broadcastsi128_si256
+typedef __m256i x86_integers;
+#elif defined(PH_TARGET_SSE2)
+#define X86(name) _mm_##name
+typedef __m128i x86_integers;
 #endif
 
 typedef uint16_t pair_vec __attribute__((vector_size(VECTOR_BITS / 8)));
 
-/* LANES bytes, one to a lane. */
-PH_INLINE uvec vload_bytes(const uint8_t *p)
+PH_INLINE uvec vload_words(const void *p)
 {
-#if defined(PH_TRUE_AVX512)
-    return (uvec)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)p));
-#elif defined(PH_TARGET_AVX2)
-    return (uvec)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)p));
+    uvec v;
+    memcpy(&v, p, sizeof v);
+    return v;
+}
+
+PH_INLINE void vstore_words(void *p, uvec v)
+{
+    memcpy(p, &v, sizeof v);
+}
+
+PH_INLINE uvec vsplat_word(uint32_t word)
+{
+    return (uvec){0} + word;
+}
+
+/* The lowest byte of each lane below n. */
+PH_INLINE void vstore_first_uint8(void *p, ivec v, size_t n)
+{
+#if defined(X86) && VECTOR_BITS == 512
+    _mm_mask_storeu_epi8(p, (__mmask16)((1U << n) - 1), _mm512_cvtepi32_epi8((__m512i)v));
 #else
-    uint8_t bytes __attribute__((vector_size(LANES)));
-    memcpy(&bytes, p, sizeof bytes);
-    return __builtin_convertvector(bytes, uvec);
+    uint8_t bytes[LANES];
+    vstore_uint8(bytes, v);
+    memcpy(p, bytes, n < LANES ? n : LANES);
 #endif
 }
 
@@ -29,7 +53,7 @@ PH_INLINE pair_vec vload_byte_pairs(const uint8_t *p)
 {
     uint8_t bytes __attribute__((vector_size(2 * LANES)));
     memcpy(&bytes, p, sizeof bytes);
-#if defined(PH_TRUE_AVX512)
+#if defined(X86) && VECTOR_BITS == 512
     return (pair_vec)_mm512_cvtepu8_epi16((__m256i)bytes);
 #elif defined(PH_TARGET_AVX2)
     return (pair_vec)_mm256_cvtepu8_epi16((__m128i)bytes);
@@ -38,15 +62,31 @@ PH_INLINE pair_vec vload_byte_pairs(const uint8_t *p)
 #endif
 }
 
+/* 2 * LANES bytes from each place, XORed with `flip`, as the first and second half of each lane. */
+PH_INLINE void vinterleave_widened(const uint8_t *first, const uint8_t *second, uint8_t flip,
+                                   pair_vec pairs[2])
+{
+#ifdef PH_TARGET_AVX2
+    const __m128i a = _mm_loadu_si128((const void *)first) ^ _mm_set1_epi8((char)flip);
+    const __m128i b = _mm_loadu_si128((const void *)second) ^ _mm_set1_epi8((char)flip);
+    pairs[0] = (pair_vec)_mm256_cvtepu8_epi16(_mm_unpacklo_epi8(a, b));
+    pairs[1] = (pair_vec)_mm256_cvtepu8_epi16(_mm_unpackhi_epi8(a, b));
+#else
+    PH_UNROLL
+    for (ptrdiff_t i = 0; i < 2; i++) {
+        const uvec a = (uvec)vload_uint8(first + i * LANES),
+                   b = (uvec)vload_uint8(second + i * LANES);
+        pairs[i] =
+            (pair_vec)(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? a << 16 | b : b << 16 | a) ^ flip;
+    }
+#endif
+}
+
 /* In each lane, the dot product of its two signed halves in a and in b. */
 PH_INLINE uvec vdot_pairs(uvec a, uvec b)
 {
-#if defined(PH_TRUE_AVX512)
-    return (uvec)_mm512_madd_epi16((__m512i)a, (__m512i)b);
-#elif defined(PH_TARGET_AVX2)
-    return (uvec)_mm256_madd_epi16((__m256i)a, (__m256i)b);
-#elif defined(PH_TARGET_SSE2)
-    return (uvec)_mm_madd_epi16((__m128i)a, (__m128i)b);
+#if defined(X86)
+    return (uvec)X86(madd_epi16)((x86_integers)a, (x86_integers)b);
 #elif defined(PH_TARGET_NEON)
     int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
     return (uvec)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
@@ -58,56 +98,67 @@ PH_INLINE uvec vdot_pairs(uvec a, uvec b)
 
 PH_INLINE uint32_t vsum_words(uvec v)
 {
-#ifdef PH_TRUE_AVX512
-    __m128i quarter = _mm_add_epi32(
-        _mm_add_epi32(_mm512_castsi512_si128((__m512i)v), _mm512_extracti32x4_epi32((__m512i)v, 1)),
-        _mm_add_epi32(_mm512_extracti32x4_epi32((__m512i)v, 2),
-                      _mm512_extracti32x4_epi32((__m512i)v, 3)));
-    quarter = _mm_hadd_epi32(quarter, quarter);
-    return (uint32_t)_mm_cvtsi128_si32(_mm_hadd_epi32(quarter, quarter));
-#else
     uint32_t sum = 0;
     for (int i = 0; i < LANES; i++)
         sum += v[i];
     return sum;
-#endif
 }
 
-#ifdef PH_TRUE_AVX512
+/* ---- Only where ph_processor.has_byte_dots. As assembly, one source serves with and without. ----
+ */
 
-/* Adds to each lane the dot product of its unsigned bytes in a and its signed ones in b. It needs
- * VNNI, which the caller must check. As assembly, it lets one source serve with and without. */
+#if defined(X86) && VECTOR_BITS == 512
+#define QUAD_DOTS(sums, a, b) __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b))
+#elif defined(PH_TARGET_AVX2) && (__GNUC__ >= 11 || __clang_major__ >= 12)
+#define QUAD_DOTS(sums, a, b) __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(a), "x"(b))
+#elif defined(PH_TARGET_NEON) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define QUAD_DOTS(sums, a, b)                                                                      \
+    __asm__(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b))
+#endif
+
+#ifdef X86
+enum { QUADS_OF_A_ARE_SIGNED = false };
+#else
+enum { QUADS_OF_A_ARE_SIGNED = true };
+#endif
+
+#ifdef QUAD_DOTS
+
+/* Adds to each lane the dot product of its bytes in a and its signed ones in b. */
 PH_INLINE uvec vadd_quad_dots(uvec sums, uvec a, uvec b)
 {
-    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    QUAD_DOTS(sums, a, b);
     return sums;
 }
 
-/* From 1 to 64 bytes, each XORed with `flip`, and then zeros. */
-PH_INLINE uvec vload_flipped_bytes(const uint8_t *p, int64_t count, uint8_t flip)
+/* Lane i of the four results together holds byte i of each of the four rows. Without `in_order`, a
+ * constant, each 128 bits of result v hold the v-th quarter of those 128 bits of the rows. */
+PH_INLINE void vinterleave_bytes(const uvec rows[4], bool in_order, uvec quads[4])
 {
-    __m512i flips = _mm512_set1_epi8((char)flip);
-    return (uvec)(_mm512_mask_loadu_epi8(flips, UINT64_MAX >> (64 - count), p) ^ flips);
-}
-
-/* Lane i of the four results together holds byte i of each of the four rows. */
-PH_INLINE void vinterleave_bytes(const uvec rows[4], uvec quads[4])
-{
-#define ACROSS(i) ((i) % 4 * 4 + (i) / 4)
-    __m512i pairs[2][2];
+#ifdef X86
+/* Its instructions work on each 128 bits by themselves. */
+#define DEALT(i) ((i) % 4 * (LANES / 4) + (i) / 4)
+#define DEAL(v) (in_order ? VSHUFFLE(v, v, DEALT) : (v))
+#define ZIP_LOW(bits, a, b) (uvec) X86(unpacklo_epi##bits)((x86_integers)(a), (x86_integers)(b))
+#define ZIP_HIGH(bits, a, b) (uvec) X86(unpackhi_epi##bits)((x86_integers)(a), (x86_integers)(b))
+#else
+#define DEAL(v) ((void)in_order, v)
+#define ZIP_LOW(bits, a, b) (uvec) vzip1q_u##bits((NEON_##bits)(a), (NEON_##bits)(b))
+#define ZIP_HIGH(bits, a, b) (uvec) vzip2q_u##bits((NEON_##bits)(a), (NEON_##bits)(b))
+#define NEON_8 uint8x16_t
+#define NEON_16 uint16x8_t
+#endif
+    uvec pairs[2][2];
     PH_UNROLL
     for (int i = 0; i < 4; i += 2) {
-        __m512i even = (__m512i)VSHUFFLE(rows[i], rows[i], ACROSS);
-        __m512i odd = (__m512i)VSHUFFLE(rows[i + 1], rows[i + 1], ACROSS);
-        pairs[0][i / 2] = _mm512_unpacklo_epi8(even, odd);
-        pairs[1][i / 2] = _mm512_unpackhi_epi8(even, odd);
+        pairs[0][i / 2] = ZIP_LOW(8, DEAL(rows[i]), DEAL(rows[i + 1]));
+        pairs[1][i / 2] = ZIP_HIGH(8, DEAL(rows[i]), DEAL(rows[i + 1]));
     }
     PH_UNROLL
     for (int i = 0; i < 4; i += 2) {
-        quads[i] = (uvec)_mm512_unpacklo_epi16(pairs[i / 2][0], pairs[i / 2][1]);
-        quads[i + 1] = (uvec)_mm512_unpackhi_epi16(pairs[i / 2][0], pairs[i / 2][1]);
+        quads[i] = ZIP_LOW(16, pairs[i / 2][0], pairs[i / 2][1]);
+        quads[i + 1] = ZIP_HIGH(16, pairs[i / 2][0], pairs[i / 2][1]);
     }
-#undef ACROSS
 }
 
 #endif

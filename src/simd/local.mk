@@ -5,7 +5,7 @@ core_sources += src/simd/variant.h
 simd_sources += src/simd/vector.h src/simd/portable.h
 simd_sources += src/simd/columns.h src/simd/math.h src/simd/special.h src/simd/convert.h
 simd_sources += src/simd/scalar.h src/simd/sse2.h src/simd/avx2.h src/simd/avx512.h src/simd/neon.h
-simd_sources += src/simd/integer.h
+simd_sources += src/simd/integer.h src/simd/quantize.h
 simd_libraries =
 
 simd_libraries += src/simd/libscalar_f32.la src/simd/libscalar_f64.la
@@ -17,6 +17,8 @@ src_simd_libscalar_f64_la_CFLAGS = $(AM_CFLAGS) -DPH_TARGET_SCALAR -DPH_REAL_BIT
 src_simd_libscalar_f64_la_LIBTOOLFLAGS = $(compile_once)
 
 if HAVE_SSE2
+# Then no processor falls back on the scalar kernels.
+src_simd_libscalar_f32_la_CFLAGS += -DPH_COMPACT
 simd_libraries += src/simd/libsse2_f32.la
 src_simd_libsse2_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)
 src_simd_libsse2_f32_la_CFLAGS = $(AM_CFLAGS) $(SSE2_CFLAGS) -DPH_TARGET_SSE2 -DPH_REAL_BITS=32

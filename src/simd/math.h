@@ -9,6 +9,13 @@
 
 #include "simd/vector.h"
 
+#if defined(PH_TARGET_AVX2) || defined(PH_TARGET_NEON) ||                                          \
+    (defined(PH_TARGET_AVX512) && !defined(PH_EMULATED_AVX512))
+#define FMA_ROUNDS_ONCE 1
+#else
+#define FMA_ROUNDS_ONCE 0
+#endif
+
 #define FRACTION_BITS BY_PRECISION(23, 52)
 #define EXPONENT_BIAS BY_PRECISION(127, 1023)
 #define SMALLEST_NORMAL BY_PRECISION(0x1p-126F, 0x1p-1022)
@@ -250,6 +257,13 @@ PH_INLINE vec vlog(vec x)
     result = vselect((ivec)(x < (real)INFINITY), result, x);
     result = vselect((ivec)(x == 0), vsplat((real)-INFINITY), result);
     return vselect((ivec)(x < 0), vsplat((real)NAN), result);
+}
+
+/* The logarithm of the rounded sum, and to first order what the rounding lost. */
+PH_INLINE vec vlog1p(vec x)
+{
+    vec sum = x + 1, lost = vkeep(vis_positive_normal(sum), (x - (sum - 1)) / sum);
+    return vselect((ivec)(sum == 1), x, vlog(sum) + lost);
 }
 
 /* log(1 + exp(x)) */

@@ -6,13 +6,6 @@
 
 #define LIBM(name) BY_PRECISION(name##f, name)
 
-#if defined(PH_TARGET_AVX2) || defined(PH_TARGET_NEON) ||                                          \
-    (defined(PH_TARGET_AVX512) && !defined(PH_EMULATED_AVX512))
-#define FMA_ROUNDS_ONCE 1
-#else
-#define FMA_ROUNDS_ONCE 0
-#endif
-
 /* Pi in parts, and how far they reduce an angle accurately. Where vfma rounds twice, the parts are
  * short enough for exact products. */
 #if PH_REAL_BITS == 64

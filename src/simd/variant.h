@@ -1,7 +1,8 @@
 /* Finding a table of kernels among its compiled variants.
  *
  * A file in $(simd_sources) defines `const T PH_VARIANT(name)`. Its header says
- * PH_DECLARE_VARIANTS(T, name), which also defines name(isa, is_double) to pick one. */
+ * PH_DECLARE_VARIANTS(T, name), which also defines name(isa, is_double) to pick one. For a file in
+ * $(simd_float_sources), PH_DECLARE_FLOAT_VARIANTS(T, name) defines name(isa). */
 #ifndef PH_SIMD_VARIANT_H
 #define PH_SIMD_VARIANT_H
 
@@ -9,38 +10,55 @@
 
 #include "base/cpu.h"
 
-#define PH_VARIANT_ROW(name, isa, suffix) [isa] = {&name##_##suffix##_f32, &name##_##suffix##_f64},
+#define PH_FLOAT_VARIANT(name, isa, suffix) [isa] = {&name##_##suffix##_f32},
+#define PH_BOTH_VARIANTS(name, isa, suffix)                                                        \
+    [isa] = {&name##_##suffix##_f32, &name##_##suffix##_f64},
 
 #ifdef HAVE_SSE2
-#define PH_VARIANT_SSE2(name) [PH_ISA_SSE2] = {&name##_sse2_f32},
+#define PH_VARIANT_SSE2(name) PH_FLOAT_VARIANT(name, PH_ISA_SSE2, sse2)
 #else
 #define PH_VARIANT_SSE2(name)
 #endif
 #ifdef HAVE_AVX2
-#define PH_VARIANT_AVX2(name) PH_VARIANT_ROW(name, PH_ISA_AVX2, avx2)
+#define PH_VARIANT_AVX2(row, name) row(name, PH_ISA_AVX2, avx2)
 #else
-#define PH_VARIANT_AVX2(name)
+#define PH_VARIANT_AVX2(row, name)
 #endif
 #ifdef HAVE_AVX512
-#define PH_VARIANT_AVX512(name) PH_VARIANT_ROW(name, PH_ISA_AVX512, avx512)
+#define PH_VARIANT_AVX512(row, name) row(name, PH_ISA_AVX512, avx512)
 #else
-#define PH_VARIANT_AVX512(name)
+#define PH_VARIANT_AVX512(row, name)
 #endif
 #ifdef HAVE_NEON
-#define PH_VARIANT_NEON(name) PH_VARIANT_ROW(name, PH_ISA_NEON, neon)
+#define PH_VARIANT_NEON(row, name) row(name, PH_ISA_NEON, neon)
 #else
-#define PH_VARIANT_NEON(name)
+#define PH_VARIANT_NEON(row, name)
 #endif
 
-#define PH_DECLARE_VARIANTS(type, name)                                                            \
+#define PH_VARIANT_TABLE(type, row, name)                                                          \
     extern const type name##_scalar_f32, name##_scalar_f64, name##_sse2_f32, name##_avx2_f32,      \
         name##_avx2_f64, name##_avx512_f32, name##_avx512_f64, name##_neon_f32, name##_neon_f64;   \
-    static inline const type *name(ph_isa isa, bool is_double)                                     \
+    static inline const type *name##_at(ph_isa isa, bool is_double)                                \
     {                                                                                              \
         static const type *const variants[PH_ISA_COUNT][2] = {                                     \
-            PH_VARIANT_ROW(name, PH_ISA_SCALAR, scalar) PH_VARIANT_SSE2(name)                      \
-                PH_VARIANT_AVX2(name) PH_VARIANT_AVX512(name) PH_VARIANT_NEON(name)};              \
+            row(name, PH_ISA_SCALAR, scalar) PH_VARIANT_SSE2(name) PH_VARIANT_AVX2(row, name)      \
+                PH_VARIANT_AVX512(row, name) PH_VARIANT_NEON(row, name)};                          \
         return variants[ph_isa_serving(isa, is_double)][is_double];                                \
+    }
+
+#define PH_DECLARE_VARIANTS(type, name)                                                            \
+    PH_VARIANT_TABLE(type, PH_BOTH_VARIANTS, name)                                                 \
+    static inline const type *name(ph_isa isa, bool is_double)                                     \
+    {                                                                                              \
+        return name##_at(isa, is_double);                                                          \
+    }                                                                                              \
+    struct ph_expects_a_semicolon
+
+#define PH_DECLARE_FLOAT_VARIANTS(type, name)                                                      \
+    PH_VARIANT_TABLE(type, PH_FLOAT_VARIANT, name)                                                 \
+    static inline const type *name(ph_isa isa)                                                     \
+    {                                                                                              \
+        return name##_at(isa, false);                                                              \
     }                                                                                              \
     struct ph_expects_a_semicolon
 

@@ -1,9 +1,10 @@
 /* A stream's life: settling its shapes by a trial run, and freeing it. */
 #include <string.h>
 
+#include "stream/exact.h"
 #include "stream/links.h"
 #include "stream/settings.h"
-#include "stream/stream.h"
+#include "stream/trial.h"
 
 typedef struct creation {
     phasor_stream *stream;
@@ -86,6 +87,8 @@ static void add_signal(phasor_stream *stream, phasor_stream_options *settings)
         .stft_hop = settings->stft_hop,
         .stft_window = ph_region_string(region, settings->stft_size ? settings->stft_window : ""),
         .step = settings->chunk * ph_max(settings->stft_hop, 1)};
+    stream->signal = (phasor_stream_input_info){
+        port->name, stream->info.type, settings->channels, stream->layout.time_axis, {1, 1}};
     if (!settings->stft_size)
         return;
     if (!ph_type_in(stream->input_type, PH_FLOATS))
@@ -136,7 +139,7 @@ static bool find_signal(const phasor_stream *stream, size_t output, ph_frame_lay
            count == chunk * stream->info.channels || count == ph_shape_count(&stream->layout.shape);
 }
 
-static void add_outlets(phasor_stream *stream, const phasor_stream_options *settings)
+static void name_outlets(phasor_stream *stream, const phasor_stream_options *settings)
 {
     ph_region *region = &stream->region;
     const ph_graph *graph = ph_session_graph(stream->session);
@@ -150,30 +153,66 @@ static void add_outlets(phasor_stream *stream, const phasor_stream_options *sett
     for (ph_outlet *outlet = stream->outlets; *names; outlet++, names++) {
         outlet->port = ph_output_index(region->trap, graph, *names);
         outlet->info.name = graph->outputs.items[outlet->port].declared.name;
+    }
+}
+
+static void settle_outlets(phasor_stream *stream, const phasor_stream_options *settings)
+{
+    ph_region *region = &stream->region;
+    for (ph_outlet *outlet = stream->outlets; outlet < stream->outlets + stream->outlet_count;
+         outlet++) {
         const ph_slot *slot = &ph_output_slots(stream->session)[outlet->port];
         ph_frame_layout layout;
         if (slot->is_sequence)
             ph_throwf(region->trap, PHASOR_UNSUPPORTED,
-                      "output '%s' is a sequence, which a stream cannot stack", *names);
+                      "output '%s' is a sequence, which a stream cannot stack", outlet->info.name);
         if (settings->join && find_signal(stream, outlet->port, &layout))
-            ph_outlet_join(outlet, region, &slot->tensor, &layout, &stream->flow);
+            ph_outlet_join(outlet, region, &slot->tensor, &layout,
+                           ph_fresh_frames(stream, outlet->port, &layout), &stream->flow);
         else
             ph_outlet_stack(outlet, region, &slot->tensor);
         ph_throw_if(region->trap, ph_outlet_reserve(outlet, &stream->flow, 1));
     }
 }
 
-static int64_t find_latency(const phasor_stream *stream)
+static int64_t lookahead_of(const phasor_stream *stream, const ph_outlet *outlet)
 {
     const phasor_stream_info *info = &stream->info;
-    const ph_outlet *first = stream->outlets;
-    int64_t waiting = info->step - 1;
-    if (first->overlap.sums)
-        return waiting + info->stft_size - info->stft_hop + info->delay;
+    if (outlet->overlap.sums)
+        return info->stft_size - info->stft_hop + info->delay;
     if (stream->flow.stft)
-        return waiting + ph_max(ph_stft_samples_for(&stream->stft, 0) - info->stft_hop, 0);
-    return waiting +
-           (first->info.is_joined ? ph_ceil_div(info->delay * info->chunk, first->fresh) : 0);
+        return ph_max(ph_stft_samples_for(&stream->stft, 0) - info->stft_hop, 0);
+    return outlet->info.is_joined ? ph_ceil_div(info->delay * info->chunk, outlet->fresh) : 0;
+}
+
+static void describe_calls(phasor_stream *stream)
+{
+    phasor_stream_info *info = &stream->info;
+    info->state_size =
+        ph_window_bytes(stream) / (size_t)stream->layout.length * (size_t)info->context +
+        (size_t)info->stft_size * sizeof(float);
+    for (size_t i = 0; i < stream->state_count; i++)
+        info->state_size += ph_tensor_bytes(&stream->states[i].initial);
+    for (ph_outlet *outlet = stream->outlets; outlet < stream->outlets + stream->outlet_count;
+         outlet++) {
+        const int64_t common = ph_gcd(outlet->info.rows_per_call, info->step);
+        outlet->info.rate =
+            (phasor_stream_rate){outlet->info.rows_per_call / common, info->step / common};
+        outlet->info.lookahead = lookahead_of(stream, outlet);
+        outlet->info.state_size = info->state_size;
+    }
+    info->latency = info->step - 1 + stream->outlets->info.lookahead;
+}
+
+static void settle_calls(phasor_stream *stream, const phasor_stream_options *settings)
+{
+    ph_try_first_call(stream);
+    /* State that cannot be fed back would otherwise fail at the second call. */
+    ph_throw_if(stream->region.trap, ph_stream_bind(stream));
+    settle_outlets(stream, settings);
+    for (size_t i = 0; i < stream->state_count; i++)
+        add_spare(stream, &stream->states[i]);
+    describe_calls(stream);
 }
 
 static void create(void *argument)
@@ -184,14 +223,10 @@ static void create(void *argument)
         ph_stream_settings(&work->scratch, stream->session->model, work->given);
     add_signal(stream, &settings);
     add_states(work, &settings);
-    phasor_stream_reset(stream);
-    ph_throw_if(stream->region.trap, ph_stream_run(stream));
-    /* State that cannot be fed back would otherwise fail at the second call. */
-    ph_throw_if(stream->region.trap, ph_stream_bind(stream));
-    add_outlets(stream, &settings);
-    for (size_t i = 0; i < stream->state_count; i++)
-        add_spare(stream, &stream->states[i]);
-    stream->info.latency = find_latency(stream);
+    name_outlets(stream, &settings);
+    ph_try_exact(stream, &settings);
+    if (!stream->exact)
+        settle_calls(stream, &settings);
     phasor_stream_reset(stream);
 }
 
@@ -236,6 +271,8 @@ void phasor_stream_free(phasor_stream *stream)
         ph_block_release(&state->spare, &session->heap);
     }
     session->has_outputs = false;
+    if (stream->exact)
+        ph_exact_free(stream);
     for (size_t i = 0; i < stream->outlet_count; i++)
         ph_block_release(&stream->outlets[i].rows, &session->heap);
     ph_stft_release(&stream->stft);
@@ -246,6 +283,14 @@ void phasor_stream_free(phasor_stream *stream)
 const phasor_stream_info *phasor_stream_inspect(const phasor_stream *stream)
 {
     return &stream->info;
+}
+
+const phasor_stream_input_info *phasor_stream_input(const phasor_stream *stream, size_t input)
+{
+    if (stream->exact)
+        return input < stream->exact->request.input_count ? &stream->exact->inlets[input].info
+                                                          : NULL;
+    return input ? NULL : &stream->signal;
 }
 
 const phasor_stream_output_info *phasor_stream_output(const phasor_stream *stream, size_t output)

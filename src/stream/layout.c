@@ -8,7 +8,7 @@
 
 enum { NO_AXIS = -1, FREE = -1 };
 
-static ph_frame_layout along(const ph_shape *shape, int axis)
+ph_frame_layout ph_layout_along(const ph_shape *shape, int axis)
 {
     return (ph_frame_layout){*shape, axis, .outer = ph_shape_product(shape, 0, axis),
                              .length = axis == NO_AXIS ? 1 : shape->dims[axis],
@@ -17,7 +17,7 @@ static ph_frame_layout along(const ph_shape *shape, int axis)
 
 ph_frame_layout ph_single_frame(const ph_shape *shape)
 {
-    return along(shape, NO_AXIS);
+    return ph_layout_along(shape, NO_AXIS);
 }
 
 /* The product of the fixed extents but one. */
@@ -41,7 +41,7 @@ static bool is_named(const phasor_port *port, int axis, const char *const *words
     return false;
 }
 
-enum { NAMED_AS_TIME = 4 };
+enum { LIKELY_TIME = 3, NAMED_AS_TIME };
 
 /* Higher for a likelier axis of time. The first axis is most often a batch. */
 static int time_merit(const phasor_port *port, const ph_shape *shape, int axis)
@@ -54,7 +54,7 @@ static int time_merit(const phasor_port *port, const ph_shape *shape, int axis)
         return 1;
     if (is_named(port, axis, times) || (port->rank > 0 && !strcmp(port->dim_names[axis], "T")))
         return NAMED_AS_TIME;
-    return axis > 0 || shape->rank == 1 ? 3 : 1;
+    return axis > 0 || shape->rank == 1 ? LIKELY_TIME : 1;
 }
 
 static int last_free_beside(const ph_shape *shape, int skipped)
@@ -144,7 +144,7 @@ bool ph_spectrum_layout(const ph_shape *shape, const ph_frame_layout *input, int
     }
     if (!find_spectrum_axes(&settled, input->outer * input->inner / 2, &axes))
         return false;
-    *layout = along(shape, axes.time);
+    *layout = ph_layout_along(shape, axes.time);
     layout->is_split = axes.parts < axes.bins;
     return layout->length == chunk || layout->length == input->length;
 }
@@ -168,6 +168,14 @@ static void settle_chunk(ph_trap *trap, const phasor_port *port, int64_t extent,
                   settings->context);
 }
 
+static ph_shape shape_of(const phasor_port *port)
+{
+    ph_shape shape = {.rank = port->rank > PH_MAX_RANK ? 0 : (int)ph_max(port->rank, 0)};
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.dims[axis] = port->shape[axis] < 0 ? FREE : port->shape[axis];
+    return shape;
+}
+
 static ph_shape declared_shape(ph_trap *trap, const phasor_port *port,
                                const phasor_stream_options *settings)
 {
@@ -177,10 +185,7 @@ static ph_shape declared_shape(ph_trap *trap, const phasor_port *port,
         return PH_SHAPE(1, FREE, FREE, 2);
     if (port->rank < 0)
         return settings->channels > 1 ? PH_SHAPE(1, FREE, FREE) : PH_SHAPE(1, FREE);
-    ph_shape shape = {.rank = port->rank};
-    for (int axis = 0; axis < port->rank; axis++)
-        shape.dims[axis] = port->shape[axis] < 0 ? FREE : port->shape[axis];
-    return shape;
+    return shape_of(port);
 }
 
 static int place_channels(ph_trap *trap, const phasor_port *port, ph_shape *shape,
@@ -222,10 +227,57 @@ ph_frame_layout ph_input_layout(ph_trap *trap, const phasor_port *port,
         ph_shape_count(&shape) > 4 * (int64_t)PH_MAX_STREAM_EXTENT)
         ph_throwf(trap, PHASOR_INVALID_ARGUMENT, "input '%s' cannot take a chunk of shape %s",
                   port->name, ph_shape_text(&shape).text);
-    ph_frame_layout layout = along(&shape, axes.time);
+    ph_frame_layout layout = ph_layout_along(&shape, axes.time);
     layout.is_split = axes.parts < axes.bins;
     settings->channels = settings->stft_size ? 1 : layout.outer * layout.inner;
     return layout;
+}
+
+static int axis_named(const phasor_port *port, const char *name)
+{
+    for (int axis = 0; *name && axis < ph_min(port->rank, PH_MAX_RANK); axis++)
+        if (port->shape[axis] < 0 && !strcmp(port->dim_names[axis], name))
+            return axis;
+    return NO_AXIS;
+}
+
+bool ph_shares_time(const phasor_port *port, const phasor_port *first)
+{
+    const ph_shape shape = shape_of(first);
+    const int time = find_time_axis(first, &shape, 0, 0);
+    return time != NO_AXIS && time_merit(first, &shape, time) >= LIKELY_TIME &&
+           axis_named(port, first->dim_names[time]) != NO_AXIS;
+}
+
+bool ph_has_own_time(const phasor_port *port, const phasor_port *first)
+{
+    const ph_shape shape = shape_of(first);
+    int unmatched = 0;
+    for (int axis = 0; axis < shape.rank; axis++)
+        unmatched +=
+            shape.dims[axis] == FREE && axis_named(port, first->dim_names[axis]) == NO_AXIS;
+    return unmatched == 1 && ph_shares_time(port, port) && !ph_shares_time(first, port) &&
+           time_merit(first, &shape, find_time_axis(first, &shape, 0, 0)) >= LIKELY_TIME;
+}
+
+bool ph_layout_beside(const phasor_port *port, const phasor_port *first,
+                      const ph_frame_layout *first_layout, ph_frame_layout *layout)
+{
+    ph_shape shape = shape_of(port);
+    int time =
+        first->rank > 0 ? axis_named(port, first->dim_names[first_layout->time_axis]) : NO_AXIS;
+    time = time == NO_AXIS ? find_time_axis(port, &shape, 0, 0) : time;
+    if (port->is_sequence || time == NO_AXIS || shape.dims[time] != FREE)
+        return false;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        const int twin = axis_named(first, port->dim_names[axis]);
+        if (axis == time && twin != NO_AXIS && twin != first_layout->time_axis)
+            return false;
+        if (shape.dims[axis] == FREE)
+            shape.dims[axis] = twin == NO_AXIS ? 1 : first_layout->shape.dims[twin];
+    }
+    *layout = ph_layout_along(&shape, time);
+    return ph_shape_valid(&shape) && ph_shape_count(&shape);
 }
 
 /* A batch aside. */
@@ -246,7 +298,7 @@ ph_frame_layout ph_signal_layout(const phasor_port *port, const ph_shape *shape,
     int axis = input->time_axis;
     if (ph_shape_equal(shape, &input->shape) ||
         (chunk > 1 && axis >= 0 && axis < shape->rank && shape->dims[axis] == chunk))
-        return along(shape, axis);
+        return ph_layout_along(shape, axis);
     if (chunk == 1 && ph_shape_count(shape) == input->outer * input->inner)
         return ph_single_frame(shape);
     axis = only_free_axis(port, shape);
@@ -255,10 +307,10 @@ ph_frame_layout ph_signal_layout(const phasor_port *port, const ph_shape *shape,
     if (axis == NO_AXIS && input->length > 1)
         axis = first_of(shape, input->length, 0, NO_AXIS);
     if (axis != NO_AXIS)
-        return along(shape, axis);
+        return ph_layout_along(shape, axis);
     for (int other = 0; other < shape->rank; other++)
         axis = axis == NO_AXIS || shape->dims[other] >= shape->dims[axis] ? other : axis;
-    return along(shape, axis);
+    return ph_layout_along(shape, axis);
 }
 
 /* ---- Copying ---- */

@@ -18,6 +18,15 @@ typedef struct ph_frame_layout {
 ph_frame_layout ph_input_layout(ph_trap *trap, const phasor_port *port,
                                 phasor_stream_options *settings);
 
+/* Whether a port has an axis of the name that the first input's time has. */
+bool ph_shares_time(const phasor_port *port, const phasor_port *first);
+/* Whether an input has a free length beside that of the first, which cannot be a batch. */
+bool ph_has_own_time(const phasor_port *port, const phasor_port *first);
+/* Of another input that is a signal. False if it has no free time axis. */
+bool ph_layout_beside(const phasor_port *port, const phasor_port *first,
+                      const ph_frame_layout *first_layout, ph_frame_layout *layout);
+
+ph_frame_layout ph_layout_along(const ph_shape *shape, int axis);
 /* `input` has `chunk` new frames. */
 ph_frame_layout ph_signal_layout(const phasor_port *port, const ph_shape *shape,
                                  const ph_frame_layout *input, int64_t chunk);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "stream/layout.h"
 #include "stream/settings.h"
 
 /* Pairing compares every input with every output. */
@@ -158,7 +159,8 @@ static void pair_by_name(pairing *work)
 
 /* ---- By order and shape ---- */
 
-/* A length that goes in beside the signal and one that comes out have one shape, but no link. */
+/* A length that goes in beside the signal and one that comes out have one shape, but no link. Nor
+ * has a second signal. */
 static bool wants_partner(const pairing *work, size_t input)
 {
     const ph_port *port = &work->graph->inputs.items[input];
@@ -166,7 +168,26 @@ static bool wants_partner(const pairing *work, size_t input)
         ph_type_in(port->declared.type, PH_INTEGERS) && strstr(port->declared.name, "len");
     bool has_default = port->id != PH_NO_VALUE && work->model->program.values[port->id].overridable;
     return is_open(work, input) && !is_length && !has_default &&
+           !ph_shares_time(&port->declared, phasor_model_input(work->model, 0)) &&
            !(work->slots && ph_slot_is_set(&work->slots[input]));
+}
+
+/* A cache has a length of its own too, but it comes back with another. */
+static bool is_other_signal(const pairing *work, size_t output, const phasor_port *port)
+{
+    const phasor_port *first = phasor_model_input(work->model, 0);
+    if (!ph_has_own_time(port, first))
+        return false;
+    for (size_t k = 0; k < work->model->own_output_count; k++)
+        if (ph_shares_time(output_at(work, k), port))
+            return true;
+    return ph_shares_time(output_at(work, output), first);
+}
+
+static bool could_be_state(const pairing *work, size_t output, size_t input, bool is_strict)
+{
+    return wants_partner(work, input) && can_feed(work, output, input, is_strict) &&
+           !is_other_signal(work, output, input_at(work, input));
 }
 
 /* Order decides among as many inputs as outputs. Any other count is a guess. */
@@ -175,10 +196,10 @@ static void pair_by_order(pairing *work, bool is_strict)
     for (size_t i = 0; i < work->graph->inputs.count; i++) {
         size_t offers = 0, rivals = 0, first = 0;
         for (size_t k = 1; wants_partner(work, i) && k < work->model->own_output_count; k++)
-            if (can_feed(work, k, i, is_strict) && !offers++)
+            if (could_be_state(work, k, i, is_strict) && !offers++)
                 first = k;
         for (size_t other = i; offers && other < work->graph->inputs.count; other++)
-            rivals += wants_partner(work, other) && can_feed(work, first, other, is_strict);
+            rivals += could_be_state(work, first, other, is_strict);
         if (offers != rivals)
             ph_throwf(work->region->trap, PHASOR_INVALID_ARGUMENT,
                       "the state is ambiguous: %zu input%s, from '%s' on, could take %zu output%s, "

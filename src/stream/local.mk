@@ -1,8 +1,14 @@
 core_sources += src/stream/create.c
+core_sources += src/stream/exact.c src/stream/exact.h
+core_sources += src/stream/exact_create.c
+core_sources += src/stream/finite.c src/stream/finite.h
 core_sources += src/stream/layout.c src/stream/layout.h
 core_sources += src/stream/links.c src/stream/links.h
 core_sources += src/stream/outlet.c src/stream/outlet.h
+core_sources += src/stream/record.c src/stream/record.h
 core_sources += src/stream/saved.c
+core_sources += src/stream/saved_exact.c
 core_sources += src/stream/settings.c src/stream/settings.h
 core_sources += src/stream/stft.c src/stream/stft.h
 core_sources += src/stream/stream.c src/stream/stream.h
+core_sources += src/stream/trial.c src/stream/trial.h

@@ -21,14 +21,13 @@ void ph_outlet_stack(ph_outlet *outlet, ph_region *region, const ph_tensor *tens
 }
 
 void ph_outlet_join(ph_outlet *outlet, ph_region *region, const ph_tensor *tensor,
-                    const ph_frame_layout *layout, const ph_outflow *flow)
+                    const ph_frame_layout *layout, int64_t fresh, const ph_outflow *flow)
 {
     const phasor_stream_info *stream = flow->info;
     outlet->info.is_joined = true;
     outlet->model_type = tensor->type;
     outlet->layout = *layout;
-    bool has_context = layout->length == stream->chunk + stream->context;
-    outlet->fresh = has_context ? stream->chunk : layout->length;
+    outlet->fresh = fresh;
     ph_shape row = {0};
     if (flow->stft) {
         size_t size = (size_t)flow->stft->size;
@@ -51,19 +50,16 @@ void ph_outlet_join(ph_outlet *outlet, ph_region *region, const ph_tensor *tenso
 void ph_outlet_reset(ph_outlet *outlet, const ph_outflow *flow)
 {
     outlet->first_row = outlet->row_count = 0;
+    outlet->end = INT64_MAX;
     if (outlet->overlap.sums) {
         memset(outlet->overlap.sums, 0, (size_t)flow->stft->size * sizeof(float));
         memset(outlet->overlap.weights, 0, (size_t)flow->stft->size * sizeof(float));
     }
 }
 
-/* The spare room covers what a caller who pulls as many rows as they push leaves behind, whatever
- * the phase of their blocks against the chunks, and the rows that a flush adds. */
-phasor_status *ph_outlet_reserve(ph_outlet *outlet, const ph_outflow *flow, size_t calls)
+phasor_status *ph_outlet_make_room(ph_outlet *outlet, ph_heap *heap, size_t count, size_t spare)
 {
-    size_t size = outlet->info.row_size, per_call = (size_t)outlet->info.rows_per_call;
-    size_t tail = outlet->overlap.sums ? (size_t)flow->stft->size : 0;
-    size_t rows = ph_size_add(ph_size_mul(calls, per_call), outlet->row_count + tail);
+    const size_t size = outlet->info.row_size, rows = ph_size_add(count, outlet->row_count);
     if (outlet->rows.data &&
         ph_size_mul(ph_size_add(rows, outlet->first_row), size) <= outlet->rows.capacity)
         return NULL;
@@ -72,10 +68,21 @@ phasor_status *ph_outlet_reserve(ph_outlet *outlet, const ph_outflow *flow, size
     outlet->first_row = 0;
     if (outlet->rows.data && ph_size_mul(rows, size) <= outlet->rows.capacity)
         return NULL;
-    size_t spare = 2 * per_call + (outlet->info.is_joined ? (size_t)flow->info->delay : 0);
-    return ph_block_reserve(&outlet->rows, flow->heap,
+    return ph_block_reserve(&outlet->rows, heap,
                             ph_size_mul(ph_size_add(ph_size_mul(rows, 2), spare), size),
                             outlet->rows.capacity);
+}
+
+/* The spare room covers what a caller who pulls as many rows as they push leaves behind, whatever
+ * the phase of their blocks against the chunks, and the rows that a flush adds. */
+phasor_status *ph_outlet_reserve(ph_outlet *outlet, const ph_outflow *flow, size_t calls)
+{
+    const size_t per_call =
+        (size_t)outlet->fresh * (outlet->overlap.sums ? (size_t)flow->stft->hop : 1);
+    const size_t tail = outlet->overlap.sums ? (size_t)flow->stft->size : 0;
+    return ph_outlet_make_room(outlet, flow->heap, ph_size_add(ph_size_mul(calls, per_call), tail),
+                               2 * per_call +
+                                   (outlet->info.is_joined ? (size_t)flow->info->delay : 0));
 }
 
 /* Of all the rows that an outlet makes, those from `first` up to `end` are kept. */

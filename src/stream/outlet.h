@@ -20,6 +20,8 @@ typedef struct ph_outlet {
     ph_overlap overlap; /* NULL sums unless the frames are spectra */
     void *bins;
 
+    int64_t end; /* of the frames that an exact stream keeps, the delay's included */
+
     ph_block rows;
     size_t first_row, row_count;
 } ph_outlet;
@@ -34,10 +36,12 @@ typedef struct ph_outflow {
 /* Each takes a first tensor from the model, and throws if it does not suit. */
 void ph_outlet_stack(ph_outlet *outlet, ph_region *region, const ph_tensor *tensor);
 void ph_outlet_join(ph_outlet *outlet, ph_region *region, const ph_tensor *tensor,
-                    const ph_frame_layout *layout, const ph_outflow *flow);
+                    const ph_frame_layout *layout, int64_t fresh, const ph_outflow *flow);
 void ph_outlet_reset(ph_outlet *outlet, const ph_outflow *flow);
 
-/* Makes room for the rows of so many more calls, and with some to spare if it has to grow. */
+/* For so many more rows. If it has to grow, then to twice what it needs, and `spare` more. */
+phasor_status *ph_outlet_make_room(ph_outlet *outlet, ph_heap *heap, size_t count, size_t spare);
+/* The same for the rows of so many more calls. */
 phasor_status *ph_outlet_reserve(ph_outlet *outlet, const ph_outflow *flow, size_t calls);
 /* The calls after which a signal of this length has all come out. */
 int64_t ph_outlet_calls_for(const ph_outlet *outlet, const ph_outflow *flow, int64_t length);

@@ -2,47 +2,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "stream/stream.h"
+#include "stream/exact.h"
+#include "stream/record.h"
 
 static const char magic[8] = "PHSTREAM";
-enum { VERSION = 1, WORD = 8, HEADER_SIZE = 3 * WORD, CHECKSUM_SIZE = 4, LONGEST_QUOTE = 200 };
-
-/* zlib's CRC-32. */
-static uint32_t checksum(const uint8_t *bytes, size_t size)
-{
-    uint32_t table[256], sum = UINT32_MAX;
-    for (uint32_t i = 0; i < 256; i++) {
-        table[i] = i;
-        for (int bit = 0; bit < 8; bit++)
-            table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
-    }
-    while (size--)
-        sum = sum >> 8 ^ table[(sum ^ *bytes++) & 0xff];
-    return ~sum;
-}
-
-static uint64_t decode(const uint8_t *bytes, size_t size)
-{
-    uint64_t number = 0;
-    while (size--)
-        number = number << 8 | bytes[size];
-    return number;
-}
-
-static void encode(uint8_t *bytes, size_t size, uint64_t number)
-{
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)(number >> 8 * i);
-}
-
-/* To or from little-endian elements of `size` bytes. */
-static void copy_elements(void *to, const void *from, size_t size, size_t bytes)
-{
-    if (bytes && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
-        memcpy(to, from, bytes);
-    for (size_t i = 0; __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ && i < bytes; i++)
-        ((char *)to)[i] = ((const char *)from)[i ^ (size - 1)];
-}
+enum { BY_CHUNKS = 1, EXACT }; /* the formats */
+enum { HEADER_SIZE = 3 * PH_WORD, CHECKSUM_SIZE = 4 };
 
 typedef struct setting {
     const char *name;
@@ -70,71 +35,46 @@ static ph_shape rows_shape(const ph_outlet *outlet, int64_t count)
 
 /* ---- Saving ---- */
 
-typedef struct writer {
-    uint8_t *bytes; /* NULL to measure */
-    size_t size;
-} writer;
-
-static void put_elements(writer *out, const void *data, size_t size, size_t bytes)
-{
-    if (out->bytes)
-        copy_elements(out->bytes + out->size, data, size, bytes);
-    out->size += bytes;
-}
-
-static void put_word(writer *out, uint64_t word)
-{
-    put_elements(out, &word, WORD, WORD);
-}
-
-static void put_text(writer *out, const char *text)
-{
-    put_word(out, strlen(text));
-    put_elements(out, text, 1, strlen(text));
-}
-
-static void put_tensor(writer *out, phasor_type type, ph_shape shape, const void *data)
-{
-    put_word(out, type);
-    put_word(out, (uint64_t)shape.rank);
-    put_elements(out, shape.dims, WORD, (size_t)shape.rank * WORD);
-    put_elements(out, data, phasor_type_size(type),
-                 (size_t)ph_shape_count(&shape) * phasor_type_size(type));
-}
-
-static void put_stream(writer *out, const phasor_stream *stream, size_t total)
+static void put_calls(ph_writer *out, const phasor_stream *stream)
 {
     const phasor_stream_info *info = &stream->info;
     ph_shape transform = PH_SHAPE(info->stft_size);
-    put_elements(out, magic, 1, sizeof magic);
-    put_word(out, VERSION);
-    put_word(out, total);
-    put_word(out, stream->session->model->fingerprint);
-    setting_list settings = list_settings(info);
-    for (size_t i = 0; i < PH_COUNT(settings.items); i++)
-        put_word(out, (uint64_t)settings.items[i].value);
-    put_text(out, info->stft_window);
-    put_word(out, (uint64_t)stream->pushed);
-    put_word(out, stream->has_ended);
-    put_tensor(out, stream->input_type, stream->layout.shape, stream->window);
-    put_tensor(out, PHASOR_FLOAT32, transform, stream->stft.history);
-    put_word(out, stream->state_count);
+    ph_put_word(out, (uint64_t)stream->pushed);
+    ph_put_word(out, stream->has_ended);
+    ph_put_tensor(out, stream->input_type, stream->layout.shape, stream->window);
+    ph_put_tensor(out, PHASOR_FLOAT32, transform, stream->stft.history);
+    ph_put_word(out, stream->state_count);
     for (size_t i = 0; i < stream->state_count; i++) {
         const ph_stream_state *state = &stream->states[i];
-        put_text(out, info->links[i].input);
-        put_text(out, info->links[i].output);
-        put_tensor(out, state->initial.type, state->shape, state->memory.data);
+        ph_put_text(out, info->links[i].input);
+        ph_put_text(out, info->links[i].output);
+        ph_put_tensor(out, state->initial.type, state->shape, state->memory.data);
     }
-    put_word(out, stream->outlet_count);
+}
+
+static void put_stream(ph_writer *out, const phasor_stream *stream, size_t total)
+{
+    const phasor_stream_info *info = &stream->info;
+    ph_shape transform = PH_SHAPE(info->stft_size);
+    ph_put_elements(out, magic, 1, sizeof magic);
+    ph_put_word(out, info->is_exact ? EXACT : BY_CHUNKS);
+    ph_put_word(out, total);
+    ph_put_word(out, stream->session->model->fingerprint);
+    setting_list settings = list_settings(info);
+    for (size_t i = 0; i < PH_COUNT(settings.items); i++)
+        ph_put_word(out, (uint64_t)settings.items[i].value);
+    ph_put_text(out, info->stft_window);
+    (info->is_exact ? ph_put_exact : put_calls)(out, stream);
+    ph_put_word(out, stream->outlet_count);
     for (size_t i = 0; i < stream->outlet_count; i++) {
         const ph_outlet *outlet = &stream->outlets[i];
-        put_text(out, outlet->info.name);
-        put_text(out, outlet->info.is_joined ? "joined" : "stacked");
-        put_tensor(out, outlet->info.type, rows_shape(outlet, (int64_t)outlet->row_count),
-                   ph_outlet_row(outlet, 0));
+        ph_put_text(out, outlet->info.name);
+        ph_put_text(out, outlet->info.is_joined ? "joined" : "stacked");
+        ph_put_tensor(out, outlet->info.type, rows_shape(outlet, (int64_t)outlet->row_count),
+                      ph_outlet_row(outlet, 0));
         if (outlet->overlap.sums) {
-            put_tensor(out, PHASOR_FLOAT32, transform, outlet->overlap.sums);
-            put_tensor(out, PHASOR_FLOAT32, transform, outlet->overlap.weights);
+            ph_put_tensor(out, PHASOR_FLOAT32, transform, outlet->overlap.sums);
+            ph_put_tensor(out, PHASOR_FLOAT32, transform, outlet->overlap.weights);
         }
     }
 }
@@ -147,7 +87,7 @@ phasor_status *phasor_stream_save(const phasor_stream *stream, void *buffer, siz
     *size = 0;
     if (stream->has_failed)
         return ph_error(PHASOR_INVALID_ARGUMENT, "a run of this stream failed, so it has no state");
-    writer out = {0};
+    ph_writer out = {0};
     put_stream(&out, stream, 0);
     *size = out.size + CHECKSUM_SIZE;
     if (!buffer)
@@ -155,96 +95,19 @@ phasor_status *phasor_stream_save(const phasor_stream *stream, void *buffer, siz
     if (capacity < *size)
         return ph_error(PHASOR_INVALID_ARGUMENT,
                         "the state takes %zu bytes, and the buffer has %zu", *size, capacity);
-    out = (writer){buffer, 0};
+    out = (ph_writer){buffer, 0};
     put_stream(&out, stream, *size);
-    encode(out.bytes + out.size, CHECKSUM_SIZE, checksum(out.bytes, out.size));
+    ph_encode(out.bytes + out.size, CHECKSUM_SIZE, ph_checksum(out.bytes, out.size));
     return NULL;
 }
 
-/* ---- Restoring. A first pass checks and makes room, so that the second cannot fail. ---- */
+/* ---- Restoring ---- */
 
-typedef struct reader {
-    phasor_stream *stream;
-    const uint8_t *next, *end;
-    bool applies;
-    ph_trap trap;
-} reader;
-
-static _Noreturn void reject_damage(reader *in)
+static void get_state(ph_unpacker *in, ph_stream_state *state, const phasor_stream_link *link)
 {
-    ph_throwf(&in->trap, PHASOR_INVALID_ARGUMENT, "the saved state is damaged");
-}
-
-static const uint8_t *take(reader *in, uint64_t size)
-{
-    if (size > (size_t)(in->end - in->next))
-        reject_damage(in);
-    in->next += size;
-    return in->next - size;
-}
-
-static uint64_t get_word(reader *in)
-{
-    return decode(take(in, WORD), WORD);
-}
-
-static void expect_word(reader *in, const char *what, int64_t ours)
-{
-    int64_t theirs = (int64_t)get_word(in);
-    if (theirs != ours)
-        ph_throwf(&in->trap, PHASOR_INVALID_ARGUMENT,
-                  "the state was saved with %s of %" PRId64 ", and this stream has %" PRId64, what,
-                  theirs, ours);
-}
-
-static void expect_text(reader *in, const char *what, const char *ours)
-{
-    uint64_t length = get_word(in);
-    const char *theirs = (const char *)take(in, length);
-    if (length != strlen(ours) || memcmp(theirs, ours, length) != 0)
-        ph_throwf(&in->trap, PHASOR_INVALID_ARGUMENT,
-                  "the state was saved with %s '%.*s', and this stream has '%s'", what,
-                  (int)ph_min((int64_t)length, LONGEST_QUOTE), theirs, ours);
-}
-
-static ph_tensor get_tensor(reader *in, phasor_type type)
-{
-    uint64_t saved_type = get_word(in), rank = get_word(in);
-    if (saved_type != type || rank > PH_MAX_RANK)
-        reject_damage(in);
-    ph_tensor tensor = {type, {.rank = (int)rank}, NULL};
-    for (uint64_t axis = 0; axis < rank; axis++)
-        tensor.shape.dims[axis] = (int64_t)get_word(in);
-    if (!ph_shape_valid(&tensor.shape))
-        reject_damage(in);
-    const uint8_t *bytes = tensor.data = take(in, ph_tensor_bytes(&tensor));
-    for (size_t i = 0; type == PHASOR_BOOL && i < ph_tensor_bytes(&tensor); i++)
-        if (bytes[i] > 1)
-            reject_damage(in);
-    return tensor;
-}
-
-static void apply(const reader *in, const ph_tensor *saved, void *place)
-{
-    if (in->applies)
-        copy_elements(place, saved->data, phasor_type_size(saved->type), ph_tensor_bytes(saved));
-}
-
-static void get_fixed(reader *in, phasor_type type, ph_shape shape, void *place)
-{
-    ph_tensor saved = get_tensor(in, type);
-    if (!ph_shape_equal(&saved.shape, &shape))
-        ph_throwf(&in->trap, PHASOR_INVALID_ARGUMENT,
-                  "the state was saved with a signal of shape %s, and this stream has %s",
-                  ph_shape_text(&saved.shape).text, ph_shape_text(&shape).text);
-    apply(in, &saved, place);
-}
-
-static void get_state(reader *in, ph_stream_state *state, const phasor_stream_link *link)
-{
-    expect_text(in, "the state input", link->input);
-    expect_text(in, "the state output", link->output);
-    ph_tensor saved = get_tensor(in, state->initial.type);
+    ph_expect_text(in, "the state input", link->input);
+    ph_expect_text(in, "the state output", link->output);
+    ph_tensor saved = ph_get_tensor(in, state->initial.type);
     if (!ph_port_takes_shape(state->input, &saved.shape))
         ph_throwf(&in->trap, PHASOR_INVALID_ARGUMENT,
                   "state '%s' was saved with shape %s, and the model takes %s", link->input,
@@ -252,62 +115,141 @@ static void get_state(reader *in, ph_stream_state *state, const phasor_stream_li
     ph_throw_if(&in->trap, ph_state_reserve(in->stream, state, &saved.shape));
     if (in->applies)
         state->shape = saved.shape;
-    apply(in, &saved, state->memory.data);
+    ph_take_over(in, &saved, state->memory.data);
 }
 
-static void get_outlet(reader *in, ph_outlet *outlet, int64_t pushed)
+/* Of a stream that would be exact, but goes on chunk by chunk: the calls' tensors, as frames. */
+static void get_stacked_as_joined(ph_unpacker *in, ph_outlet *outlet)
 {
-    expect_text(in, "the output", outlet->info.name);
-    expect_text(in, "that output", outlet->info.is_joined ? "joined" : "stacked");
-    ph_tensor saved = get_tensor(in, outlet->info.type);
+    const ph_tensor saved = ph_get_tensor(in, outlet->info.type);
+    const int64_t calls = saved.shape.dims[0];
+    if (!ph_shape_equal(&saved.shape, &PH_SHAPE(calls, ph_shape_count(&outlet->layout.shape))))
+        ph_reject_damage(in);
+    const size_t size = phasor_type_size(saved.type), each = (size_t)saved.shape.dims[1] * size;
+    ph_throw_if(&in->trap, ph_block_reserve(&outlet->rows, in->stream->flow.heap,
+                                            ph_tensor_bytes(&saved) + each, outlet->rows.capacity));
+    if (!in->applies)
+        return;
+    char *rows = outlet->rows.data, *tensor = rows + ph_tensor_bytes(&saved);
+    for (size_t call = 0; call < (size_t)calls; call++) {
+        ph_copy_elements(tensor, (const char *)saved.data + call * each, size, each);
+        ph_gather_frames(&outlet->layout, size, tensor, 0, outlet->fresh, rows + call * each);
+    }
+    outlet->first_row = 0;
+    outlet->row_count = (size_t)(calls * outlet->fresh);
+}
+
+static bool skip_text(ph_unpacker *in, const char *text)
+{
+    const size_t length = strlen(text);
+    const bool is_next = (size_t)(in->end - in->next) >= PH_WORD + length &&
+                         ph_decode(in->next, PH_WORD) == length &&
+                         !memcmp(in->next + PH_WORD, text, length);
+    in->next += is_next ? PH_WORD + length : 0;
+    return is_next;
+}
+
+static void get_outlet(ph_unpacker *in, ph_outlet *outlet, int64_t most_calls)
+{
+    ph_expect_text(in, "the output", outlet->info.name);
+    if (most_calls < INT64_MAX && in->stream->exact && skip_text(in, "stacked")) {
+        get_stacked_as_joined(in, outlet);
+        return;
+    }
+    ph_expect_text(in, "that output", outlet->info.is_joined ? "joined" : "stacked");
+    ph_tensor saved = ph_get_tensor(in, outlet->info.type);
     int64_t count = saved.shape.dims[0];
     ph_shape expected = rows_shape(outlet, count);
-    if (!ph_shape_equal(&saved.shape, &expected) || count / outlet->info.rows_per_call > pushed + 1)
-        reject_damage(in);
+    if (!ph_shape_equal(&saved.shape, &expected) ||
+        count / ph_max(outlet->fresh, outlet->info.rows_per_call) > most_calls)
+        ph_reject_damage(in);
     size_t bytes = ph_tensor_bytes(&saved), held = outlet->rows.capacity;
     ph_throw_if(&in->trap, ph_block_reserve(&outlet->rows, in->stream->flow.heap, bytes, held));
     if (in->applies) {
         outlet->first_row = 0;
         outlet->row_count = (size_t)count;
+        outlet->end = INT64_MAX;
     }
-    apply(in, &saved, outlet->rows.data);
+    ph_take_over(in, &saved, outlet->rows.data);
     if (outlet->overlap.sums) {
         ph_shape transform = PH_SHAPE(in->stream->stft.size);
-        get_fixed(in, PHASOR_FLOAT32, transform, outlet->overlap.sums);
-        get_fixed(in, PHASOR_FLOAT32, transform, outlet->overlap.weights);
+        ph_get_fixed(in, PHASOR_FLOAT32, transform, outlet->overlap.sums);
+        ph_get_fixed(in, PHASOR_FLOAT32, transform, outlet->overlap.weights);
     }
+}
+
+/* A stream that was saved chunk by chunk goes on so until it is reset, even if it could be exact.
+ */
+static void prepare_for_calls(ph_unpacker *in)
+{
+    phasor_stream *stream = in->stream;
+    const ph_pipeline *p = stream->exact->pipeline;
+    stream->is_bound = false;
+    ph_throw_if(&in->trap, ph_stream_run(stream));
+    for (size_t i = 0; i < stream->outlet_count; i++) {
+        ph_outlet *outlet = &stream->outlets[i];
+        const ph_shape *shape = &ph_output_slots(stream->session)[outlet->port].tensor.shape;
+        const ph_terminal *output = &p->outputs.items[i];
+        const ph_frame_layout layout = ph_layout_along(shape, output->time_axis);
+        if (shape->rank != output->shape.rank || !layout.length ||
+            layout.outer != output->line->rows || layout.inner != output->line->frame)
+            ph_throwf(&in->trap, PHASOR_INVALID_ARGUMENT,
+                      "the state was saved chunk by chunk, so this stream needs `separate`");
+        outlet->layout = layout;
+        outlet->fresh = layout.length;
+    }
+}
+
+/* Gives the frames that were pushed. */
+static int64_t get_calls(ph_unpacker *in)
+{
+    phasor_stream *stream = in->stream;
+    const phasor_stream_info *info = &stream->info;
+    const uint64_t pushed = ph_get_word(in), has_ended = ph_get_word(in);
+    if (pushed > (uint64_t)ph_longest_signal(stream) || has_ended > 1)
+        ph_reject_damage(in);
+    if (stream->exact && !in->applies)
+        prepare_for_calls(in);
+    ph_get_fixed(in, stream->input_type, stream->layout.shape, stream->window);
+    ph_get_fixed(in, PHASOR_FLOAT32, PH_SHAPE(info->stft_size), stream->stft.history);
+    ph_expect_word(in, "a link count", (int64_t)stream->state_count);
+    for (size_t i = 0; i < stream->state_count; i++)
+        get_state(in, &stream->states[i], &info->links[i]);
+    if (in->applies) {
+        stream->fed = stream->pushed = (int64_t)pushed;
+        if (stream->flow.stft)
+            stream->fed = ph_stft_frame_count(&stream->stft, stream->pushed, false);
+        stream->has_ended = has_ended;
+    }
+    return (int64_t)pushed;
 }
 
 static void get_stream(void *argument)
 {
-    reader *in = argument;
+    ph_unpacker *in = argument;
     phasor_stream *stream = in->stream;
-    const phasor_stream_info *info = &stream->info;
-    if (get_word(in) != stream->session->model->fingerprint)
+    const bool is_exact = ph_decode(in->next - HEADER_SIZE + PH_WORD, PH_WORD) == EXACT;
+    if (ph_get_word(in) != stream->session->model->fingerprint)
         ph_throwf(&in->trap, PHASOR_INVALID_ARGUMENT, "the state was saved from another model");
-    setting_list settings = list_settings(info);
+    setting_list settings = list_settings(&stream->info);
     for (size_t i = 0; i < PH_COUNT(settings.items); i++)
-        expect_word(in, settings.items[i].name, settings.items[i].value);
-    expect_text(in, "the window", info->stft_window);
-    uint64_t pushed = get_word(in), has_ended = get_word(in);
-    if (pushed > (uint64_t)ph_longest_signal(stream) || has_ended > 1)
-        reject_damage(in);
-    get_fixed(in, stream->input_type, stream->layout.shape, stream->window);
-    get_fixed(in, PHASOR_FLOAT32, PH_SHAPE(info->stft_size), stream->stft.history);
-    expect_word(in, "a link count", (int64_t)stream->state_count);
-    for (size_t i = 0; i < stream->state_count; i++)
-        get_state(in, &stream->states[i], &info->links[i]);
-    expect_word(in, "an output count", (int64_t)stream->outlet_count);
+        ph_expect_word(in, settings.items[i].name, settings.items[i].value);
+    ph_expect_text(in, "the window", stream->info.stft_window);
+    if (is_exact && !stream->exact)
+        ph_throwf(
+            &in->trap, PHASOR_INVALID_ARGUMENT,
+            "the state was saved from an exact stream, and this one calls the model on each chunk");
+    if (is_exact)
+        ph_get_exact(in);
+    const int64_t most_calls = is_exact ? INT64_MAX : get_calls(in) + 1;
+    ph_expect_word(in, "an output count", (int64_t)stream->outlet_count);
     for (size_t i = 0; i < stream->outlet_count; i++)
-        get_outlet(in, &stream->outlets[i], (int64_t)pushed);
+        get_outlet(in, &stream->outlets[i], most_calls);
     if (in->next != in->end)
-        reject_damage(in);
+        ph_reject_damage(in);
     if (!in->applies)
         return;
-    stream->fed = stream->pushed = (int64_t)pushed;
-    if (stream->flow.stft)
-        stream->fed = ph_stft_frame_count(&stream->stft, stream->pushed, false);
-    stream->has_ended = has_ended;
+    stream->info.is_exact = is_exact;
     stream->has_failed = false;
 }
 
@@ -315,16 +257,18 @@ static phasor_status *check_envelope(const uint8_t *bytes, size_t size)
 {
     if (size < HEADER_SIZE + CHECKSUM_SIZE || memcmp(bytes, magic, sizeof magic) != 0)
         return ph_error(PHASOR_INVALID_ARGUMENT, "the bytes are not a stream's saved state");
-    uint64_t version = decode(bytes + WORD, WORD), total = decode(bytes + 2 * WORD, WORD);
-    if (version != VERSION)
+    uint64_t version = ph_decode(bytes + PH_WORD, PH_WORD),
+             total = ph_decode(bytes + 2 * PH_WORD, PH_WORD);
+    if (version != BY_CHUNKS && version != EXACT)
         return ph_error(PHASOR_UNSUPPORTED,
-                        "the state is saved in format %" PRIu64 ", and Phasor %s reads format %d",
-                        version, phasor_version(), VERSION);
+                        "the state is saved in format %" PRIu64
+                        ", and Phasor %s reads formats up to %d",
+                        version, phasor_version(), EXACT);
     if (total != size)
         return ph_error(PHASOR_INVALID_ARGUMENT, "the saved state has %zu of its %" PRIu64 " bytes",
                         size, total);
     size -= CHECKSUM_SIZE;
-    if (decode(bytes + size, CHECKSUM_SIZE) != checksum(bytes, size))
+    if (ph_decode(bytes + size, CHECKSUM_SIZE) != ph_checksum(bytes, size))
         return ph_error(PHASOR_INVALID_ARGUMENT,
                         "the saved state is damaged: its checksum is wrong");
     return NULL;
@@ -337,8 +281,12 @@ phasor_status *phasor_stream_restore(phasor_stream *stream, const void *bytes, s
     const uint8_t *start = bytes;
     PH_TRY(check_envelope(start, size));
     for (int pass = 0; pass < 2; pass++) {
-        reader in = {stream, start + HEADER_SIZE, start + size - CHECKSUM_SIZE, .applies = pass};
-        PH_TRY(ph_catch(&in.trap, get_stream, &in));
+        ph_unpacker in = {stream, start + HEADER_SIZE, start + size - CHECKSUM_SIZE,
+                          .applies = pass};
+        phasor_status *status = ph_catch(&in.trap, get_stream, &in);
+        if (status && stream->info.is_exact)
+            ph_put_counters_back(stream);
+        PH_TRY(status);
     }
     return NULL;
 }

@@ -86,6 +86,9 @@ phasor_stream_options ph_stream_settings(ph_region *region, const phasor_model *
     settle(region, model, "chunk", 0, &options.chunk);
     settle(region, model, "context", -1, &options.context);
     settle(region, model, "delay", -1, &options.delay);
+    int64_t separate = options.separate != 0;
+    settle(region, model, "separate", 0, &separate);
+    options.separate = separate || options.context >= 0;
     settle_stft(region, model, &options);
     if (options.link_count && !options.links)
         ph_throwf(region->trap, PHASOR_INVALID_ARGUMENT, "the stream's links are NULL");

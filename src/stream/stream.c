@@ -1,7 +1,11 @@
 /* Pushing frames through the model. */
 #include "stream/stream.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+#include "stream/exact.h"
+#include "stream/finite.h"
 
 static phasor_status *bind(phasor_stream *stream, const phasor_port *port, phasor_type type,
                            const ph_shape *shape, const void *data)
@@ -78,6 +82,19 @@ static void keep_context(phasor_stream *stream)
         memmove(row, row + chunk, context);
 }
 
+/* A NaN that is fed back would spoil every later call. */
+static phasor_status *check_state(const phasor_stream *stream, int64_t call)
+{
+    for (size_t i = 0; i < stream->state_count; i++) {
+        const ph_stream_state *state = &stream->states[i];
+        if (ph_holds_nan(state->initial.type, &state->shape, state->memory.data))
+            return ph_error(PHASOR_INVALID_ARGUMENT,
+                            "the model put NaN into its state '%s' in call %" PRId64,
+                            state->input->name, call + 1);
+    }
+    return NULL;
+}
+
 /* For the chunk that `fed` has just completed. */
 static phasor_status *call_model(phasor_stream *stream)
 {
@@ -90,7 +107,7 @@ static phasor_status *call_model(phasor_stream *stream)
         PH_TRY(ph_outlet_take(outlet, &stream->flow, &outputs[outlet->port].tensor, call, length));
     }
     keep_context(stream);
-    return NULL;
+    return stream->has_ended ? NULL : check_state(stream, call);
 }
 
 static phasor_status *feed(phasor_stream *stream, const char *frames, int64_t count)
@@ -162,16 +179,28 @@ static phasor_status *reserve_rows(phasor_stream *stream, size_t calls)
 
 phasor_status *phasor_stream_push(phasor_stream *stream, const void *frames, size_t count)
 {
+    return phasor_stream_push_input(stream, 0, frames, count);
+}
+
+phasor_status *phasor_stream_push_input(phasor_stream *stream, size_t input, const void *frames,
+                                        size_t count)
+{
     PH_TRY(check_usable(stream));
+    if (!phasor_stream_input(stream, input))
+        return ph_error(PHASOR_INVALID_ARGUMENT, "the stream has no input %zu", input);
     if (stream->has_ended)
         return ph_error(PHASOR_INVALID_ARGUMENT, "the stream was flushed; reset it first");
     if (!count)
         return NULL;
     if (!frames)
         return ph_error(PHASOR_INVALID_ARGUMENT, "the frames are NULL");
+    if (stream->info.is_exact)
+        return ph_exact_push(stream, input, frames, count);
     if (count > (uint64_t)(ph_longest_signal(stream) - stream->pushed))
         return ph_error(PHASOR_LIMIT_EXCEEDED, "the signal is too long to count its rows");
     PH_TRY(reserve_rows(stream, (count + 1) / (size_t)stream->info.step + 1));
+    if (stream->state_count)
+        PH_TRY(ph_check_frames(stream->info.type, frames, (int64_t)count, stream->info.channels));
 
     phasor_status *status;
     if (stream->flow.stft) {
@@ -189,6 +218,12 @@ phasor_status *phasor_stream_flush(phasor_stream *stream)
     PH_TRY(check_usable(stream));
     if (stream->has_ended)
         return NULL;
+    if (stream->info.is_exact) {
+        phasor_status *status = ph_exact_flush(stream);
+        stream->has_failed = status != NULL;
+        stream->has_ended = true;
+        return status;
+    }
     int64_t calls = 0, chunk = stream->info.chunk;
     for (size_t i = 0; i < stream->outlet_count; i++)
         calls =
@@ -239,4 +274,6 @@ void phasor_stream_reset(phasor_stream *stream)
     }
     for (size_t i = 0; i < stream->outlet_count; i++)
         ph_outlet_reset(&stream->outlets[i], &stream->flow);
+    if (stream->exact && stream->exact->inlets)
+        ph_exact_reset(stream);
 }

@@ -26,6 +26,9 @@ struct phasor_stream {
     void *window; /* the input tensor: the context, then as much of the chunk as has come */
     void *bins;   /* a frame on its way there from the STFT */
 
+    struct ph_exact *exact; /* NULL if it never is */
+    phasor_stream_input_info signal;
+
     ph_stream_state *states;
     size_t state_count;
     ph_outlet *outlets;

@@ -1,23 +1,21 @@
 """Which of the onnx package's test cases Phasor must pass, by a rule that does not ask Phasor."""
 
 import functools
-from pathlib import Path
 
 import onnx
 from onnx import AttributeProto, TensorProto
 
-CASES = Path(onnx.__file__).parent / "backend" / "test" / "data"
+from support import node_cases
 
 _TYPE_NAMES = """FLOAT DOUBLE FLOAT16 BFLOAT16 BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32
-    UINT64"""
+    UINT64 INT4 UINT4"""
 TYPES = {getattr(TensorProto, name) for name in _TYPE_NAMES.split()}
 
 # For images, text, training and optional values.
-_FOREIGN_NAMES = """AffineGrid CausalConvWithState CenterCropPad DeformConv Det GridSample
-    ImageDecoder LinearAttention MaxRoiPool MaxUnpool Multinomial NegativeLogLikelihoodLoss
-    NonMaxSuppression Optional OptionalGetElement OptionalHasElement RegexFullMatch RoiAlign
-    SoftmaxCrossEntropyLoss StringConcat StringNormalizer StringSplit TensorScatter
-    TfIdfVectorizer"""
+_FOREIGN_NAMES = """AffineGrid CenterCropPad DeformConv Det ImageDecoder MaxRoiPool
+    Multinomial NegativeLogLikelihoodLoss NonMaxSuppression Optional OptionalGetElement
+    OptionalHasElement RegexFullMatch RoiAlign SoftmaxCrossEntropyLoss StringConcat
+    StringNormalizer StringSplit TfIdfVectorizer"""
 FOREIGN_OPERATORS = set(_FOREIGN_NAMES.split())
 
 # The stored answers of these are one draw among many.
@@ -39,24 +37,27 @@ def _has_our_type(port):
     return kind.tensor_type.elem_type in TYPES
 
 
+def _is_foreign(node):
+    return node.domain not in ("", "ai.onnx.ml") or node.op_type in FOREIGN_OPERATORS
+
+
 def _trains(node):
-    by_attribute = any(a.name == "training_mode" and a.i for a in node.attribute)
-    return by_attribute or (node.op_type == "Dropout" and len(node.input) == 3)
+    return any(a.name == "training_mode" and a.i for a in node.attribute)
 
 
 def verdict(model):
     nodes = list(nodes_of(model.graph))
     if not all(map(_has_our_type, [*model.graph.input, *model.graph.output])):
         return REFUSED
-    if any(node.domain or node.op_type in FOREIGN_OPERATORS or _trains(node) for node in nodes):
+    if any(_is_foreign(node) or _trains(node) for node in nodes):
         return REFUSED
     return RANDOM if any(node.op_type in RANDOM_OPERATORS for node in nodes) else PASSES
 
 
 @functools.cache
 def _verdicts():
-    return {case: verdict(onnx.load(case / "model.onnx")) for case in (CASES / "node").iterdir()}
+    return {case: verdict(onnx.load(case / "model.onnx")) for case in node_cases.folder().iterdir()}
 
 
-def node_cases(wanted):
+def cases_with(wanted):
     return sorted(case for case, found in _verdicts().items() if found == wanted)

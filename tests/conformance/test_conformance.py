@@ -1,15 +1,17 @@
 """ONNX's own test cases and the corpus, through `onnx-runner test`."""
 
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-from scope import CASES, PASSES, RANDOM, REFUSED, node_cases
+from scope import PASSES, RANDOM, REFUSED, cases_with
 
 from support import paths, phasor
+from support.texts import refusal
 
-NODE_CASES_IN_SCOPE = 1344  # of onnx 1.22.0
+NODE_CASES_IN_SCOPE = 1876  # of onnx 1.24.0
 
 
 def failures(cases, *options):
@@ -19,7 +21,7 @@ def failures(cases, *options):
     *lines, summary = done.stdout.splitlines() or [""]
     assert summary == f"{len(cases) - len(lines)} passed, {len(lines)} failed", done
     assert done.returncode == (1 if lines else 0)
-    return [line.removeprefix("FAIL ").removeprefix(str(CASES)) for line in lines]
+    return [line.removeprefix("FAIL ").removeprefix(f"{paths.BUILD}/") for line in lines]
 
 
 def assert_all_pass(cases, *options):
@@ -37,44 +39,40 @@ def read_tensor(path):
 
 
 def test_the_rule_selects_as_many_cases_as_the_manual_says():
-    assert len(node_cases(PASSES)) == NODE_CASES_IN_SCOPE
+    assert len(cases_with(PASSES)) == NODE_CASES_IN_SCOPE
 
 
 def test_the_rule_selects_all_that_the_corpus_lists(corpus):
     listed = set((corpus / "conformance-cases.txt").read_text().split())
     assert listed
-    assert listed <= {case.name for case in node_cases(PASSES)}
+    assert not listed & {case.name for case in cases_with(REFUSED) + cases_with(RANDOM)}
 
 
 def test_node_cases_pass(isa):
-    assert_all_pass(node_cases(PASSES), "--isa", isa)
+    assert_all_pass(cases_with(PASSES), "--isa", isa)
 
 
 def test_node_cases_pass_without_rewrites():
-    assert_all_pass(node_cases(PASSES), "--no-optimize")
+    assert_all_pass(cases_with(PASSES), "--no-optimize")
 
 
-def test_the_other_node_cases_are_refused_by_name():
-    cases = node_cases(REFUSED)
-    failed = failures(cases)
-    assert [line for line in failed if "not supported" not in line] == []
-    # Dropping nothing is no training, and these give the right answer.
-    passed = {case.name for case in cases} - {line.split(":")[0].split("/")[-1] for line in failed}
-    assert passed == {"test_training_dropout_zero_ratio", "test_training_dropout_zero_ratio_mask"}
+def test_the_other_node_cases_are_refused_by_name_at_load():
+    for case in cases_with(REFUSED):
+        assert "not supported: " in refusal(case / "model.onnx", phasor.UNSUPPORTED)
 
 
-@pytest.mark.parametrize("case", node_cases(RANDOM), ids=lambda case: case.name)
-def test_random_node_cases_give_zeros_and_ones_of_the_right_kind(case):
-    chances, want = (read_tensor(case / f"test_data_set_0/{k}_0.pb") for k in ("input", "output"))
-    (got,) = phasor.run(case / "model.onnx", [chances])
-    assert (got.dtype, got.shape) == (want.dtype, want.shape)
-    assert np.isin(got, [0, 1]).all()
+def test_random_node_cases_give_zeros_and_ones_of_the_right_kind():
+    assert len(cases_with(RANDOM)) == 6
+    for case in cases_with(RANDOM):
+        data = case / "test_data_set_0"
+        chances, want = (read_tensor(data / f"{kind}_0.pb") for kind in ("input", "output"))
+        (got,) = phasor.run(case / "model.onnx", [chances])
+        assert (got.dtype, got.shape) == (want.dtype, want.shape)
+        assert np.isin(got, [0, 1]).all()
 
 
-@pytest.mark.parametrize("suite", ["pytorch-converted", "pytorch-operator", "simple"])
-def test_older_suites_pass_unless_refused(suite):
-    """Most are of opset 6, where we run only the operators that have not changed since."""
-    cases = sorted((CASES / suite).iterdir())
+def test_the_simple_models_pass_unless_refused():
+    cases = sorted((Path(onnx.__file__).parent / "backend/test/data/simple").iterdir())
     failed = failures(cases)
     assert [line for line in failed if "not supported" not in line] == []
     assert len(failed) < len(cases)

@@ -63,7 +63,7 @@ class Builder(random.Random):
     def __init__(self, seed):
         super().__init__(seed)
         self.numpy = np.random.default_rng(seed)
-        self.opset = self.choice([*range(7, 28), 11, 13, 17, 18, 20, 21, 23, 27])
+        self.opset = self.choice([*range(7, 30), 11, 13, 17, 18, 20, 21, 23, 27, 29, 29, 29])
         self.usual_type = self.choice([*ALL_TYPES, *REALS * 2, *FLOAT32 * 18])
         self.length = self.choice([11, 13, 17, 19, 23, 37, 67])  # the extent that runs vary
         self.has_specials = self.chance(0.1)

@@ -1,9 +1,10 @@
 """What a node should give, by NumPy (onnx.reference) and ONNX Runtime together.
 
-Each of the two has faults and gaps. So a node counts only where they agree, or where just one of
-them can run it; anything else is Undecided, and proves nothing about us.
+Each of the two has faults and gaps. Where just one of them can run a node, its answer counts, and
+where they disagree, a ruling from the specification decides.
 """
 
+import copy
 import dataclasses
 import functools
 import warnings
@@ -12,9 +13,10 @@ from collections.abc import Callable
 import ml_dtypes
 import numpy as np
 import onnxruntime
-from onnx import NodeProto, helper
+from onnx import NodeProto, defs, helper
 from onnx.reference import ReferenceEvaluator
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime_errors
+from rulings import Unsettled, settle
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 HALVES = (np.dtype(np.float16), BFLOAT16)
@@ -26,6 +28,7 @@ CASTS = ("Cast", "CastLike", "BitCast")
 # element, or by rounding relative to the largest number that takes part.
 EXACT, ROUNDS, SUMS = range(3)
 NUMPY, RUNTIME = "NumPy", "ONNX Runtime"
+RUNTIME_OPSET = 28  # the last that it loads; a recipe names NUMPY alone for what is newer
 
 
 class Undecided(Exception):
@@ -103,8 +106,6 @@ class Node:
             dtype = half if half is not None and y.dtype == np.float32 else y.dtype
             if rng and self.error != EXACT and dtype in FLOATS:
                 y = _with_rounding_noise(y, inputs, self.error, dtype, rng)
-            if self.proto.op_type.startswith("Reduce") and half is None:
-                dtype = inputs[0].dtype  # NumPy widens a sum of narrow integers.
             results[name] = y.astype(dtype)
             if not rng and _at_the_edge(results[name]):
                 raise Undecided(self.proto.op_type)
@@ -118,9 +119,16 @@ class Node:
             return [np.asarray(self.oracles(*inputs), inputs[0].dtype)]
         runs = {NUMPY: self._run_numpy, RUNTIME: self._run_runtime}
         answers = [y for oracle in self.oracles if (y := runs[oracle](feeds)) is not None]
-        if not answers or not (rng or all(map(_agree, answers[0], answers[-1]))):
+        if not answers:
             raise Undecided(self.proto.op_type)
-        return answers[0]
+        if all(map(_agree, answers[0], answers[-1])):
+            return answers[0]
+        try:
+            return settle(self.proto, inputs, *answers)
+        except Unsettled:
+            if not rng:
+                raise
+            return answers[0]  # A disturbed run only measures how far results move.
 
     def _single_node_model(self, feeds):
         graph = helper.make_graph(
@@ -140,16 +148,20 @@ class Node:
             with warnings.catch_warnings(action="ignore"):
                 copies = {name: x.copy() for name, x in feeds.items()}
                 outputs = self._evaluator.run(None, copies)
-            return [np.asarray(y) for y in outputs]
         except Exception:  # It raises anything, for its own gaps too.
             return None
+        # NumPy widens a sum of narrow integers, but a reduction keeps its input's type.
+        dtype = next(iter(feeds.values())).dtype if self.proto.op_type[:6] == "Reduce" else None
+        return [np.asarray(y).astype(dtype or np.asarray(y).dtype) for y in outputs]
 
     def _run_runtime(self, feeds):
-        if self._session is None:
+        is_empty = not all(x.size for x in feeds.values())
+        crashes = is_empty and self.proto.op_type in ("Einsum", "Unique")
+        if crashes or self._session is None:
             return None
         try:
             return self._session.run(None, {k: np.asarray(x, order="C") for k, x in feeds.items()})
-        except Exception as refusal:
+        except Exception as refusal:  # The operands are not valid, which NumPy seldom notices.
             raise Undecided(self.proto.op_type) from refusal
 
     @functools.cached_property
@@ -163,9 +175,13 @@ class Node:
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
+        if not defs.has(self.proto.op_type, min(self.opset, RUNTIME_OPSET)):
+            return None
+        model = copy.deepcopy(self._model)
+        model.opset_import[0].version = min(self.opset, RUNTIME_OPSET)
         try:
             return onnxruntime.InferenceSession(
-                self._model.SerializeToString(), options, enable_fallback=False
+                model.SerializeToString(), options, enable_fallback=False
             )
         except runtime_errors.NotImplemented:
             return None

@@ -18,7 +18,7 @@ from builder import (
 )
 
 FUNCTIONS = """Floor Ceil Round Sqrt Exp Log Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh
-    Reciprocal IsNaN Sqrt Exp Log"""
+    Log1p Expm1 Reciprocal IsNaN Sqrt Exp Log"""
 SQUASHERS = "Tanh Sigmoid Softplus Softsign Mish Tanh Sigmoid"
 REDUCTIONS = "Sum Mean SumSquare Prod L1 L2 LogSum LogSumExp Min Max Sum Mean Max"
 
@@ -56,7 +56,11 @@ def rectify(g, x):
         return g.add("LeakyRelu", x, alpha=g.maybe(g.choice([0.2, 0.0, 1.5, -0.3])), error=ROUNDS)
     if kind == 1:
         shape = [n if n != g.length and g.chance(0.4) else 1 for n in x.shape[1:]]
-        return g.add("PRelu", x, g.weights(shape, x.dtype), error=ROUNDS)
+
+        def fits(x, _):
+            return all(n in (1, m) for n, m in zip(shape, x.shape[1:], strict=False))
+
+        return g.add("PRelu", x, g.weights(shape, x.dtype), error=ROUNDS, defined=fits)
     if kind == 2:
         low, high = g.choice([(0.0, 6.0), (0.5, 1.0), (2.0, 1.0), (-1.0, 1.0)])
         need(low >= 0 or x.dtype not in UNSIGNED)
@@ -119,7 +123,7 @@ def arithmetic(g):
 def remainder(g):
     x = g.pick(NUMBERS)
     divisor = g.operand(g.choice([2, 3, 7, -3 if x.dtype not in UNSIGNED else 5]), x.dtype)
-    fmod = 1 if x.dtype in FLOATS else g.maybe(1)
+    fmod = 1 if x.dtype in FLOATS and g.opset < 28 else g.maybe(1)
     g.add("Mod", x, divisor, fmod=fmod, error=ROUNDS, defined=divisible)
 
 
@@ -161,8 +165,8 @@ def infinity(g):
 def logic(g):
     x = g.pick(BOOLS + INTEGERS)
     op = ("" if x.dtype in BOOLS else "Bitwise") + g.choice(["And", "Or", "Xor", "Not"])
-    if x.dtype in UNSIGNED and g.chance(0.4):
-        count = g.operand(lambda: g.randrange(8), x.dtype)
+    if x.dtype in INTEGERS and g.chance(0.4):
+        count = g.operand(lambda: g.randrange(70 if g.opset >= 28 else 8), x.dtype)
         g.add("BitShift", x, count, direction=g.choice(["LEFT", "RIGHT"]))
     else:
         g.add(op, x, *([] if op.endswith("Not") else [g.partner(x)]))

@@ -141,13 +141,18 @@ def matrix_product(g):
 
 @recipe(3)
 def gemm(g):
-    x, flip_a, flip_b = g.pick(FLOATS, [2]), g.randrange(2), g.randrange(2)
-    rows, depth, width = x.shape[flip_a], x.shape[1 - flip_a], channels(g)
+    x = g.pick(FLOATS, range(2, 5 if g.opset >= 29 else 3))
+    flip_a, flip_b = g.randrange(2), g.randrange(2)
+    rows, depth, width = x.shape[flip_a - 2], x.shape[-1 - flip_a], channels(g)
     w = g.weights([width, depth] if flip_b else [depth, width], x.dtype, max(depth, 1) ** -0.5)
     c = g.weights(g.choice([[], [width], [1, width], [rows, 1], [rows, width]]), x.dtype)
     factors = {"alpha": g.maybe(g.choice([0.5, -2.0])), "beta": g.maybe(g.choice([0.0, 0.25]))}
     c = c if g.opset < 11 else g.maybe(c)
-    epilogue(g, g.add("Gemm", x, w, C=c, transA=flip_a, transB=flip_b, **factors, **LAYER), -1)
+    options = LAYER | factors
+    if x.ndim > 2:
+        fits = lambda x, *rest: x.shape[flip_a - 2] == rows and tame(x, *rest)  # noqa: E731
+        options |= {"oracles": (NUMPY,), "defined": fits}
+    epilogue(g, g.add("Gemm", x, w, C=c, transA=flip_a, transB=flip_b, **options), -1)
 
 
 @recipe(1)
@@ -239,12 +244,38 @@ def recurrent(g):
 
 
 @recipe(1)
-def attention(g):
-    q = g.pick(FLOAT32, [4], lambda x: 0 < x.size < 3000)
-    length, heads = g.randint(1, 9), g.choice([1, q.shape[1]])
-    k, v = (g.input([q.shape[0], heads, length, n], q.dtype) for n in (q.shape[3], channels(g)))
-    mask = g.maybe(g.weights([q.shape[2], length], q.dtype))
-    g.add("Attention", q, k, v, attn_mask=mask, is_causal=g.maybe(1), **LAYER)
+def unpooling(g):
+    x = image(g, FLOAT32)
+    kernel = [g.randint(1, min(n, 3)) for n in x.shape[2:]]
+    options = {"kernel_shape": kernel, "strides": kernel}
+    fits = fits_window(kernel, {})
+    pooled = g.add("MaxPool", x, outputs=2, oracles=(RUNTIME,), defined=fits, **options)
+    g.add("MaxUnpool", *pooled, output_shape=g.aside("Shape", x), **options)
+
+
+@recipe(1)
+def grid_sample(g):
+    """In float, since the reference has its positions in no more."""
+    need(g.opset >= 16)
+    sizes = [g.randint(1, 5) for _ in range(g.randint(1, 3) if g.opset >= 20 else 2)]
+    x = g.input([g.randint(1, 2), g.randint(1, 2), *sizes], g.choice(NARROW))
+    shape = [x.shape[0], *(g.randint(1, 3) for _ in sizes), len(sizes)]
+    grid = g.operand(lambda: g.numpy.uniform(-1, 1, shape) * g.choice([1, 1.3, 5]), x.dtype)
+    mode = g.choice(["linear", "nearest", "cubic"])
+    padding = g.maybe(g.choice(["zeros", "border", "reflection"]))
+    by_both = len(sizes) == 2 or (len(sizes) == 3 and mode != "cubic")
+    need(by_both or (mode, padding) != ("cubic", "border"))  # See the ruling on it.
+    g.add(
+        "GridSample",
+        x,
+        grid,
+        mode=g.maybe(mode if g.opset >= 20 or mode == "nearest" else "bi" + mode),
+        padding_mode=padding,
+        align_corners=g.maybe(1) if min(x.shape[2:]) > 1 else None,
+        error=SUMS,
+        oracles=None if by_both else (NUMPY,),
+        defined=tame,
+    )
 
 
 @recipe(2)
@@ -258,9 +289,11 @@ def resize(g):
     elif g.opset < 11:
         g.add("Upsample" if g.opset == 9 else "Resize", x, g.operand(scales, np.float32), **options)
     else:
-        mapping = g.choice(["half_pixel", "asymmetric", "pytorch_half_pixel"])
+        mapping = g.choice(["half_pixel", "asymmetric", "pytorch_half_pixel", "align_corners"])
+        # ONNX Runtime has its positions in float, and the reference is slow.
+        need(x.size < 100 or (mapping != "align_corners" and 1.5 not in scales))
         operands = [g.constant([], np.float32), g.operand(scales, np.float32)]
-        options["oracles"] = (RUNTIME, NUMPY) if x.size < 100 else (RUNTIME,)
+        options["oracles"] = (NUMPY, RUNTIME) if x.size < 100 else (RUNTIME,)
         g.add("Resize", x, *operands, coordinate_transformation_mode=mapping, **options)
 
 

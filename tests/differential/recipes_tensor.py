@@ -189,18 +189,28 @@ def gather_nd(g):
     g.add("GatherND", x, indices, batch_dims=batch, defined=same_batch)
 
 
-def scatter_reduction(g, x):
+def scatter_reduction(g, x, by_elements=False):
     choices = [None] + ["add", "add", "mul"] * (g.opset >= 16) + ["min", "max"] * (g.opset >= 18)
+    choices += ["mean", "mean"] * (g.opset >= 29)
     reduction = g.choice(choices) if x.dtype in NUMBERS and g.chance(0.6) else None
     if reduction is None:
         return {"error": EXACT}
-    return {"reduction": reduction, "error": SUMS, "defined": tame}
+    options = {"reduction": reduction, "error": SUMS, "defined": tame}
+    if reduction == "mean":  # which ONNX Runtime lacks, so nothing else checks the shapes
+
+        def fits(data, indices, updates):
+            by_slices = updates.shape == indices.shape[:-1] + data.shape[indices.shape[-1] :]
+            same = updates.shape == indices.shape if by_elements else by_slices
+            return same and data.shape == x.shape and tame(data, updates)
+
+        options |= {"oracles": (NUMPY,), "defined": fits}
+    return options
 
 
 @recipe(1)
 def scatter_elements(g):
     x = g.pick(ranks=range(1, 5), where=lambda x: x.size > 0)
-    axis, options = g.axis(x.ndim), scatter_reduction(g, x)
+    axis, options = g.axis(x.ndim), scatter_reduction(g, x, by_elements=True)
     shape = [g.choice([n, g.randint(1, n)]) for n in x.shape]
     if "reduction" in options:
         indices = indices_into(g, x.shape[axis], shape)
@@ -248,7 +258,8 @@ def blocks(g):
     if x.shape[1] % block**2 == 0 and g.chance(0.7):
         g.add("DepthToSpace", x, blocksize=block, mode=g.maybe("CRD"))
     else:
-        g.add("SpaceToDepth", x, blocksize=block)
+        divides = lambda x: x.shape[2] % block == x.shape[3] % block == 0  # noqa: E731
+        g.add("SpaceToDepth", x, blocksize=block, mode=g.maybe("CRD"), defined=divides)
 
 
 @recipe(1)
@@ -265,7 +276,8 @@ def one_hot(g):
     depth, shape = g.randint(1, 6), g.shape(g.randrange(3))
     indices = g.operand(indices_into(g, depth, shape), g.choice(SIGNED[:2] + REALS[:1]))
     values = g.operand([1, 3], g.choice(NUMBERS))
-    g.add("OneHot", indices, g.operand(depth, np.int64), values, axis=g.axis(len(shape) + 1))
+    options = {"axis": g.axis(len(shape) + 1), "oracles": None if shape else (NUMPY,)}
+    g.add("OneHot", indices, g.operand(depth, np.int64), values, **options)
 
 
 @recipe(1)
@@ -290,7 +302,9 @@ def data_dependent(g):
         g.add("NonZero", x)
     else:
         condition = g.input([g.randint(0, x.shape[axis])], BOOLS[0])
-        g.add("Compress", x, condition, axis=g.maybe(axis))
+        axis = g.maybe(axis)
+        fits = lambda x, c: c.size <= (x.size if axis is None else x.shape[axis])  # noqa: E731
+        g.add("Compress", x, condition, axis=axis, defined=fits)
 
 
 @recipe(4)

@@ -10,11 +10,12 @@ import oracle
 from forms import Package, needed
 from onnx import helper
 from oracle import Undecided
+from rulings import Unsettled
 
 from builder import RECIPES, Builder
 from support import phasor
 
-for family in ("math", "tensor", "nn", "signal", "control", "exported"):
+for family in ("math", "tensor", "nn", "sequence", "signal", "control", "exported"):
     importlib.import_module("recipes_" + family)
 
 # Recipes whose steps the planner merges with their neighbours.
@@ -28,6 +29,7 @@ THEMES = [
     ["transform_by_basis", "synthesis", "long_filter"],
     ["streaming_residual_block", "channels_last_convolution", "gated_halves", "functional_pad"],
     ["masked_attention", "slice_assignment", "complex_mask", "unfold", "fake_quantized_layer"],
+    ["attention", "cache_write", "causal_convolution", "linear_attention", "experts", "gated_unit"],
 ]
 
 
@@ -154,7 +156,13 @@ def rewrites_in(model, feeds):
 
 def try_seed(seed, tally=None):
     """A report of what went wrong, or None. `tally` counts what was exercised."""
-    tally = collections.Counter() if tally is None else tally
+    try:
+        return _try_seed(seed, collections.Counter() if tally is None else tally)
+    except Unsettled as node:
+        return f"seed {seed}: the references disagree on {node}; add a ruling"
+
+
+def _try_seed(seed, tally):
     with np.errstate(all="ignore"):
         g = grow(seed)
         outputs, package = choose_outputs(g), Package(g)

@@ -22,10 +22,10 @@ static void fft_matches_its_definition(void **state)
     }
 }
 
-static void check_overlap_add(const ph_view *x, const ph_view *y, ph_overlap_add_params params)
+static void check_overlap_add(const ph_array *x, const ph_array *y, ph_overlap_add_params params)
 {
-    int64_t frames = ph_dim(x, 1), n = ph_dim(x, 2), length = ph_dim(y, 1);
-    for (int64_t i = 0; i < ph_count(y); i++) {
+    int64_t frames = ph_array_dim(x, 1), n = ph_array_dim(x, 2), length = ph_array_dim(y, 1);
+    for (int64_t i = 0; i < ph_array_count(y); i++) {
         double want = 0;
         for (int64_t f = 0; f < frames; f++) {
             int64_t j = i % length + params.first - f * params.hop;
@@ -50,24 +50,24 @@ static void overlap_add_matches_its_definition(void **state)
             rig_open(&rig, isa, 2);
             size_t c = i / 2;
             phasor_type type = i % 2 ? PHASOR_FLOAT64 : PHASOR_FLOAT32;
-            ph_view *x = rig_tensor(&rig, type, PH_SHAPE(2, cases[c].frames, cases[c].n));
+            ph_array *x = rig_tensor(&rig, type, PH_SHAPE(2, cases[c].frames, cases[c].n));
             if (i % 3 == 0) {
                 x->strides[1] = 1;
                 x->strides[2] = cases[c].frames;
             }
-            const ph_view *operands[] = {x, rig_tensor(&rig, type, PH_SHAPE(2, cases[c].length))};
+            const ph_array *operands[] = {x, rig_tensor(&rig, type, PH_SHAPE(2, cases[c].length))};
             ph_overlap_add_params params = {cases[c].hop, cases[c].first};
-            assert_ok(rig_run(&rig, (ph_step){PH_OVERLAP_ADD, &params, sizeof params, 1, 1,
-                                              .operands = operands}));
+            assert_ok(rig_run(&rig, (ph_bound_step){PH_OVERLAP_ADD, &params, sizeof params, 1, 1,
+                                                    .operands = operands}));
             check_overlap_add(x, operands[1], params);
             rig_close(&rig);
         }
     }
 }
 
-static void fill_with_nan(const ph_view *view)
+static void fill_with_nan(const ph_array *view)
 {
-    for (int64_t i = 0; i < ph_count(view); i++)
+    for (int64_t i = 0; i < ph_array_count(view); i++)
         view_set(view, i, NAN);
 }
 
@@ -90,19 +90,21 @@ static void synthesis_is_the_overlap_add_of_inverse_transforms(void **state)
             ph_synthesize_params params = {
                 {PH_FFT_COMPLEX_TO_REAL, PH_FFT_VALUES, n, 0, 1 / (double)n},
                 {cases[c].hop, cases[c].first}};
-            ph_view *x = rig_tensor(&rig, type, PH_SHAPE(2, count, cases[c].bins, 2));
+            ph_array *x = rig_tensor(&rig, type, PH_SHAPE(2, count, cases[c].bins, 2));
             if (i % 4 > 1) {
                 x->strides[1] = 2;
                 x->strides[2] = 2 * count;
             }
-            const ph_view *window = i % 3 ? rig_tensor(&rig, type, PH_SHAPE(n)) : NULL;
-            ph_view *frames = rig_tensor(&rig, type, PH_SHAPE(2, count, n, 1));
-            const ph_view *y = rig_tensor(&rig, type, PH_SHAPE(2, cases[c].length));
+            const ph_array *window = i % 3 ? rig_tensor(&rig, type, PH_SHAPE(n)) : NULL;
+            ph_array *frames = rig_tensor(&rig, type, PH_SHAPE(2, count, n, 1));
+            const ph_array *y = rig_tensor(&rig, type, PH_SHAPE(2, cases[c].length));
             fill_with_nan(y);
-            assert_ok(rig_run(&rig, (ph_step){PH_FFT, &params.fft, sizeof params.fft, 2, 1,
-                                              .operands = (const ph_view *[]){x, window, frames}}));
-            assert_ok(rig_run(&rig, (ph_step){PH_SYNTHESIZE, &params, sizeof params, 2, 1,
-                                              .operands = (const ph_view *[]){x, window, y}}));
+            assert_ok(rig_run(
+                &rig, (ph_bound_step){PH_FFT, &params.fft, sizeof params.fft, 2, 1,
+                                      .operands = (const ph_array *[]){x, window, frames}}));
+            assert_ok(
+                rig_run(&rig, (ph_bound_step){PH_SYNTHESIZE, &params, sizeof params, 2, 1,
+                                              .operands = (const ph_array *[]){x, window, y}}));
             check_overlap_add(frames, y, params.frames);
             rig_close(&rig);
         }

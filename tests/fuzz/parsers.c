@@ -64,7 +64,9 @@ bool fuzz_csv(const uint8_t *bytes, size_t size)
     const char *columns[] = {size % 2 ? "x" : "2", "1"};
     input_file guided = {.columns = {columns, 1 + size / 2 % 2},
                          .decimal_mark = ".,"[size / 4 % 3],
-                         .is_pipe = size / 8 % 2};
+                         .is_pipe = size / 8 % 2,
+                         .header = size / 16 % 3,
+                         .model_rate = size % 5 ? 200 : 0};
     (void)parse(read_rows, &csv_format, guided, bytes, size);
     return parse(read_rows, &csv_format, (input_file){0}, bytes, size);
 }

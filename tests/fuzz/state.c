@@ -8,7 +8,7 @@
 #include "tests/fuzz/targets.h"
 
 enum { CAPACITY = 1 << 14, WORD = 8, EDIT_SIZE = 3 + WORD, SIZE_OFFSET = 16, CHECKSUM_SIZE = 4 };
-enum { STACKED, JOINED, SPECTRAL, KINDS };
+enum { STACKED, JOINED, SPECTRAL, EXACT, KINDS };
 
 typedef struct saved {
     uint8_t bytes[CAPACITY];
@@ -33,17 +33,36 @@ static phasor_model *make_model(const char *shape)
     return model;
 }
 
+/* A window, a padded end and a running sum. */
+static phasor_model *make_whole_signal_model(void)
+{
+    phasor_builder *b = phasor_builder_create("envelope", 18);
+    phasor_value *peaks =
+        PHASOR_NODE(b, "MaxPool", phasor_add_input(b, "x", PHASOR_FLOAT32, "[1,1,T]"));
+    phasor_set_ints(peaks, "kernel_shape", PHASOR_INTS(5));
+    phasor_set_ints(peaks, "strides", PHASOR_INTS(2));
+    phasor_set_ints(peaks, "pads", PHASOR_INTS(2, 2));
+    phasor_add_output(b, "y", PHASOR_FLOAT32, "[1,1,U]",
+                      PHASOR_NODE(b, "CumSum", peaks, phasor_add_ints(b, PHASOR_INTS(2))));
+    phasor_model *model;
+    FUZZ_REQUIRE(fuzz_ok(phasor_builder_load(b, NULL, &model)));
+    phasor_builder_free(b);
+    return model;
+}
+
 static phasor_stream *open_stream(int kind, phasor_session **session)
 {
     static phasor_model *models[KINDS];
     if (!models[kind])
-        models[kind] = make_model(kind == SPECTRAL ? "[1,5,1,2]" : "[1,6]");
+        models[kind] = kind == EXACT ? make_whole_signal_model()
+                                     : make_model(kind == SPECTRAL ? "[1,5,1,2]" : "[1,6]");
     FUZZ_REQUIRE(fuzz_ok(phasor_session_create(models[kind], session)));
     phasor_tensor no_marks = {PHASOR_INT64, 1, (const int64_t[]){0}, NULL};
-    FUZZ_REQUIRE(fuzz_ok(phasor_session_set_input(*session, "marks", &no_marks)));
+    FUZZ_REQUIRE(kind == EXACT || fuzz_ok(phasor_session_set_input(*session, "marks", &no_marks)));
     phasor_stream_options options = PHASOR_STREAM_OPTIONS_INIT;
     options.links = (const phasor_stream_link[]){{"sum_out", "sum"}, {"marks_out", "marks"}};
-    options.link_count = 2;
+    options.link_count = kind == EXACT ? 0 : 2;
+    options.chunk = kind == EXACT ? 3 : 0;
     options.context = kind == STACKED ? 2 : -1;
     options.delay = kind == JOINED ? 7 : -1;
     options.stft_size = kind == SPECTRAL ? 8 : 0;

@@ -36,6 +36,6 @@ def test_the_soname_is_versioned_and_little_else_is_loaded():
     assert needed <= {"c", "dl", "m", "protobuf-c", "pthread"}
 
 
-def test_it_is_under_four_megabytes_when_stripped(tmp_path):
+def test_it_is_under_five_megabytes_when_stripped(tmp_path):
     printed("strip", "-o", tmp_path / "stripped")
-    assert (tmp_path / "stripped").stat().st_size < 4e6
+    assert (tmp_path / "stripped").stat().st_size < 5e6

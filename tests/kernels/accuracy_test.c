@@ -31,6 +31,7 @@ static const function functions[] = {
     {"exp", PH_MAP_EXP, expl, 1.5},
     {"expm1", PH_MAP_EXPM1, expm1l, 2.5},
     {"log", PH_MAP_LOG, logl, 1.5},
+    {"log1p", PH_MAP_LOG1P, log1pl, 2},
     {"tanh", PH_MAP_TANH, tanhl, 3},
     {"sigmoid", PH_MAP_SIGMOID, sigmoid, 3},
     {"softplus", PH_MAP_SOFTPLUS, softplus, 3},
@@ -118,7 +119,7 @@ static double measure(kernel_rig *rig, const function *f, phasor_type type)
 {
     const int64_t count = PH_COUNT(specials);
     const bool is_double = type == PHASOR_FLOAT64;
-    const ph_view *operands[3];
+    const ph_array *operands[3];
     long double *wanted = PH_NEW_ARRAY(&rig->region, long double, SAMPLES);
     for (int k = 0; k < 3; k++)
         operands[k] = rig_tensor(rig, type, PH_SHAPE(SAMPLES));
@@ -131,7 +132,7 @@ static double measure(kernel_rig *rig, const function *f, phasor_type type)
     double worst = 0;
     FOR_EACH_ISA (isa) {
         const ph_instruction instruction = {f->op, type, {0, 1}};
-        rig->planning.isa = isa;
+        rig->planning.processor.isa = isa;
         assert_ok(rig_run(rig, make_step(PH_MAP, &instruction, sizeof instruction, operands, 3)));
         for (int64_t i = 0; i < SAMPLES; i++) {
             double error = error_in_ulp(view_get(operands[2], i), wanted[i], is_double);

@@ -23,18 +23,18 @@ typedef struct variation {
 } variation;
 
 typedef struct tensors {
-    ph_view *x, *w, *bias, *y, *addend;
+    ph_array *x, *w, *bias, *y, *addend;
 } tensors;
 
 /* Part of a larger tensor, if `strided`, which for small ones runs backwards along an axis. */
-static ph_view *operand(kernel_rig *rig, variation v, ph_shape shape)
+static ph_array *operand(kernel_rig *rig, variation v, ph_shape shape)
 {
     ph_shape larger = shape;
     for (int i = 0; i < shape.rank && v.strided; i++)
         larger.dims[i] += (int64_t)(random_bits(&rig->random) >> 63);
-    ph_view *view = rig_tensor(rig, v.type, larger);
+    ph_array *view = rig_tensor(rig, v.type, larger);
     view->shape = shape;
-    if (v.strided && ph_count(view) > 0 && ph_count(view) < 1000) {
+    if (v.strided && ph_array_count(view) > 0 && ph_array_count(view) < 1000) {
         int flipped = (int)(random_bits(&rig->random) % (uint64_t)shape.rank);
         view->offset = (shape.dims[flipped] - 1) * view->strides[flipped];
         view->strides[flipped] *= -1;
@@ -53,10 +53,10 @@ static tensors make_tensors(kernel_rig *rig, const layer *l, variation v)
         y.dims[y.rank++] = l->axes[i].outputs;
     }
     tensors t = {operand(rig, v, x), operand(rig, v, w), NULL, operand(rig, v, y), NULL};
-    t.w->buffer->fixed = t.w->buffer->constant = v.constant;
+    t.w->buffer->constant = v.constant;
     if (v.biased) {
         t.bias = operand(rig, v, PH_SHAPE(y.dims[1]));
-        t.bias->buffer->fixed = t.bias->buffer->constant = v.constant;
+        t.bias->buffer->constant = v.constant;
     }
     t.addend = v.has_addend && !l->transposed ? operand(rig, v, y) : NULL;
     return t;
@@ -70,17 +70,17 @@ static void run_layer(kernel_rig *rig, const layer *l, const tensors *t, variati
         params.window.dilations[i] = l->axes[i].dilation;
         params.window.pads[i] = l->axes[i].pad;
     }
-    assert_ok(
-        rig_run(rig, (ph_step){l->transposed ? PH_CONV_TRANSPOSE : PH_CONV, &params, sizeof params,
-                               3 + (t->addend != NULL), 1,
-                               .operands = (const ph_view *[]){
-                                   t->x, t->w, t->bias, t->addend ? t->addend : t->y, t->y}}));
+    assert_ok(rig_run(
+        rig, (ph_bound_step){l->transposed ? PH_CONV_TRANSPOSE : PH_CONV, &params, sizeof params,
+                             3 + (t->addend != NULL), 1,
+                             .operands = (const ph_array *[]){
+                                 t->x, t->w, t->bias, t->addend ? t->addend : t->y, t->y}}));
 }
 
-static double *doubles_of(kernel_rig *rig, const ph_view *view)
+static double *doubles_of(kernel_rig *rig, const ph_array *view)
 {
-    double *values = PH_NEW_ARRAY(&rig->region, double, (size_t)ph_count(view) + 1);
-    for (int64_t i = 0, count = ph_count(view); i < count; i++)
+    double *values = PH_NEW_ARRAY(&rig->region, double, (size_t)ph_array_count(view) + 1);
+    for (int64_t i = 0, count = ph_array_count(view); i < count; i++)
         values[i] = view_get(view, i);
     return values;
 }
@@ -113,9 +113,9 @@ static double activated(ph_activation a, double y)
 static double *reference(kernel_rig *rig, const layer *l, const tensors *t, variation v)
 {
     double *x = doubles_of(rig, t->x), *w = doubles_of(rig, t->w);
-    for (int64_t i = 0, count = ph_count(t->x); i < count; i++)
+    for (int64_t i = 0, count = ph_array_count(t->x); i < count; i++)
         x[i] = activated(v.before, x[i]);
-    double *y = PH_NEW_ARRAY(&rig->region, double, (size_t)ph_count(t->y));
+    double *y = PH_NEW_ARRAY(&rig->region, double, (size_t)ph_array_count(t->y));
     int64_t inputs = ph_shape_product(&t->x->shape, 2, l->rank + 2);
     int64_t taps = ph_shape_product(&t->w->shape, 2, l->rank + 2);
     int64_t outputs = ph_shape_product(&t->y->shape, 2, l->rank + 2);
@@ -140,21 +140,21 @@ static void compare(const kernel_rig *rig, const layer *l, const tensors *t, var
     double terms = (double)(l->channels * ph_shape_product(&t->w->shape, 2, l->rank + 2));
     double rounding = v.type == PHASOR_FLOAT32 ? 0x1p-24 : 0x1p-53;
     double growth = (4 + sqrt(terms)) * (strstr(rig->kernel_name, "winograd") ? 3 : 1);
-    for (int64_t i = 0, count = ph_count(t->y); i < count; i++) {
-        double bias = t->bias ? view_get(t->bias, i / outputs % ph_dim(t->y, 1)) : 0;
+    for (int64_t i = 0, count = ph_array_count(t->y); i < count; i++) {
+        double bias = t->bias ? view_get(t->bias, i / outputs % ph_array_dim(t->y, 1)) : 0;
         bias += t->addend ? view_get(t->addend, i) : 0;
         double want = activated(v.activation, sums[i] + bias), got = view_get(t->y, i);
         if (isnan(want) ? !isnan(got) : !(fabs(got - want) <= rounding * growth * sqrt(terms + 1)))
             fail_msg("%s on %s, x %s, w %s: y%s[%lld] is %g, not %g", rig->kernel_name,
-                     ph_isa_name(rig->planning.isa), ph_shape_text(&t->x->shape).text,
+                     ph_isa_name(rig->planning.processor.isa), ph_shape_text(&t->x->shape).text,
                      ph_shape_text(&t->w->shape).text, ph_shape_text(&t->y->shape).text,
                      (long long)i, got, want);
     }
 }
 
-static void fill(const ph_view *view, double value)
+static void fill(const ph_array *view, double value)
 {
-    for (int64_t i = 0, count = ph_count(view); i < count; i++)
+    for (int64_t i = 0, count = ph_array_count(view); i < count; i++)
         view_set(view, i, value);
 }
 
@@ -168,7 +168,7 @@ static bool check(const layer *l, variation v, uint64_t seed, const char *method
     const double *sums = reference(&rig, l, &t, v);
     bool chosen = false;
     FOR_EACH_ISA (isa) {
-        rig.planning.isa = isa;
+        rig.planning.processor.isa = isa;
         fill(t.y, NAN);
         run_layer(&rig, l, &t, v);
         compare(&rig, l, &t, v, sums);
@@ -349,9 +349,9 @@ static float plain_sum(const layer *l, const float *x, const float *w, int64_t o
 static double error_ratio(const layer *l, unsigned flags)
 {
     kernel_rig rig;
-    ph_isa best;
-    assert_ok(ph_isa_choose(NULL, &best));
-    rig_open(&rig, best, 1);
+    ph_processor best;
+    assert_ok(ph_processor_choose(NULL, &best));
+    rig_open(&rig, best.isa, 1);
     rig.planning.flags = flags;
     variation v = {PHASOR_FLOAT32, .constant = true, .before = {PH_ACTIVATION_CLAMP, 0, 1, 0}};
     tensors t = make_tensors(&rig, l, v);
@@ -359,7 +359,7 @@ static double error_ratio(const layer *l, unsigned flags)
     assert_int_equal(strstr(rig.kernel_name, "winograd") == NULL, flags != 0);
     const double *want = reference(&rig, l, &t, v);
     double ours = 0, plain = 0;
-    for (int64_t i = 0, count = ph_count(t.y); i < count; i += 7) {
+    for (int64_t i = 0, count = ph_array_count(t.y); i < count; i += 7) {
         ours += pow(view_get(t.y, i) - want[i], 2);
         plain += pow(plain_sum(l, view_element(t.x, 0), view_element(t.w, 0), i) - want[i], 2);
     }
@@ -409,7 +409,7 @@ static void winograd_keeps_nan_and_infinity_within_a_tile(void **state)
         tensors t = make_tensors(&rig, &l, v);
         view_set(t.x, ROW * SIDE + COLUMN, isa % 2 ? NAN : INFINITY);
         run_layer(&rig, &l, &t, v);
-        for (int64_t i = 0, count = ph_count(t.y); i < count; i++) {
+        for (int64_t i = 0, count = ph_array_count(t.y); i < count; i++) {
             int64_t distance = ph_max(llabs(i / SIDE % SIDE - ROW), llabs(i % SIDE - COLUMN));
             if (distance <= 1 || distance > REACH)
                 assert_int_equal(isfinite(view_get(t.y, i)) != 0, distance > REACH);
@@ -458,16 +458,16 @@ static void threads_change_no_bit_and_no_optimize_stays_direct(void **state)
     for (unsigned flags = 0; flags <= PHASOR_NO_OPTIMIZE; flags += PHASOR_NO_OPTIMIZE) {
         kernel_rig rigs[2];
         tensors t[2];
-        ph_isa best;
-        assert_ok(ph_isa_choose(NULL, &best));
+        ph_processor best;
+        assert_ok(ph_processor_choose(NULL, &best));
         for (int i = 0; i < 2; i++) {
-            rig_open(&rigs[i], best, 1 + 2 * i);
+            rig_open(&rigs[i], best.isa, 1 + 2 * i);
             rigs[i].planning.flags = flags;
             t[i] = make_tensors(&rigs[i], &l, (variation){PHASOR_FLOAT32, .constant = true});
             run_layer(&rigs[i], &l, &t[i], (variation){0});
             assert_int_equal(strstr(rigs[i].kernel_name, "winograd") == NULL, flags != 0);
         }
-        assert_memory_equal(t[0].y->buffer->data, t[1].y->buffer->data, ph_bytes(t[0].y));
+        assert_memory_equal(t[0].y->buffer->data, t[1].y->buffer->data, ph_array_bytes(t[0].y));
         rig_close(&rigs[0]);
         rig_close(&rigs[1]);
     }

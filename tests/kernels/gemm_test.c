@@ -20,13 +20,13 @@ typedef struct problem {
     ph_activation activation;
 } problem;
 
-static ph_view *matrices(kernel_rig *rig, phasor_type type, const problem *p, operand kind,
-                         int64_t rows, int64_t columns)
+static ph_array *matrices(kernel_rig *rig, phasor_type type, const problem *p, operand kind,
+                          int64_t rows, int64_t columns)
 {
     if (kind.layout == LEFT_OUT)
         return NULL;
     int64_t spread = kind.layout == SCATTERED ? 2 : 1, size = rows * columns * spread;
-    ph_view *view = rig_tensor(rig, type, PH_SHAPE(p->batch[0], p->batch[1], 1, size));
+    ph_array *view = rig_tensor(rig, type, PH_SHAPE(p->batch[0], p->batch[1], 1, size));
     view->shape = PH_SHAPE(p->batch[0], p->batch[1], rows, columns);
     view->buffer->constant = kind.constant;
     const int64_t strides[][2] = {{columns, 1}, {1, rows}, {-2 * columns, 2}, {0, 1}, {1, 0}};
@@ -40,20 +40,20 @@ static ph_view *matrices(kernel_rig *rig, phasor_type type, const problem *p, op
 }
 
 /* Element [row, column] of a matrix of the batch, as an index into the view's buffer. */
-static int64_t place(const ph_view *view, int64_t matrix, int64_t row, int64_t column)
+static int64_t place(const ph_array *view, int64_t matrix, int64_t row, int64_t column)
 {
-    return view->offset + matrix / ph_dim(view, 1) * view->strides[0] +
-           matrix % ph_dim(view, 1) * view->strides[1] + row * view->strides[2] +
+    return view->offset + matrix / ph_array_dim(view, 1) * view->strides[0] +
+           matrix % ph_array_dim(view, 1) * view->strides[1] + row * view->strides[2] +
            column * view->strides[3];
 }
 
-static double real_at(const ph_view *view, int64_t matrix, int64_t row, int64_t column)
+static double real_at(const ph_array *view, int64_t matrix, int64_t row, int64_t column)
 {
     return view ? ph_load_double(view->type, view->buffer->data, place(view, matrix, row, column))
                 : 0;
 }
 
-static uint64_t integer_at(const ph_view *view, int64_t matrix, int64_t row, int64_t column)
+static uint64_t integer_at(const ph_array *view, int64_t matrix, int64_t row, int64_t column)
 {
     return view ? (uint64_t)ph_load_int(view->type, view->buffer->data,
                                         place(view, matrix, row, column))
@@ -62,7 +62,7 @@ static uint64_t integer_at(const ph_view *view, int64_t matrix, int64_t row, int
 
 enum { A, B, ADDEND, A_ZERO, B_ZERO, Y, OPERANDS };
 
-static void check_real(const problem *p, ph_view *const *v, int64_t matrix, int64_t i, int64_t j)
+static void check_real(const problem *p, ph_array *const *v, int64_t matrix, int64_t i, int64_t j)
 {
     long double sum = real_at(v[ADDEND], matrix, i, j);
     double size = fabs((double)sum);
@@ -86,7 +86,8 @@ static void check_real(const problem *p, ph_view *const *v, int64_t matrix, int6
                  (int)matrix, (int)i, (int)j, got, want);
 }
 
-static void check_integer(const problem *p, ph_view *const *v, int64_t matrix, int64_t i, int64_t j)
+static void check_integer(const problem *p, ph_array *const *v, int64_t matrix, int64_t i,
+                          int64_t j)
 {
     uint64_t want = integer_at(v[ADDEND], matrix, i, j);
     uint64_t a_zero = integer_at(v[A_ZERO], matrix, i, 0);
@@ -98,21 +99,21 @@ static void check_integer(const problem *p, ph_view *const *v, int64_t matrix, i
     assert_int_equal(integer_at(v[Y], matrix, i, j) & mask, want & mask);
 }
 
-static void multiply(kernel_rig *rig, const problem *p, ph_view *const *views)
+static void multiply(kernel_rig *rig, const problem *p, ph_array *const *views)
 {
     ph_gemm_params params = {p->activation};
-    assert_ok(rig_run(rig, (ph_step){.primitive = PH_GEMM,
-                                     .params = &params,
-                                     .params_size = sizeof params,
-                                     .input_count = Y,
-                                     .output_count = 1,
-                                     .operands = (const ph_view **)views}));
+    assert_ok(rig_run(rig, (ph_bound_step){.primitive = PH_GEMM,
+                                           .params = &params,
+                                           .params_size = sizeof params,
+                                           .input_count = Y,
+                                           .output_count = 1,
+                                           .operands = (const ph_array **)views}));
 }
 
-static void multiply_and_check(kernel_rig *rig, const problem *p, ph_view *const *views)
+static void multiply_and_check(kernel_rig *rig, const problem *p, ph_array *const *views)
 {
     multiply(rig, p, views);
-    int64_t count = ph_count(views[Y]);
+    int64_t count = ph_array_count(views[Y]);
     /* Of a large product, a sample that falls on every row and column. */
     int64_t step = count * p->k > 1000000 ? 37 : 1;
     for (int64_t i = count - 1; i >= 0; i -= step)
@@ -120,7 +121,7 @@ static void multiply_and_check(kernel_rig *rig, const problem *p, ph_view *const
                                                                      i / p->n % p->m, i % p->n);
 }
 
-static void make_operands(kernel_rig *rig, const problem *p, ph_view **views)
+static void make_operands(kernel_rig *rig, const problem *p, ph_array **views)
 {
     phasor_type sum = ph_type_in(p->type, PH_BYTES) ? PHASOR_INT32 : p->type;
     views[A] = matrices(rig, p->type, p, p->a, p->m, p->k);
@@ -134,7 +135,7 @@ static void check_problem(ph_isa isa, int threads, const problem *p)
 {
     kernel_rig rig;
     rig_open(&rig, isa, threads);
-    ph_view *views[OPERANDS];
+    ph_array *views[OPERANDS];
     make_operands(&rig, p, views);
     multiply_and_check(&rig, p, views);
     rig_close(&rig);
@@ -214,7 +215,9 @@ static void check_bytes(ph_isa isa, problem p, uint64_t *random)
 {
     kernel_rig rig;
     rig_open(&rig, isa, 2);
-    ph_view *views[OPERANDS];
+    if (below(random, 2))
+        rig_use_byte_dots(&rig);
+    ph_array *views[OPERANDS];
     make_operands(&rig, &p, views);
     for (int i = A; i <= B; i++) {
         operand zeros = {below(random, 3) ? BY_ROWS : LEFT_OUT, below(random, 4),
@@ -233,7 +236,7 @@ static void bytes_are_exact(void **state)
     (void)state;
     FOR_EACH_ISA (isa) {
         uint64_t random = 5;
-        for (int i = 0; i < 500; i++) {
+        for (int i = 0; i < 1000; i++) {
             problem p = random_problem(&random, PHASOR_INT8);
             if (i % 100 == 0)
                 p.m += 100, p.n += 150, p.k += 300;
@@ -242,9 +245,9 @@ static void bytes_are_exact(void **state)
     }
 }
 
-static void keep_a_band(const ph_view *weights, bool along_rows)
+static void keep_a_band(const ph_array *weights, bool along_rows)
 {
-    int64_t rows = ph_dim(weights, -2), columns = ph_dim(weights, -1);
+    int64_t rows = ph_array_dim(weights, -2), columns = ph_array_dim(weights, -1);
     for (int64_t i = 0; i < rows * columns; i++) {
         double row = (double)(i / columns % rows) / (double)rows;
         double column = (double)(i % columns) / (double)columns;
@@ -268,7 +271,7 @@ static void banded_constants_skip_their_zeros(void **state)
             p.b = (operand){.layout = (layout)below(&random, 3), .constant = !in_a};
             kernel_rig rig;
             rig_open(&rig, isa, 1);
-            ph_view *views[OPERANDS];
+            ph_array *views[OPERANDS];
             make_operands(&rig, &p, views);
             keep_a_band(views[in_a ? A : B], in_a);
             multiply_and_check(&rig, &p, views);
@@ -289,9 +292,9 @@ static void one_row_skips_its_zeros(void **state)
             p.a.layout = BY_ROWS, p.b.constant = true;
             kernel_rig rig;
             rig_open(&rig, isa, 1);
-            ph_view *views[OPERANDS];
+            ph_array *views[OPERANDS];
             make_operands(&rig, &p, views);
-            for (int64_t k = 0; k < ph_count(views[A]); k++)
+            for (int64_t k = 0; k < ph_array_count(views[A]); k++)
                 if (below(&random, 8) <= i % 8)
                     view_set(views[A], k, 0);
             multiply_and_check(&rig, &p, views);
@@ -307,7 +310,7 @@ static void huge_weights_by_columns_are_not_copied(void **state)
     FOR_EACH_ISA (isa) {
         kernel_rig rig;
         rig_open(&rig, isa, 1);
-        ph_view *views[OPERANDS];
+        ph_array *views[OPERANDS];
         make_operands(&rig, &p, views);
         multiply_and_check(&rig, &p, views);
         assert_true(rig.planning.device ||
@@ -322,14 +325,14 @@ static void threads_do_not_change_a_bit(void **state)
     const problem p = {PHASOR_FLOAT32, {1, 1}, 301, 203, 350, .addend = {.layout = ONE_ROW}};
     FOR_EACH_ISA (isa) {
         kernel_rig rigs[2];
-        ph_view *views[2][OPERANDS];
+        ph_array *views[2][OPERANDS];
         for (int i = 0; i < 2; i++) {
             rig_open(&rigs[i], isa, 1 + 2 * i);
             make_operands(&rigs[i], &p, views[i]);
             multiply(&rigs[i], &p, views[i]);
         }
         assert_memory_equal(views[0][Y]->buffer->data, views[1][Y]->buffer->data,
-                            ph_bytes(views[0][Y]));
+                            ph_array_bytes(views[0][Y]));
         rig_close(&rigs[0]);
         rig_close(&rigs[1]);
     }
@@ -343,7 +346,7 @@ static void activations_keep_nan(void **state)
             const problem p = {PHASOR_FLOAT32, {1, 1}, 2, 19, 5, .activation = {kind, 0, 6, 0.5}};
             kernel_rig rig;
             rig_open(&rig, isa, 1);
-            ph_view *views[OPERANDS];
+            ph_array *views[OPERANDS];
             make_operands(&rig, &p, views);
             view_set(views[A], 2, NAN);
             multiply(&rig, &p, views);
@@ -360,10 +363,10 @@ static void weights_are_packed_once_for_all_lengths(void **state)
     kernel_rig rig;
     rig_open(&rig, PH_ISA_SCALAR, 1);
     problem p = {PHASOR_FLOAT32, {1, 1}, 10, 256, 256, .b = {BY_COLUMNS, true, 3}};
-    ph_view *views[OPERANDS];
+    ph_array *views[OPERANDS];
     make_operands(&rig, &p, views);
     multiply_and_check(&rig, &p, views);
-    ph_view *weights = views[B];
+    ph_array *weights = views[B];
     size_t before = atomic_load(&rig.heap.used);
     p.m = 13, p.batch[0] = 2;
     make_operands(&rig, &p, views);

@@ -5,17 +5,17 @@
 
 enum { MOST_INDICES = 2 };
 
-static ph_view *random_indices(kernel_rig *rig, ph_shape shape, int64_t extent)
+static ph_array *random_indices(kernel_rig *rig, ph_shape shape, int64_t extent)
 {
-    ph_view *indices = random_input(rig, random_type(rig, PH_INDICES), shape);
+    ph_array *indices = random_input(rig, random_type(rig, PH_INDICES), shape);
     if (shape.rank > 0 && random_below(rig, 2))
         indices->strides[shape.rank - 1] = 0;
-    for (int64_t i = 0; i < ph_count(indices); i++)
+    for (int64_t i = 0; i < ph_array_count(indices); i++)
         view_set(indices, i, (double)(random_below(rig, 2 * extent) - extent));
     return indices;
 }
 
-static int64_t index_at(const ph_view *indices, int64_t i, int64_t extent)
+static int64_t index_at(const ph_array *indices, int64_t i, int64_t extent)
 {
     return ((int64_t)view_get(indices, i) + extent) % extent;
 }
@@ -23,7 +23,7 @@ static int64_t index_at(const ph_view *indices, int64_t i, int64_t extent)
 static void gather_shape(kernel_rig *rig, ph_shape shape)
 {
     int count = 1 + (int)random_below(rig, MOST_INDICES);
-    const ph_view *operands[MOST_INDICES + 2];
+    const ph_array *operands[MOST_INDICES + 2];
     ph_shape source = {.rank = count + shape.rank};
     for (int k = 0; k < count; k++) {
         source.dims[k] = 1 + random_below(rig, 3);
@@ -31,10 +31,10 @@ static void gather_shape(kernel_rig *rig, ph_shape shape)
     }
     for (int axis = 0; axis < shape.rank; axis++)
         source.dims[count + axis] = random_below(rig, 3) ? shape.dims[axis] : 1;
-    const ph_view *data = operands[0] = random_input(rig, random_type(rig, PH_ANY_TYPE), source);
-    const ph_view *y = operands[count + 1] = random_output(rig, data->type, shape);
-    const ph_view *expected = clone_view(rig, y);
-    for (int64_t i = 0, position[PH_MAX_RANK]; i < ph_count(y); i++) {
+    const ph_array *data = operands[0] = random_input(rig, random_type(rig, PH_ANY_TYPE), source);
+    const ph_array *y = operands[count + 1] = random_output(rig, data->type, shape);
+    const ph_array *expected = clone_view(rig, y);
+    for (int64_t i = 0, position[PH_MAX_RANK]; i < ph_array_count(y); i++) {
         position_of(&shape, i, position + count);
         for (int axis = 0; axis < source.rank; axis++)
             position[axis] = axis < count ? index_at(operands[axis + 1], i, source.dims[axis])
@@ -84,19 +84,19 @@ static void scatter_shape(kernel_rig *rig, ph_shape shape)
     ph_shape whole = {shape.rank + 1, {params.index_extents[0]}};
     for (int axis = 0; axis < shape.rank; axis++)
         whole.dims[axis + 1] = random_below(rig, 3) ? ph_max(shape.dims[axis], 1) : 1;
-    const ph_view *y = rig_tensor(rig, type, whole);
-    const ph_view *data = random_below(rig, 3) ? random_input(rig, type, whole) : y;
-    const ph_view *updates = random_input(rig, type, shape), *expected = clone_view(rig, y);
-    const ph_view *indices = random_indices(rig, shape, whole.dims[0]);
-    if (ph_count(updates) > 0 && params.op >= PH_SCATTER_MIN)
-        view_set(updates, random_below(rig, ph_count(updates)), NAN);
+    const ph_array *y = rig_tensor(rig, type, whole);
+    const ph_array *data = random_below(rig, 3) ? random_input(rig, type, whole) : y;
+    const ph_array *updates = random_input(rig, type, shape), *expected = clone_view(rig, y);
+    const ph_array *indices = random_indices(rig, shape, whole.dims[0]);
+    if (ph_array_count(updates) > 0 && params.op >= PH_SCATTER_MIN)
+        view_set(updates, random_below(rig, ph_array_count(updates)), NAN);
     params.index_strides[0] = y->strides[0];
     for (int axis = 0; axis < shape.rank; axis++)
         params.walk[axis] = whole.dims[axis + 1] > 1 ? y->strides[axis + 1] : 0;
 
-    for (int64_t i = 0; i < ph_count(y); i++)
+    for (int64_t i = 0; i < ph_array_count(y); i++)
         copy_element(type, view_element(expected, i), view_element(data, i));
-    for (int64_t i = 0, position[PH_MAX_RANK]; i < ph_count(updates); i++) {
+    for (int64_t i = 0, position[PH_MAX_RANK]; i < ph_array_count(updates); i++) {
         position[0] = index_at(indices, i, whole.dims[0]);
         position_of(&shape, i, position + 1);
         for (int axis = 1; axis < whole.rank; axis++)
@@ -105,7 +105,7 @@ static void scatter_shape(kernel_rig *rig, ph_shape shape)
                view_element(updates, i));
     }
     assert_ok(rig_run(rig, make_step(PH_SCATTER, &params, sizeof params,
-                                     (const ph_view *[]){data, updates, indices, y}, 4)));
+                                     (const ph_array *[]){data, updates, indices, y}, 4)));
     assert_same_buffers(y, expected);
 }
 
@@ -141,19 +141,19 @@ static void refuses_indices_out_of_range(void **state)
     (void)state;
     kernel_rig rig;
     rig_open(&rig, PH_ISA_SCALAR, 3);
-    const ph_view *table = rig_tensor(&rig, PHASOR_FLOAT32, PH_SHAPE(5, 1));
-    const ph_view *values = rig_tensor(&rig, PHASOR_FLOAT32, PH_SHAPE(100000));
-    const ph_view *indices = rig_tensor(&rig, PHASOR_INT64, values->shape);
+    const ph_array *table = rig_tensor(&rig, PHASOR_FLOAT32, PH_SHAPE(5, 1));
+    const ph_array *values = rig_tensor(&rig, PHASOR_FLOAT32, PH_SHAPE(100000));
+    const ph_array *indices = rig_tensor(&rig, PHASOR_INT64, values->shape);
     const ph_scatter_params params = {.index_extents = {5}, .index_strides = {1}};
     for (size_t c = 0; c < PH_COUNT(cases); c++) {
-        for (int64_t i = 0; i < ph_count(indices); i++)
+        for (int64_t i = 0; i < ph_array_count(indices); i++)
             view_set(indices, i, i % 30000 == 29999 ? cases[c].index : 0);
         assert_fails(rig_run(&rig, make_step(PH_GATHER, NULL, 0,
-                                             (const ph_view *[]){table, indices, values}, 3)),
+                                             (const ph_array *[]){table, indices, values}, 3)),
                      PHASOR_INVALID_ARGUMENT, cases[c].message);
         assert_fails(
             rig_run(&rig, make_step(PH_SCATTER, &params, sizeof params,
-                                    (const ph_view *[]){table, values, indices, table}, 4)),
+                                    (const ph_array *[]){table, values, indices, table}, 4)),
             PHASOR_INVALID_ARGUMENT, cases[c].message);
     }
     rig_close(&rig);

@@ -1,4 +1,4 @@
-unit_tests += tests/kernels/gemm_test
+unit_tests += tests/kernels/gemm_test tests/kernels/bytes_test tests/kernels/packed_test
 unit_tests += tests/kernels/conv_test tests/kernels/pool_test
 unit_tests += tests/kernels/recurrent_test tests/kernels/stop_test
 unit_tests += tests/kernels/move_test tests/kernels/index_test tests/kernels/map_test

@@ -116,7 +116,7 @@ static exact integer_result(ph_map_op op, phasor_type type, exact a, exact b)
 
 typedef struct program {
     int inputs, count;
-    const ph_view *operands[PH_MAP_MAX_INPUTS + 1];
+    const ph_array *operands[PH_MAP_MAX_INPUTS + 1];
     phasor_type types[PH_MAP_MAX_INPUTS + PH_MAP_MAX_INSTRUCTIONS];
     ph_instruction instructions[PH_MAP_MAX_INSTRUCTIONS];
 } program;
@@ -127,6 +127,11 @@ static void evaluate(const program *p, const ph_instruction *in, const int64_t *
     const void *a = &registers[in->operands[0]], *b = &registers[in->operands[1]];
     if (in->op == PH_MAP_SELECT)
         copy_element(to, y, ph_load_int(from, a, 0) ? b : &registers[in->operands[2]]);
+    else if (in->op == PH_MAP_QUANTIZE)
+        ph_store_int(to, y, 0,
+                     level_of(to, (float)ph_load_double(from, a, 0),
+                              (float)ph_load_double(from, b, 0),
+                              (float)ph_load_double(from, &registers[in->operands[2]], 0)));
     else if (in->op == PH_MAP_CAST &&
              (ph_type_in(from, PH_FLOATS) || (from == PHASOR_UINT64 && ph_type_in(to, PH_FLOATS))))
         ph_store_double(to, y, 0, ph_load_double(from, a, 0));
@@ -141,7 +146,7 @@ static void evaluate(const program *p, const ph_instruction *in, const int64_t *
             (int64_t)integer_result(in->op, from, load_exact(from, a), load_exact(from, b)));
 }
 
-static phasor_status *run(kernel_rig *rig, program *p, const ph_view *y)
+static phasor_status *run(kernel_rig *rig, program *p, const ph_array *y)
 {
     p->operands[p->inputs] = y;
     return rig_run(rig,
@@ -149,10 +154,10 @@ static phasor_status *run(kernel_rig *rig, program *p, const ph_view *y)
                              p->operands, p->inputs + 1));
 }
 
-static void check(kernel_rig *rig, program *p, const ph_view *y)
+static void check(kernel_rig *rig, program *p, const ph_array *y)
 {
-    const ph_view *expected = clone_view(rig, y);
-    for (int64_t i = 0; i < ph_count(y); i++) {
+    const ph_array *expected = clone_view(rig, y);
+    for (int64_t i = 0; i < ph_array_count(y); i++) {
         int64_t registers[PH_COUNT(p->types)] = {0};
         for (int k = 0; k < p->inputs; k++)
             copy_element(p->types[k], &registers[k], view_element(p->operands[k], i));
@@ -162,13 +167,13 @@ static void check(kernel_rig *rig, program *p, const ph_view *y)
     }
     assert_ok(run(rig, p, y));
     /* One NaN is as good as another. */
-    for (int64_t i = 0; i < ph_count(y); i++)
+    for (int64_t i = 0; i < ph_array_count(y); i++)
         if (isnan(view_get(expected, i)) && isnan(view_get(y, i)))
             copy_element(y->type, view_element(expected, i), view_element(y, i));
     assert_same_buffers(y, expected);
 }
 
-static void add_input(program *p, const ph_view *x)
+static void add_input(program *p, const ph_array *x)
 {
     p->types[p->inputs] = x->type;
     p->operands[p->inputs++] = x;
@@ -186,6 +191,8 @@ static ph_types exact_types(ph_map_op op)
 {
     if (op == PH_MAP_CAST || op == PH_MAP_SELECT)
         return PH_ANY_TYPE;
+    if (op == PH_MAP_QUANTIZE) /* which needs a level, and has a test of its own */
+        return 0;
     if (op == PH_MAP_NOT || (op >= PH_MAP_AND && op <= PH_MAP_XOR))
         return PH_INTEGERS | PH_BOOLS;
     if (op == PH_MAP_POW || op == PH_MAP_SHIFT_LEFT || op == PH_MAP_SHIFT_RIGHT)
@@ -200,7 +207,7 @@ static bool divides_integers(ph_map_op op, phasor_type type)
     return op >= PH_MAP_DIV && op <= PH_MAP_FMOD && ph_type_in(type, PH_INTEGERS);
 }
 
-static const ph_view *awkward_values(kernel_rig *rig, phasor_type type, int64_t n, bool nonzero)
+static const ph_array *awkward_values(kernel_rig *rig, phasor_type type, int64_t n, bool nonzero)
 {
     static const double values[] = {
         0,         -0.0,    1,      -1,           2,         -3,     7,
@@ -208,7 +215,7 @@ static const ph_view *awkward_values(kernel_rig *rig, phasor_type type, int64_t 
         1.5,       2.5,     -128,   255.9,        -32768,    65504,  65520,
         8388607.5, -0x1p31, 0x1p31, 0x1p52 - 0.5, -0x1p63,   0x1p63, 1e30,
         6e-8,      1e-40,   1e-310, INFINITY,     -INFINITY, NAN};
-    const ph_view *x = rig_tensor(rig, type, PH_SHAPE(n));
+    const ph_array *x = rig_tensor(rig, type, PH_SHAPE(n));
     for (int64_t i = 0; i < n; i++) {
         if (random_below(rig, 3) > 0 && i >= 32)
             view_set(x, i, values[random_below(rig, PH_COUNT(values))]);
@@ -278,14 +285,14 @@ static void program_on(kernel_rig *rig, ph_shape shape, bool longest)
     program p = {0};
     phasor_type usual = random_type(rig, PH_ANY_TYPE);
     const int64_t inputs = longest ? PH_MAP_MAX_INPUTS : 1 + random_below(rig, 4);
-    const ph_view *first = random_input(rig, usual, shape);
+    const ph_array *first = random_input(rig, usual, shape);
     add_input(&p, first);
     while (p.inputs < inputs)
         add_input(&p, random_input(rig, random_below(rig, 6) ? usual : PHASOR_BOOL, shape));
     for (int64_t n = longest ? PH_MAP_MAX_INSTRUCTIONS : 1 + random_below(rig, 5); p.count < n;)
         add_random_instruction(rig, &p, usual);
     phasor_type type = p.types[p.inputs + p.count - 1];
-    bool in_place = type == usual && ph_is_dense(first) && random_below(rig, 2);
+    bool in_place = type == usual && ph_array_is_dense(first) && random_below(rig, 2);
     check(rig, &p, in_place ? first : random_output(rig, type, shape));
 }
 
@@ -317,7 +324,7 @@ static void joinable_program(kernel_rig *rig)
     for (size_t i = 0; i < 3 * PH_COUNT(ops) * PH_COUNT(ops); i++) {
         program p = {0};
         for (int k = 0; k < 4; k++) {
-            ph_view *x = rig_tensor(rig, type, shape);
+            ph_array *x = rig_tensor(rig, type, shape);
             x->strides[1] = random_below(rig, 3) > 0;
             add_input(&p, x);
         }
@@ -350,7 +357,7 @@ static void quantizing_program(kernel_rig *rig)
     program p = {0};
     add_input(&p, awkward_values(rig, sources[random_below(rig, 3)], n, false));
     for (int k = 1; k <= 6; k++) {
-        ph_view *x = (ph_view *)awkward_values(rig, type, n, false);
+        ph_array *x = (ph_array *)awkward_values(rig, type, n, false);
         x->strides[0] = !has_scalars && random_below(rig, 2);
         if (k >= 5 && has_scalars)
             view_set(x, 0, k == 5 ? -128 : 255);
@@ -372,11 +379,50 @@ static void quantizes_as_separate_instructions_would(void **state)
     for_random_cases(300, 1, quantizing_program);
 }
 
+/* quantize(x0, x1, x2), and perhaps (cast(that) - x2) * x1. Many values lie at a tie, or next to
+ * one. */
+static void rounding_program(kernel_rig *rig)
+{
+    const phasor_type type = random_type(rig, PH_BYTES);
+    const int64_t n = 1 + random_below(rig, 400);
+    const ph_array *x = awkward_values(rig, PHASOR_FLOAT32, n, false);
+    ph_array *scales = (ph_array *)awkward_values(rig, PHASOR_FLOAT32, n, false);
+    ph_array *zeros = rig_tensor(rig, PHASOR_FLOAT32, PH_SHAPE(n));
+    for (int64_t i = 0; i < n; i++) {
+        view_set(zeros, i, (double)random_below(rig, 256) - (type == PHASOR_INT8 ? 128 : 0));
+        if (random_below(rig, 4))
+            view_set(scales, i, exp2(80 * random_signed(&rig->random)));
+    }
+    scales->strides[0] = zeros->strides[0] = random_below(rig, 4) == 0;
+    for (int64_t i = 0; i < n; i += 1 + random_below(rig, 2)) {
+        const float tie = (float)(((double)random_below(rig, 600) - 299.5) * view_get(scales, i));
+        view_set(x, i,
+                 random_below(rig, 2) ? tie : nextafterf(tie, random_below(rig, 2) ? 0 : 2 * tie));
+    }
+    program p = {0};
+    add_input(&p, x);
+    add_input(&p, scales);
+    add_input(&p, zeros);
+    add_instruction(&p, PH_MAP_QUANTIZE, type, 0, 1, 2);
+    if (random_below(rig, 2)) {
+        add_instruction(&p, PH_MAP_CAST, PHASOR_FLOAT32, 3, 0, 0);
+        add_instruction(&p, PH_MAP_SUB, PHASOR_FLOAT32, 4, 2, 0);
+        add_instruction(&p, PH_MAP_MUL, PHASOR_FLOAT32, 5, 1, 0);
+    }
+    check(rig, &p, rig_tensor(rig, p.types[p.inputs + p.count - 1], PH_SHAPE(n)));
+}
+
+static void finds_the_level_that_a_division_would(void **state)
+{
+    (void)state;
+    for_random_cases(1000, 1, rounding_program);
+}
+
 static void division_by_zero(kernel_rig *rig)
 {
     phasor_type type = random_type(rig, PH_INTEGERS);
     int64_t n = random_below(rig, 2) ? 5 : 300000;
-    const ph_view *x = awkward_values(rig, type, n, true);
+    const ph_array *x = awkward_values(rig, type, n, true);
     view_set(x, random_below(rig, n), 0);
     program p = {0};
     add_input(&p, x);
@@ -397,6 +443,7 @@ int main(void)
         cmocka_unit_test(runs_programs_on_any_strides),
         cmocka_unit_test(joined_instructions_round_as_separate_ones),
         cmocka_unit_test(quantizes_as_separate_instructions_would),
+        cmocka_unit_test(finds_the_level_that_a_division_would),
         cmocka_unit_test(refuses_integer_division_by_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

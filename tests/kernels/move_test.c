@@ -1,19 +1,19 @@
 /* PH_COPY, PH_ASSEMBLE and PH_PAD. */
 #include "tests/support/views.h"
 
-static void check_copy(kernel_rig *rig, const ph_view *x, const ph_view *y)
+static void check_copy(kernel_rig *rig, const ph_array *x, const ph_array *y)
 {
-    const ph_view *expected = clone_view(rig, y);
-    for (int64_t i = 0; i < ph_count(y); i++)
+    const ph_array *expected = clone_view(rig, y);
+    for (int64_t i = 0; i < ph_array_count(y); i++)
         copy_element(y->type, view_element(expected, i), view_element(x, i));
-    assert_ok(rig_run(rig, make_step(PH_COPY, NULL, 0, (const ph_view *[]){x, y}, 2)));
+    assert_ok(rig_run(rig, make_step(PH_COPY, NULL, 0, (const ph_array *[]){x, y}, 2)));
     assert_same_buffers(y, expected);
 }
 
 static void copy_shape(kernel_rig *rig, ph_shape shape)
 {
     phasor_type type = random_type(rig, PH_ANY_TYPE);
-    const ph_view *x = random_input(rig, type, shape);
+    const ph_array *x = random_input(rig, type, shape);
     check_copy(rig, x, random_output(rig, type, shape));
 }
 
@@ -40,7 +40,7 @@ static void transposed_bits(kernel_rig *rig)
     int64_t rows = 2 + random_below(rig, 40), columns = 2 + random_below(rig, 40);
     bool wide = random_below(rig, 2);
     /* Any bits, signalling NaNs and denormals among them. */
-    ph_view *x = rig_tensor(rig, wide ? PHASOR_INT64 : PHASOR_INT32, PH_SHAPE(rows, columns));
+    ph_array *x = rig_tensor(rig, wide ? PHASOR_INT64 : PHASOR_INT32, PH_SHAPE(rows, columns));
     x->type = wide ? PHASOR_FLOAT64 : PHASOR_FLOAT32;
     x->strides[0] = 1;
     x->strides[1] = rows;
@@ -65,8 +65,8 @@ static void assemble(kernel_rig *rig)
     for (int i = 0; i < PIECES; i++)
         starts[i + 1] = starts[i] + (pair ? i < 2 : random_below(rig, 10) + (i == 0));
     whole.dims[axis] = starts[PIECES];
-    const ph_view *y = rig_tensor(rig, type, whole), *operands[PIECES + 1];
-    ph_view *expected = clone_view(rig, y);
+    const ph_array *y = rig_tensor(rig, type, whole), *operands[PIECES + 1];
+    ph_array *expected = clone_view(rig, y);
     ph_placement placements[PIECES];
     for (int i = 0; i < PIECES; i++) {
         if (i == omitted)
@@ -75,8 +75,8 @@ static void assemble(kernel_rig *rig)
         placements[count].offset = expected->offset = starts[i] * y->strides[axis];
         for (int k = 0; k < PH_MAX_RANK; k++)
             placements[count].strides[k] = y->strides[k];
-        const ph_view *piece = operands[count++] = random_input(rig, type, expected->shape);
-        for (int64_t k = 0; k < ph_count(piece); k++)
+        const ph_array *piece = operands[count++] = random_input(rig, type, expected->shape);
+        for (int64_t k = 0; k < ph_array_count(piece); k++)
             copy_element(type, view_element(expected, k), view_element(piece, k));
     }
     operands[count] = y;
@@ -120,10 +120,10 @@ static void pad(kernel_rig *rig)
         params.before[axis] = random_below(rig, most);
         padded.dims[axis] += params.before[axis] + random_below(rig, most);
     }
-    const ph_view *x = random_input(rig, type, shape), *y = random_output(rig, type, padded);
-    const ph_view *fill = random_below(rig, 2) ? rig_tensor(rig, type, PH_SHAPE(1)) : NULL;
-    const ph_view *expected = clone_view(rig, y);
-    for (int64_t i = 0, position[PH_MAX_RANK]; i < ph_count(y); i++) {
+    const ph_array *x = random_input(rig, type, shape), *y = random_output(rig, type, padded);
+    const ph_array *fill = random_below(rig, 2) ? rig_tensor(rig, type, PH_SHAPE(1)) : NULL;
+    const ph_array *expected = clone_view(rig, y);
+    for (int64_t i = 0, position[PH_MAX_RANK]; i < ph_array_count(y); i++) {
         const void *source = NULL;
         position_of(&padded, i, position);
         for (int axis = 0; axis < shape.rank; axis++) {
@@ -135,7 +135,7 @@ static void pad(kernel_rig *rig)
         copy_element(type, view_element(expected, i), source ? source : element_at(x, position));
     }
     assert_ok(rig_run(
-        rig, make_step(PH_PAD, &params, sizeof params, (const ph_view *[]){x, fill, y}, 3)));
+        rig, make_step(PH_PAD, &params, sizeof params, (const ph_array *[]){x, fill, y}, 3)));
     assert_same_buffers(y, expected);
 }
 

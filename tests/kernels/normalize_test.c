@@ -10,9 +10,9 @@ typedef struct statistics {
     long double shift, total;
 } statistics;
 
-static statistics line_statistics(ph_normalize_op op, const ph_view *x, int64_t first)
+static statistics line_statistics(ph_normalize_op op, const ph_array *x, int64_t first)
 {
-    int64_t n = ph_dim(x, 1), inner = ph_dim(x, 2);
+    int64_t n = ph_array_dim(x, 1), inner = ph_array_dim(x, 2);
     statistics s = {op <= PH_LOG_SOFTMAX ? -INFINITY : 0, 0};
     for (int64_t k = 0; k < n && op != PH_ROOT_MEAN_SQUARE; k++) {
         long double value = view_get(x, first + k * inner);
@@ -25,13 +25,13 @@ static statistics line_statistics(ph_normalize_op op, const ph_view *x, int64_t 
     return s;
 }
 
-static void check_line(const ph_normalize_params *params, const ph_view *const *views,
+static void check_line(const ph_normalize_params *params, const ph_array *const *views,
                        int64_t first)
 {
     statistics s = line_statistics((ph_normalize_op)params->op, views[X], first);
     long double factor = 1 / sqrtl(s.total + params->epsilon);
-    for (int64_t k = 0; k < ph_dim(views[X], 1); k++) {
-        int64_t i = first + k * ph_dim(views[X], 2);
+    for (int64_t k = 0; k < ph_array_dim(views[X], 1); k++) {
+        int64_t i = first + k * ph_array_dim(views[X], 2);
         long double centred = view_get(views[X], i) - s.shift, want, size;
         if (params->op == PH_SOFTMAX) {
             want = exp((double)centred) / s.total;
@@ -54,15 +54,15 @@ static void check_line(const ph_normalize_params *params, const ph_view *const *
 }
 
 /* Far from zero, where exp would overflow and a variance from raw moments would cancel. */
-static const ph_view *operand_for(kernel_rig *rig, ph_shape shape)
+static const ph_array *operand_for(kernel_rig *rig, ph_shape shape)
 {
     static const double specials[] = {-INFINITY, -INFINITY, INFINITY, NAN};
-    const ph_view *x = random_input(rig, random_type(rig, PH_REALS), shape);
+    const ph_array *x = random_input(rig, random_type(rig, PH_REALS), shape);
     double offset = (double)(random_below(rig, 3) - 1) * 1000;
-    for (int64_t i = 0; i < ph_count(x); i++)
+    for (int64_t i = 0; i < ph_array_count(x); i++)
         view_set(x, i, offset + 4 * random_signed(&rig->random));
-    if (ph_count(x) < 10000 && random_below(rig, 4) == 0)
-        view_set(x, random_below(rig, ph_count(x)),
+    if (ph_array_count(x) < 10000 && random_below(rig, 4) == 0)
+        view_set(x, random_below(rig, ph_array_count(x)),
                  specials[random_below(rig, PH_COUNT(specials))]);
     return x;
 }
@@ -70,18 +70,19 @@ static const ph_view *operand_for(kernel_rig *rig, ph_shape shape)
 static void normalize_shape(kernel_rig *rig, ph_shape shape)
 {
     const ph_normalize_params params = {random_below(rig, 4), 1e-5};
-    const ph_view *views[4] = {operand_for(rig, shape)}, *x = views[X];
+    const ph_array *views[4] = {operand_for(rig, shape)}, *x = views[X];
     for (int i = SCALE; i <= BIAS; i++)
         if (params.op >= PH_STANDARDIZE && random_below(rig, 4))
             views[i] = random_input(rig, x->type, shape);
-    views[Y] = ph_is_dense(x) && random_below(rig, 2) ? x : random_output(rig, x->type, shape);
-    const ph_view *before = clone_view(rig, x), *untouched = clone_view(rig, views[Y]);
+    views[Y] =
+        ph_array_is_dense(x) && random_below(rig, 2) ? x : random_output(rig, x->type, shape);
+    const ph_array *before = clone_view(rig, x), *untouched = clone_view(rig, views[Y]);
     assert_ok(rig_run(rig, make_step(PH_NORMALIZE, &params, sizeof params, views, 4)));
     views[X] = before;
     for (int64_t outer = 0; outer < shape.dims[0]; outer++)
         for (int64_t inner = 0; inner < shape.dims[2]; inner++)
             check_line(&params, views, outer * shape.dims[1] * shape.dims[2] + inner);
-    for (int64_t i = 0; i < ph_count(x); i++)
+    for (int64_t i = 0; i < ph_array_count(x); i++)
         copy_element(x->type, view_element(untouched, i), view_element(views[Y], i));
     assert_same_buffers(views[Y], untouched);
 }

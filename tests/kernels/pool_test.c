@@ -3,7 +3,8 @@
 
 #include "tests/support/kernel.h"
 
-static double reference(const ph_pool_params *p, const ph_view *x, const ph_view *y, int64_t output)
+static double reference(const ph_pool_params *p, const ph_array *x, const ph_array *y,
+                        int64_t output)
 {
     int rank = x->shape.rank - 2;
     int64_t taps = 1, inside = 0, padded = 0;
@@ -14,13 +15,13 @@ static double reference(const ph_pool_params *p, const ph_view *x, const ph_view
         int64_t tap = k, rest = output, input = 0, step = 1;
         bool in_x = true, in_padding = true;
         for (int i = rank - 1; i >= 0; i--) {
-            int64_t at = rest % ph_dim(y, i + 2) * p->window.strides[i] +
+            int64_t at = rest % ph_array_dim(y, i + 2) * p->window.strides[i] +
                          tap % p->taps[i] * p->window.dilations[i] - p->window.pads[i];
-            in_x &= at >= 0 && at < ph_dim(x, i + 2);
-            in_padding &= at < ph_dim(x, i + 2) + p->end_pads[i];
+            in_x &= at >= 0 && at < ph_array_dim(x, i + 2);
+            in_padding &= at < ph_array_dim(x, i + 2) + p->end_pads[i];
             input += at * step;
-            step *= ph_dim(x, i + 2);
-            rest /= ph_dim(y, i + 2);
+            step *= ph_array_dim(x, i + 2);
+            rest /= ph_array_dim(y, i + 2);
             tap /= p->taps[i];
         }
         padded += in_padding;
@@ -49,13 +50,13 @@ static void check(const ph_pool_params *p, phasor_type type, ph_shape input, uin
     FOR_EACH_ISA (isa) {
         kernel_rig rig;
         rig_open(&rig, isa, 1 + (ph_shape_count(&input) > 100000));
-        const ph_view *x = rig_tensor(&rig, type, input), *y = rig_tensor(&rig, type, output);
-        if (seed % 5 == 0 && ph_count(x))
-            view_set(x, (int64_t)seed % ph_count(x), NAN);
-        assert_ok(rig_run(
-            &rig, (ph_step){PH_POOL, p, sizeof *p, 1, 1, .operands = (const ph_view *[]){x, y}}));
+        const ph_array *x = rig_tensor(&rig, type, input), *y = rig_tensor(&rig, type, output);
+        if (seed % 5 == 0 && ph_array_count(x))
+            view_set(x, (int64_t)seed % ph_array_count(x), NAN);
+        assert_ok(rig_run(&rig, (ph_bound_step){PH_POOL, p, sizeof *p, 1, 1,
+                                                .operands = (const ph_array *[]){x, y}}));
         double tolerance = p->op == PH_POOL_MAX ? 0 : type == PHASOR_FLOAT32 ? 1e-5 : 1e-13;
-        for (int64_t i = 0; i < ph_count(y); i++) {
+        for (int64_t i = 0; i < ph_array_count(y); i++) {
             double want = reference(p, x, y, i), got = view_get(y, i);
             if (isnan(want) ? !isnan(got) : got != want && !(fabs(got - want) <= tolerance))
                 fail_msg("seed %d on %s: y[%d] is %g, not %g", (int)seed, ph_isa_name(isa), (int)i,

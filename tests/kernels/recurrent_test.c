@@ -11,7 +11,7 @@ typedef struct layer {
     ph_recurrent_params params;
     phasor_type type;
     int64_t steps, batch, directions, hidden;
-    ph_view *inputs[INPUTS], *last_h, *last_c, *y;
+    ph_array *inputs[INPUTS], *last_h, *last_c, *y;
 } layer;
 
 /* One sequence in one direction. */
@@ -112,7 +112,7 @@ static void take_step(walk *w)
 }
 
 /* NULL for zeros. */
-static void expect(const layer *it, const ph_view *output, int64_t vector, const double *values)
+static void expect(const layer *it, const ph_array *output, int64_t vector, const double *values)
 {
     for (int64_t unit = 0; output && unit < it->hidden; unit++) {
         double got = view_get(output, vector * it->hidden + unit), want = values ? values[unit] : 0;
@@ -144,7 +144,7 @@ static void check_sequence(const layer *it, int64_t direction, int64_t row)
 
 static phasor_status *run_layer(kernel_rig *rig, const layer *it)
 {
-    const ph_view *operands[INPUTS + 3];
+    const ph_array *operands[INPUTS + 3];
     memcpy(operands, it->inputs, sizeof it->inputs);
     int count = INPUTS;
     operands[count++] = it->last_h;
@@ -152,12 +152,12 @@ static phasor_status *run_layer(kernel_rig *rig, const layer *it)
         operands[count++] = it->last_c;
     if (it->y)
         operands[count++] = it->y;
-    return rig_run(rig, (ph_step){.primitive = PH_RECURRENT,
-                                  .params = &it->params,
-                                  .params_size = sizeof it->params,
-                                  .input_count = INPUTS,
-                                  .output_count = count - INPUTS,
-                                  .operands = operands});
+    return rig_run(rig, (ph_bound_step){.primitive = PH_RECURRENT,
+                                        .params = &it->params,
+                                        .params_size = sizeof it->params,
+                                        .input_count = INPUTS,
+                                        .output_count = count - INPUTS,
+                                        .operands = operands});
 }
 
 static int64_t below(kernel_rig *rig, int64_t limit)
@@ -166,9 +166,9 @@ static int64_t below(kernel_rig *rig, int64_t limit)
 }
 
 /* Now and then with its axes the other way round in memory. */
-static ph_view *tensor(kernel_rig *rig, const layer *it, ph_shape shape)
+static ph_array *tensor(kernel_rig *rig, const layer *it, ph_shape shape)
 {
-    ph_view *view = rig_tensor(rig, it->type, shape);
+    ph_array *view = rig_tensor(rig, it->type, shape);
     view->buffer->constant = below(rig, 4);
     if (below(rig, 4) == 0)
         for (int axis = 0; axis < shape.rank; axis++)
@@ -176,7 +176,7 @@ static ph_view *tensor(kernel_rig *rig, const layer *it, ph_shape shape)
     return view;
 }
 
-static ph_view *perhaps(kernel_rig *rig, const layer *it, bool allowed, ph_shape shape)
+static ph_array *perhaps(kernel_rig *rig, const layer *it, bool allowed, ph_shape shape)
 {
     return allowed && below(rig, 4) ? tensor(rig, it, shape) : NULL;
 }
@@ -207,9 +207,9 @@ static void make_operands(kernel_rig *rig, layer *it, bool unusual)
     it->last_c = is_lstm ? tensor(rig, it, state) : NULL;
     sequence.dims[3] = gates;
     it->inputs[PH_RECURRENT_X] = tensor(rig, it, sequence);
-    ph_view *r = it->inputs[PH_RECURRENT_R] = tensor(rig, it, PH_SHAPE(d, gates, h));
+    ph_array *r = it->inputs[PH_RECURRENT_R] = tensor(rig, it, PH_SHAPE(d, gates, h));
     /* Small enough that the recurrence does not amplify rounding. */
-    for (int64_t i = 0; i < ph_count(r); i++)
+    for (int64_t i = 0; i < ph_array_count(r); i++)
         view_set(r, i, view_get(r, i) / sqrt((double)h));
     it->inputs[PH_RECURRENT_BIAS] = perhaps(rig, it, true, PH_SHAPE(d, gates));
     it->inputs[PH_RECURRENT_FIRST_H] = perhaps(rig, it, true, state);
@@ -284,7 +284,7 @@ static void a_length_out_of_range_is_an_error(void **state)
     rig_open(&rig, PH_ISA_SCALAR, 1);
     layer it = {.type = PHASOR_FLOAT32, .steps = 3, .batch = 1, .directions = 1, .hidden = 2};
     make_operands(&rig, &it, false);
-    ph_view *lengths = it.inputs[PH_RECURRENT_LENGTHS] =
+    ph_array *lengths = it.inputs[PH_RECURRENT_LENGTHS] =
         rig_tensor(&rig, PHASOR_INT32, PH_SHAPE(1));
     view_set(lengths, 0, 4);
     assert_fails(run_layer(&rig, &it), PHASOR_INVALID_ARGUMENT, "length 4, outside [0, 3]");

@@ -38,7 +38,7 @@ static void count_in(tally *t, ph_reduce_op op, phasor_type type, const void *el
     t->count++;
 }
 
-static void expect_tally(tally t, ph_reduce_op op, phasor_type type, const ph_view *y, int64_t i)
+static void expect_tally(tally t, ph_reduce_op op, phasor_type type, const ph_array *y, int64_t i)
 {
     if (t.count == 0 && op == PH_REDUCE_PRODUCT)
         t = (tally){.value = 1, .bits = 1};
@@ -60,23 +60,23 @@ static void expect_tally(tally t, ph_reduce_op op, phasor_type type, const ph_vi
     }
 }
 
-static void run_reduce(kernel_rig *rig, ph_reduce_op op, const ph_view *x, const ph_view *y)
+static void run_reduce(kernel_rig *rig, ph_reduce_op op, const ph_array *x, const ph_array *y)
 {
     const ph_reduce_params params = {op};
     assert_ok(
-        rig_run(rig, make_step(PH_REDUCE, &params, sizeof params, (const ph_view *[]){x, y}, 2)));
+        rig_run(rig, make_step(PH_REDUCE, &params, sizeof params, (const ph_array *[]){x, y}, 2)));
 }
 
 /* Factors near 1, so that products stay in range; and for other operations, ties and NaNs. */
-static const ph_view *operand_for(kernel_rig *rig, ph_reduce_op op, ph_shape shape)
+static const ph_array *operand_for(kernel_rig *rig, ph_reduce_op op, ph_shape shape)
 {
     ph_types types =
         PH_REALS | PH_INTEGERS | (op == PH_REDUCE_MIN || op == PH_REDUCE_MAX ? PH_BOOLS : 0);
-    const ph_view *x = random_input(rig, random_type(rig, types), shape);
+    const ph_array *x = random_input(rig, random_type(rig, types), shape);
     bool has_nan = random_below(rig, 4) == 0;
-    for (int64_t i = 0; i < ph_count(x) && ph_type_in(x->type, PH_REALS); i++) {
+    for (int64_t i = 0; i < ph_array_count(x) && ph_type_in(x->type, PH_REALS); i++) {
         if (op == PH_REDUCE_PRODUCT)
-            view_set(x, i, 1 + random_signed(&rig->random) / (double)ph_count(x));
+            view_set(x, i, 1 + random_signed(&rig->random) / (double)ph_array_count(x));
         else if (op > PH_REDUCE_MAX)
             view_set(x, i, copysign((double)random_below(rig, 9), random_signed(&rig->random)));
         if (has_nan && random_below(rig, 200) == 0)
@@ -88,24 +88,24 @@ static const ph_view *operand_for(kernel_rig *rig, ph_reduce_op op, ph_shape sha
 static void reduce_shape(kernel_rig *rig, ph_shape shape)
 {
     ph_reduce_op op = (ph_reduce_op)random_below(rig, PH_REDUCE_ARG_LAST_MAX + 1);
-    const ph_view *x = operand_for(rig, op, shape);
+    const ph_array *x = operand_for(rig, op, shape);
     ph_shape reduced = shape;
     int64_t only = random_below(rig, shape.rank + 1);
     for (int axis = 0; axis < shape.rank; axis++)
         if (op > PH_REDUCE_MAX ? axis == only : random_below(rig, 2))
             reduced.dims[axis] = 1;
-    const ph_view *y = random_output(rig, op > PH_REDUCE_MAX ? PHASOR_INT64 : x->type, reduced);
-    const ph_view *untouched = clone_view(rig, y);
+    const ph_array *y = random_output(rig, op > PH_REDUCE_MAX ? PHASOR_INT64 : x->type, reduced);
+    const ph_array *untouched = clone_view(rig, y);
     run_reduce(rig, op, x, y);
-    tally *tallies = PH_NEW_ARRAY(&rig->region, tally, (size_t)ph_count(y));
-    for (int64_t i = 0, position[PH_MAX_RANK]; i < ph_count(x); i++) {
+    tally *tallies = PH_NEW_ARRAY(&rig->region, tally, (size_t)ph_array_count(y));
+    for (int64_t i = 0, position[PH_MAX_RANK]; i < ph_array_count(x); i++) {
         int64_t target = 0;
         position_of(&shape, i, position);
         for (int axis = 0; axis < shape.rank; axis++)
             target = target * reduced.dims[axis] + position[axis] % reduced.dims[axis];
         count_in(&tallies[target], op, x->type, element_at(x, position));
     }
-    for (int64_t i = 0; i < ph_count(y); i++) {
+    for (int64_t i = 0; i < ph_array_count(y); i++) {
         expect_tally(tallies[i], op, x->type, y, i);
         copy_element(y->type, view_element(untouched, i), view_element(y, i));
     }
@@ -135,8 +135,8 @@ static void long_search(kernel_rig *rig)
     static const double planted[] = {2, -2, NAN, INFINITY};
     const ph_reduce_op op = (ph_reduce_op)(PH_REDUCE_ARG_FIRST_MIN + random_below(rig, 4));
     const int64_t n = 40 + random_below(rig, 7000), lines = 1 + 2 * random_below(rig, 2);
-    const ph_view *x = rig_tensor(rig, random_type(rig, PH_REALS), PH_SHAPE(n, lines));
-    const ph_view *y = rig_tensor(rig, PHASOR_INT64, PH_SHAPE(1, lines));
+    const ph_array *x = rig_tensor(rig, random_type(rig, PH_REALS), PH_SHAPE(n, lines));
+    const ph_array *y = rig_tensor(rig, PHASOR_INT64, PH_SHAPE(1, lines));
     const double ground = random_below(rig, 2) ? INFINITY : -INFINITY;
     for (int64_t i = 0, is_flat = random_below(rig, 4) == 0; is_flat && i < n * lines; i++)
         view_set(x, i, ground);
@@ -173,9 +173,9 @@ static void empty_reductions(kernel_rig *rig)
         {PH_REDUCE_MIN, PHASOR_BOOL, 1},           {PH_REDUCE_MAX, PHASOR_BOOL, 0},
     };
     for (size_t c = 0; c < PH_COUNT(cases); c++) {
-        const ph_view *y = random_output(rig, cases[c].type, PH_SHAPE(3, 1, 1, 21));
+        const ph_array *y = random_output(rig, cases[c].type, PH_SHAPE(3, 1, 1, 21));
         run_reduce(rig, cases[c].op, rig_tensor(rig, y->type, PH_SHAPE(3, 0, 4, 21)), y);
-        for (int64_t i = 0; i < ph_count(y); i++)
+        for (int64_t i = 0; i < ph_array_count(y); i++)
             assert_true(isnan(cases[c].identity) ? isnan(view_get(y, i))
                                                  : view_get(y, i) == cases[c].identity);
     }
@@ -195,16 +195,16 @@ static void long_sums_stay_accurate_on_any_threads(void **state)
     kernel_rig rig;
     rig_open(&rig, PH_ISA_SCALAR, 3);
     ph_pool *pool = rig.pool;
-    ph_view *x = rig_tensor(&rig, PHASOR_FLOAT32, PH_SHAPE(COUNT));
+    ph_array *x = rig_tensor(&rig, PHASOR_FLOAT32, PH_SHAPE(COUNT));
     float *data = view_element(x, 0);
     for (int64_t i = 0; i < COUNT; i++)
         data[i] = 0.1F;
     for (int64_t columns = 1; columns <= 16; columns *= 4) {
-        *x = ph_dense_view(x->buffer, x->type, &PH_SHAPE(COUNT / columns, columns));
+        *x = ph_dense_array(x->buffer, x->type, &PH_SHAPE(COUNT / columns, columns));
         FOR_EACH_ISA (isa) {
-            const ph_view *y = rig_tensor(&rig, x->type, PH_SHAPE(1, columns));
-            const ph_view *alone = rig_tensor(&rig, x->type, y->shape);
-            rig.planning.isa = isa;
+            const ph_array *y = rig_tensor(&rig, x->type, PH_SHAPE(1, columns));
+            const ph_array *alone = rig_tensor(&rig, x->type, y->shape);
+            rig.planning.processor.isa = isa;
             rig.pool = NULL;
             run_reduce(&rig, PH_REDUCE_MEAN, x, alone);
             rig.pool = pool;
@@ -220,14 +220,14 @@ static void scan_shape(kernel_rig *rig, ph_shape shape)
 {
     const ph_scan_params params = {random_below(rig, 2) ? PH_REDUCE_SUM : PH_REDUCE_PRODUCT,
                                    (int)random_below(rig, shape.rank), (int)random_below(rig, 2)};
-    const ph_view *x = operand_for(rig, params.op, shape), *before = clone_view(rig, x);
-    const ph_view *y =
-        ph_is_dense(x) && random_below(rig, 2) ? x : random_output(rig, x->type, shape);
+    const ph_array *x = operand_for(rig, params.op, shape), *before = clone_view(rig, x);
+    const ph_array *y =
+        ph_array_is_dense(x) && random_below(rig, 2) ? x : random_output(rig, x->type, shape);
     assert_ok(
-        rig_run(rig, make_step(PH_SCAN, &params, sizeof params, (const ph_view *[]){x, y}, 2)));
+        rig_run(rig, make_step(PH_SCAN, &params, sizeof params, (const ph_array *[]){x, y}, 2)));
     int64_t n = shape.dims[params.axis],
             inner = ph_shape_product(&shape, params.axis + 1, shape.rank);
-    for (int64_t line = 0; line < ph_count(x) / n; line++) {
+    for (int64_t line = 0; line < ph_array_count(x) / n; line++) {
         tally t = {0};
         for (int64_t k = 0; k < n; k++) {
             int64_t i = (line / inner * n + k) * inner + line % inner;

@@ -6,14 +6,14 @@
 
 static const int64_t ENDLESS = (int64_t)1 << 44, LONG = 1 << 19;
 
-static const ph_view *repeated(kernel_rig *rig, phasor_type type, ph_shape shape)
+static const ph_array *repeated(kernel_rig *rig, phasor_type type, ph_shape shape)
 {
-    ph_view *view = rig_tensor(rig, type, PH_SHAPE(1));
-    *view = (ph_view){view->buffer, type, shape, 0, {0}};
+    ph_array *view = rig_tensor(rig, type, PH_SHAPE(1));
+    *view = (ph_array){view->buffer, type, shape, 0, {0}};
     return view;
 }
 
-static void assert_stops(kernel_rig *rig, ph_step step)
+static void assert_stops(kernel_rig *rig, ph_bound_step step)
 {
     static const ph_stop stop = {.cancelled = true};
     rig->planning.stop = &stop;
@@ -24,9 +24,9 @@ static void deep_products(kernel_rig *rig)
 {
     static const phasor_type types[] = {PHASOR_FLOAT32, PHASOR_FLOAT64, PHASOR_INT64};
     for (size_t i = 0; i < PH_COUNT(types); i++) {
-        const ph_view *views[] = {repeated(rig, types[i], PH_SHAPE(1, ENDLESS)),
-                                  repeated(rig, types[i], PH_SHAPE(ENDLESS, 1)),
-                                  rig_tensor(rig, types[i], PH_SHAPE(1, 1))};
+        const ph_array *views[] = {repeated(rig, types[i], PH_SHAPE(1, ENDLESS)),
+                                   repeated(rig, types[i], PH_SHAPE(ENDLESS, 1)),
+                                   rig_tensor(rig, types[i], PH_SHAPE(1, 1))};
         assert_stops(rig, make_step(PH_GEMM, NULL, 0, views, 3));
     }
 }
@@ -34,12 +34,12 @@ static void deep_products(kernel_rig *rig)
 static void searches(kernel_rig *rig)
 {
     const ph_reduce_params params = {PH_REDUCE_ARG_FIRST_MAX};
-    const ph_view *inputs[] = {repeated(rig, PHASOR_INT32, PH_SHAPE(ENDLESS)),
-                               repeated(rig, PHASOR_FLOAT32, PH_SHAPE(ENDLESS)),
-                               repeated(rig, PHASOR_FLOAT32, PH_SHAPE(LONG)),
-                               rig_tensor(rig, PHASOR_FLOAT32, PH_SHAPE(LONG))};
+    const ph_array *inputs[] = {repeated(rig, PHASOR_INT32, PH_SHAPE(ENDLESS)),
+                                repeated(rig, PHASOR_FLOAT32, PH_SHAPE(ENDLESS)),
+                                repeated(rig, PHASOR_FLOAT32, PH_SHAPE(LONG)),
+                                rig_tensor(rig, PHASOR_FLOAT32, PH_SHAPE(LONG))};
     for (size_t i = 0; i < PH_COUNT(inputs); i++) {
-        const ph_view *views[] = {inputs[i], rig_tensor(rig, PHASOR_INT64, PH_SHAPE(1))};
+        const ph_array *views[] = {inputs[i], rig_tensor(rig, PHASOR_INT64, PH_SHAPE(1))};
         assert_stops(rig, make_step(PH_REDUCE, &params, sizeof params, views, 2));
     }
 }
@@ -49,8 +49,8 @@ static void assert_leaves_the_end(kernel_rig *rig, ph_primitive primitive, const
                                   size_t size, int64_t lines)
 {
     const ph_shape shape = PH_SHAPE(1, LONG / lines, lines);
-    const ph_view *x = rig_tensor(rig, PHASOR_FLOAT32, shape), *y = clone_view(rig, x);
-    assert_stops(rig, make_step(primitive, params, size, (const ph_view *[]){x, y}, 2));
+    const ph_array *x = rig_tensor(rig, PHASOR_FLOAT32, shape), *y = clone_view(rig, x);
+    assert_stops(rig, make_step(primitive, params, size, (const ph_array *[]){x, y}, 2));
     assert_true(view_get(y, LONG - 1) == view_get(x, LONG - 1));
 }
 
@@ -68,7 +68,7 @@ static void long_lines(kernel_rig *rig)
 static void long_sequence(kernel_rig *rig)
 {
     const ph_recurrent_params params = {.cell = PH_CELL_RNN, .clip = 1};
-    const ph_view *views[PH_RECURRENT_INPUTS + 1] = {
+    const ph_array *views[PH_RECURRENT_INPUTS + 1] = {
         repeated(rig, PHASOR_FLOAT32, PH_SHAPE(ENDLESS, 1, 1, 1)),
         rig_tensor(rig, PHASOR_FLOAT32, PH_SHAPE(1, 1, 1)),
         [PH_RECURRENT_INPUTS] = rig_tensor(rig, PHASOR_FLOAT32, PH_SHAPE(1, 1, 1))};

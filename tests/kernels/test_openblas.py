@@ -1,5 +1,6 @@
 """When OpenBLAS is loaded, and what that does to the host. Each scenario has a fresh process."""
 
+import ctypes
 import os
 import resource
 import subprocess
@@ -46,7 +47,7 @@ def leaves_it_unloaded():
         {"constant": (1,)},
         {"flags": phasor.NO_OPENBLAS},
         {"max_memory": 1 << 30},
-        {"threads": 2},
+        {"shape": (1, 600, 520, 530)},
     ):
         multiply(**arguments)
         assert not is_loaded(), arguments
@@ -62,6 +63,7 @@ def loads_it_without_threads():
     assert is_loaded()
     assert host_state() == before
     print(kernel)
+    assert multiply(threads=2)[1] == kernel
 
     session.set_timeout(1e-4)
     with pytest.raises(phasor.Error, match="time limit"):
@@ -73,15 +75,51 @@ def loads_it_without_threads():
     assert os.waitpid(child, 0)[1] == 0
 
 
-def in_fresh_process(scenario):
+def thread_counts():
+    """What a host finds when it loads OpenMP and OpenBLAS."""
+    openmp, blas = ctypes.CDLL("libgomp.so.1"), ctypes.CDLL("libopenblas.so.0")
+    return openmp.omp_get_max_threads(), blas.openblas_get_num_threads()
+
+
+def host_alone():
+    print(thread_counts())
+
+
+def host_comes_later():
+    multiply()
+    print(thread_counts())
+
+
+def host_has_openmp():
+    ctypes.CDLL("libgomp.so.1")
+    host_comes_later()
+
+
+def host_has_both():
+    thread_counts()
+    host_comes_later()
+
+
+def in_fresh_process(scenario, **environment):
     # NumPy's own copy of OpenBLAS has another name, and has started before the scenario counts.
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    environment = os.environ | environment | {"PYTHONPATH": str(Path(__file__).parents[1])}
     command = [sys.executable, __file__, scenario.__name__]
     return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
 
 
-def test_small_constant_capped_and_threaded_products_leave_it_unloaded():
+def test_small_constant_and_capped_products_leave_it_unloaded():
     in_fresh_process(leaves_it_unloaded)
+
+
+@pytest.mark.parametrize("build", ["pthread", "openmp"])
+def test_the_host_keeps_its_thread_counts(build):
+    folders = list(Path("/usr/lib").glob(f"*/openblas-{build}/libopenblas.so.0"))
+    if not folders:
+        pytest.skip(f"Debian's libopenblas0-{build} is not installed")
+    where = {"LD_LIBRARY_PATH": str(folders[0].parent)}
+    alone = in_fresh_process(host_alone, **where)
+    for scenario in host_comes_later, host_has_openmp, host_has_both:
+        assert in_fresh_process(scenario, **where) == alone, scenario.__name__
 
 
 def test_a_large_product_loads_it_without_threads_and_survives_a_fork():

@@ -121,7 +121,7 @@ def branches(then, otherwise="e () => (float[] x) {}"):
         ("y = Elu<alpha: float = @a>(x)", "refers to 'a' outside a function"),
         ("y = Constant()", "it needs exactly one value"),
         ("y = Constant<value=1>()", "attribute 'value' is an integer, but must be a tensor"),
-        ("y = Constant<values=1>()", "attribute 'values' is unknown"),
+        ("y = Constant<value_int=1, value_float=1.0>()", "exactly one value, but has 2"),
         ("y = If(c)", "attribute 'then_branch' must be given, as a graph"),
         (branches("1"), "attribute 'then_branch' is an integer, but must be a graph"),
         (branches("t () => (float[] x, float[] w) {}"), "'then_branch' has 0 inputs and 2 outputs"),
@@ -133,7 +133,7 @@ def branches(then, otherwise="e () => (float[] x) {}"):
             "y = Scan(x) <body = b (float v) => (float v) {}>",
             "'num_scan_inputs' must be an integer",
         ),
-        ("y = Neg<body = b () => (float x) {}>(x)", "a graph for an attribute that takes none"),
+        ("y = Neg<__body = b () => (float x) {}>(x)", "a graph for an attribute that takes none"),
     ],
 )
 def test_a_senseless_graph_is_refused_at_load(nodes, message):
@@ -158,3 +158,11 @@ def test_a_missing_attribute_is_named():
     model = parse("(float[2] x) => (float[] y) { y = Concat(x, x) }")
     message = refusal(model, phasor.INVALID_MODEL, [floats(1, 2)])
     assert "Concat 'y': attribute 'axis' is missing" in message
+
+
+def test_a_scalar_input_takes_any_tensor_of_one_element():
+    model = parse("(float[3] x, int64 i) => (float y) { y = Gather(x, i) }")
+    for shape in [(), (1,), (1, 1)]:
+        assert results(model, [floats(5, 6, 7), np.full(shape, 2)]) == [7]
+    message = refusal(model, phasor.INVALID_ARGUMENT, [floats(5, 6, 7), np.array([1, 2])])
+    assert "input 'i' has shape [2], but the model takes []" in message

@@ -121,7 +121,7 @@ def test_rank(refused):
 
 def test_attributes_of_a_node(refused):
     model = parse("(float[1] x) => (float[] y) { y = Neg(x) }")
-    model.graph.node[0].attribute.extend(helper.make_attribute(f"a{i}", i) for i in range(256))
+    model.graph.node[0].attribute.extend(helper.make_attribute(f"__{i}", i) for i in range(256))
     assert results(model, [floats(1)]) == [[-1]]
     model.graph.node[0].attribute.append(helper.make_attribute("more", 0))
     assert "257 attributes pass the limit of 256" in refused(model)

@@ -17,7 +17,7 @@ def test_one_error_lists_every_unsupported_node():
             [vendor] d = com.example.Fancy(b)
             [narrow] e = Cast<to=17>(d)
             [learns] y = BatchNormalization<training_mode=1>(e, x, x, x, x)
-            z = If(c) <then_branch = t () => (float[] p) { [deep] p = GridSample(x, x) },
+            z = If(c) <then_branch = t () => (float[] p) { [deep] p = RoiAlign(x, x) },
                        else_branch = u () => (float[] q) { [call] q = f.Wrapper(x) }> }""",
         "Wrapper (x) => (y) { [inner] y = Multinomial(x) }",
     )
@@ -25,9 +25,9 @@ def test_one_error_lists_every_unsupported_node():
         "type string (input 'text')",
         "operator Det (nodes 'first', 'second')",
         "operator com.example.Fancy (node 'vendor')",
-        "operator Cast with float8e4m3fn (node 'narrow')",
+        "operator Cast with float8e4m3fn for attribute 'to' (node 'narrow')",
         "operator BatchNormalization with training mode (node 'learns')",
-        "operator GridSample (node 'deep')",
+        "operator RoiAlign (node 'deep')",
         "operator Multinomial (node 'call/inner')",
     ]
 
@@ -44,7 +44,7 @@ def test_a_long_list_of_one_operator_is_counted():
         ("string[1]", "string"),
         ("complex64[1]", "complex64"),
         ("float8e5m2[1]", "float8e5m2"),
-        ("int4[1]", "int4"),
+        ("int2[1]", "int2"),
         ("optional(float[1])", "optional"),
         ("map(int64, float[1])", "map"),
         ("sparse_tensor(float[1])", "sparse tensor"),

@@ -23,7 +23,7 @@ def test_known_and_older_ir_versions_load_in_silence(version):
     assert warnings_of(parse(RELU, ir_version=version)) == []
 
 
-@pytest.mark.parametrize("opset", range(6, 28))
+@pytest.mark.parametrize("opset", range(6, 30))
 def test_known_opsets_load_in_silence(opset):
     assert warnings_of(parse(RELU, opset=opset)) == []
 
@@ -31,7 +31,7 @@ def test_known_opsets_load_in_silence(opset):
 def test_newer_numbers_are_warnings():
     first, second = warnings_of(parse(RELU, opset=31, ir_version=15))
     assert "IR version 15 is newer than 14" in first
-    assert "opset 31 of ai.onnx is newer than 27" in second
+    assert "opset 31 of ai.onnx is newer than 29" in second
 
 
 def test_an_old_opset_serves_the_operators_that_have_not_changed():
@@ -46,13 +46,14 @@ def test_an_operator_that_has_changed_since_is_refused_by_name():
 
 def first_opsets():
     table = (paths.ROOT / "docs/operators.md").read_text().split("## ai.onnx")[1].split("\n## ")[0]
-    return {name: int(since) for name, since in re.findall(r"\| (\w+) \| (\d+) \|", table)}
+    rows = re.findall(r"\| (\w+) \| (\d+) \|", table)
+    return {name: int(since) for name, since in rows if name != "SimplifiedLayerNormalization"}
 
 
 def test_each_operator_runs_in_every_opset_that_has_its_form_of_opset_7_or_a_later_one():
     assert len(first_opsets()) > 170
     for name, since in first_opsets().items():
-        first = next(opset for opset in range(7, 28) if defs.has(name, opset))
+        first = next(opset for opset in range(7, 30) if defs.has(name, opset))
         assert since <= defs.get_schema(name, first).since_version, name
 
 

@@ -24,9 +24,9 @@ def within(level, span):
     return np.maximum(level, level.max((1, 2), keepdims=True, initial=-np.inf) - span)
 
 
-def log_mel(x):
+def log_mel(x, decades=8):
     mel = spectral.mel_bank(16000, 400, 80) @ power(x, 400, 160)[..., :-1]
-    return (within(np.log10(np.maximum(mel, 1e-10)), 8) + 4) / 4
+    return (within(np.log10(np.maximum(mel, 1e-10)), decades) + 4) / 4
 
 
 def mfcc(x):
@@ -84,6 +84,7 @@ def denoise(x, threshold_db=7, reduction_db=20):
 # errors of a weak band beside a strong one.
 MODELS = {
     "log-mel": (log_mel, 1e-4),
+    "log-mel-stream": (lambda x: log_mel(x, np.inf), 1e-4),
     "kaldi-fbank": (kaldi_fbank, 1e-4),
     "mfcc": (mfcc, 1e-5),
     "spectrogram": (lambda x: power(x, 512, 128), 2e-6),
@@ -135,7 +136,9 @@ def test_is_valid_documented_and_records_its_rate(name):
 def test_onnx_runtime_agrees(name, shape):
     model, x = onnx.load(FOLDER / f"{name}.onnx"), sound(*shape)
     # Its DFT is far less exact where the length is not a power of two.
-    tolerance = {"log-mel": 2e-3, "eeg-band-power": 2e-5}.get(name, 2 * MODELS[name][1])
+    tolerance = {"log-mel": 2e-3, "log-mel-stream": 2e-3, "eeg-band-power": 2e-5}.get(
+        name, 2 * MODELS[name][1]
+    )
     assert_near(run(name, x), peer.run(model, {model.graph.input[0].name: x})[0], tolerance)
 
 

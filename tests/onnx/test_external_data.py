@@ -109,6 +109,58 @@ def test_a_model_and_its_weights_may_both_link_into_one_store(folder):
     assert "outside the model's folder" in refusal(snapshot / "model.onnx", phasor.INVALID_MODEL)
 
 
+def hub_cache(root, shared, subfolder=""):
+    """A model as huggingface_hub 2.8 stores it. The files named in `shared` go to the store that
+    all repositories use, behind a second link."""
+    repository, store = root / "hub/models--owner--name", root / "hub/blobs"
+    snapshot = repository / "snapshots/751bff37" / subfolder
+    for path in (snapshot, repository / "blobs", store):
+        path.mkdir(parents=True)
+    (store / ".huggingface-shared-blobs").write_text("1\n")
+    model = model_in(root, location="model.data").read_bytes()
+    for name, digit, content in [("model.onnx", "a", model), ("model.data", "b", WEIGHTS)]:
+        blob = repository / "blobs" / (digit * 40)
+        if name in shared:
+            (store / (digit * 2)).mkdir()
+            blob.symlink_to(f"../../blobs/{digit * 2}/{digit * 64}")
+        blob.write_bytes(content)
+        (snapshot / name).symlink_to(os.path.relpath(blob, snapshot))
+    return snapshot
+
+
+@pytest.mark.parametrize("subfolder", ["", "onnx/small"])
+@pytest.mark.parametrize("shared", ["", "model.data", "model.onnx", "model.onnx model.data"])
+def test_a_cache_may_share_blobs_between_repositories(tmp_path, shared, subfolder):
+    snapshot = hub_cache(tmp_path, shared, subfolder)
+    (tmp_path / "alias").symlink_to(tmp_path / "hub")
+    assert results(snapshot / "model.onnx") == [[-1, -2]]
+    assert results(f"{snapshot}/model.onnx".replace("/hub/", "/alias/")) == [[-1, -2]]
+    data = (snapshot / "model.onnx").read_bytes()
+    assert results(data, external_data_dir=bytes(snapshot)) == [[-1, -2]]
+
+
+@pytest.mark.parametrize("link", ["snapshot", "repository", "store"])
+@pytest.mark.parametrize("target", ["token", "hub/token", "hub/models--other--name/blobs/c"])
+def test_no_link_leads_out_of_a_caches_blobs(tmp_path, link, target):
+    snapshot = hub_cache(tmp_path, "model.data")
+    (tmp_path / target).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / target).write_bytes(WEIGHTS)
+    path = {
+        "snapshot": snapshot / "model.data",
+        "repository": snapshot.parents[1] / "blobs" / ("b" * 40),
+        "store": (snapshot / "model.data").resolve(),
+    }[link]
+    path.unlink()
+    path.symlink_to(tmp_path / target)
+    assert "outside the model's folder" in refusal(snapshot / "model.onnx", phasor.INVALID_MODEL)
+
+
+def test_a_folder_named_blobs_is_no_store_without_its_mark(tmp_path):
+    snapshot = hub_cache(tmp_path, "model.data")
+    (tmp_path / "hub/blobs/.huggingface-shared-blobs").unlink()
+    assert "outside the model's folder" in refusal(snapshot / "model.onnx", phasor.INVALID_MODEL)
+
+
 @pytest.mark.parametrize(
     "location",
     [

@@ -50,9 +50,9 @@ static phasor_type type_of(const row *r, unsigned half)
 }
 
 /* [outer, inner, count, parts] */
-static ph_view *side(kernel_rig *rig, phasor_type type, ph_shape shape, bool across, bool planar)
+static ph_array *side(kernel_rig *rig, phasor_type type, ph_shape shape, bool across, bool planar)
 {
-    ph_view *view = rig_tensor(rig, type, shape);
+    ph_array *view = rig_tensor(rig, type, shape);
     int64_t unit = planar ? 1 : shape.dims[3], plane = shape.dims[1] * shape.dims[2];
     view->strides[1] = across ? unit : unit * shape.dims[2];
     view->strides[2] = across ? unit * shape.dims[1] : unit;
@@ -77,15 +77,15 @@ static fft_case case_of(kernel_rig *rig, const row *r, bool trims)
     if (r->traits & BANK) {
         c.bank = banded_matrix(rig, type_of(r, 0), k, 21);
         view_set(c.bank, 0, 0.5);
-        view_set(c.bank, ph_count(c.bank) - 1, 0.5);
+        view_set(c.bank, ph_array_count(c.bank) - 1, 0.5);
         k = 21;
     }
     if (r->traits & WINDOW)
         c.window = rig_tensor(rig, type_of(r, 0), PH_SHAPE(is_inverse(r->kind) ? k : ph_min(m, n)));
     int64_t x_parts = r->kind == RFFT || r->traits & REAL_X ? 1 : 2;
     int64_t y_parts = r->kind == IRFFT || result != PH_FFT_VALUES ? 1 : 2;
-    ph_view *x = side(rig, type_of(r, HALF_X), PH_SHAPE(outer, inner, m, x_parts),
-                      r->traits & ACROSS_X, r->traits & PLANAR);
+    ph_array *x = side(rig, type_of(r, HALF_X), PH_SHAPE(outer, inner, m, x_parts),
+                       r->traits & ACROSS_X, r->traits & PLANAR);
     if (r->traits & FRAMES)
         x->strides[1] = (m / 3 | 1) * x_parts;
     c.x = x;
@@ -206,10 +206,10 @@ static void a_nan_stays_in_its_transform(void **state)
     kernel_rig rig;
     rig_open_opencl(&rig, &gpu_limits);
     fft_case c = case_of(&rig, &(row){RFFT, 37, WINDOW, NULL}, false);
-    view_set(c.x, ph_dim(c.x, -2) + 5, NAN);
-    const ph_view *operands[] = {c.x, c.window, c.bank, c.y};
+    view_set(c.x, ph_array_dim(c.x, -2) + 5, NAN);
+    const ph_array *operands[] = {c.x, c.window, c.bank, c.y};
     assert_ok(rig_run(&rig, make_step(PH_FFT, &c.params, sizeof c.params, operands, 4)));
-    for (int64_t i = 0, each = 2 * ph_dim(c.y, -2); i < ph_count(c.y); i++) {
+    for (int64_t i = 0, each = 2 * ph_array_dim(c.y, -2); i < ph_array_count(c.y); i++) {
         if (i % each == 1)
             assert_true(view_get(c.y, i) == 0);
         else
@@ -227,9 +227,9 @@ static void what_is_never_read_may_be_anything(void **state)
     static const int64_t ignored[] = {1, 2 * 256 + 1, 2 * 257, 2 * 258 + 1};
     for (size_t i = 0; i < PH_COUNT(ignored); i++)
         view_set(c.x, ignored[i], NAN);
-    const ph_view *operands[] = {c.x, c.window, c.bank, c.y};
+    const ph_array *operands[] = {c.x, c.window, c.bank, c.y};
     assert_ok(rig_run(&rig, make_step(PH_FFT, &c.params, sizeof c.params, operands, 4)));
-    for (int64_t i = 0; i < ph_count(c.y); i++)
+    for (int64_t i = 0; i < ph_array_count(c.y); i++)
         assert_true(isfinite(view_get(c.y, i)));
     rig_close(&rig);
 }

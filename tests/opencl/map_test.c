@@ -46,15 +46,16 @@ static const double specials[] = {0,
 enum { SPECIALS = PH_COUNT(specials), PAIRS = SPECIALS * SPECIALS + 300 };
 
 typedef struct program {
-    const ph_view *operands[PH_MAP_MAX_INPUTS + 1];
+    const ph_array *operands[PH_MAP_MAX_INPUTS + 1];
     ph_instruction code[PH_MAP_MAX_INSTRUCTIONS];
     int input_count, length;
 } program;
 
 /* Each row has every pair of the specials, and then random elements. */
-static const ph_view *operand(kernel_rig *rig, phasor_type type, int rows, int period, bool divides)
+static const ph_array *operand(kernel_rig *rig, phasor_type type, int rows, int period,
+                               bool divides)
 {
-    ph_view *x = rig_tensor(rig, type, PH_SHAPE(1, PAIRS));
+    ph_array *x = rig_tensor(rig, type, PH_SHAPE(1, PAIRS));
     for (int i = 0; i < PAIRS; i++) {
         if (i < SPECIALS * SPECIALS)
             view_set(x, i, specials[i / period % SPECIALS]);
@@ -66,9 +67,9 @@ static const ph_view *operand(kernel_rig *rig, phasor_type type, int rows, int p
     return x;
 }
 
-static const ph_view *flag_for(kernel_rig *rig, int rows, int row)
+static const ph_array *flag_for(kernel_rig *rig, int rows, int row)
 {
-    ph_view *flag = rig_tensor(rig, PHASOR_BOOL, PH_SHAPE(rows, 1));
+    ph_array *flag = rig_tensor(rig, PHASOR_BOOL, PH_SHAPE(rows, 1));
     for (int i = 0; i < rows; i++)
         view_set(flag, i, i == row);
     flag->shape.dims[1] = PAIRS;
@@ -83,7 +84,7 @@ static uint8_t add(program *p, ph_map_op op, phasor_type type, int a, int b, int
 }
 
 /* OpenCL allows its functions up to 16 units in the last place. */
-static bool agree(const ph_view *got, const ph_view *want, int64_t i, bool is_approximated)
+static bool agree(const ph_array *got, const ph_array *want, int64_t i, bool is_approximated)
 {
     if (!ph_type_in(got->type, PH_FLOATS))
         return ph_load_int(got->type, got->buffer->data, i) ==
@@ -98,16 +99,16 @@ static bool agree(const ph_view *got, const ph_view *want, int64_t i, bool is_ap
 static void compare(kernel_rig *rig, program *p, phasor_type type, int rows, const ph_map_op *ops)
 {
     const ph_provider *providers[] = {rig->planning.provider, ph_cpu_provider()};
-    const ph_view *results[2];
+    const ph_array *results[2];
     for (int i = 1; i >= 0; i--) {
         rig->planning.provider = providers[i];
         p->operands[p->input_count] = results[i] = rig_tensor(rig, type, PH_SHAPE(rows, PAIRS));
         assert_ok(rig_run(rig, make_step(PH_MAP, p->code, (size_t)p->length * sizeof *p->code,
                                          p->operands, p->input_count + 1)));
     }
-    for (int64_t i = 0; i < ph_count(results[0]); i++) {
+    for (int64_t i = 0; i < ph_array_count(results[0]); i++) {
         ph_map_op op = ops[i / PAIRS];
-        const ph_view *a = p->operands[op == PH_MAP_CAST ? i / PAIRS : 0];
+        const ph_array *a = p->operands[op == PH_MAP_CAST ? i / PAIRS : 0];
         if (!agree(results[0], results[1], i,
                    (op >= PH_MAP_EXP && op <= PH_MAP_SOFTPLUS) || op == PH_MAP_POW))
             fail_msg("operation %d on %s %.17g and %.17g gives %s %.17g, not %.17g", op,

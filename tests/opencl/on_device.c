@@ -51,13 +51,13 @@ void __wrap_rig_open(kernel_rig *rig, ph_isa isa, int threads)
 
 /* PHASOR_TEST_SMALL is for a simulator: it gets a sample of the small steps, and the CPU the rest.
  */
-phasor_status *__wrap_rig_run(kernel_rig *rig, ph_step step)
+phasor_status *__wrap_rig_run(kernel_rig *rig, ph_bound_step step)
 {
     enum { MOST_ELEMENTS = 12000, SAMPLING = 13 };
     static unsigned small_steps;
     int64_t elements = 0;
     for (int i = 0; i < step.input_count + step.output_count; i++)
-        elements += step.operands[i] ? ph_count(step.operands[i]) : 0;
+        elements += step.operands[i] ? ph_array_count(step.operands[i]) : 0;
     const ph_provider *device = rig->planning.provider;
     if (getenv("PHASOR_TEST_SMALL") && (elements > MOST_ELEMENTS || small_steps++ % SAMPLING))
         rig->planning.provider = ph_cpu_provider();

@@ -12,9 +12,9 @@ typedef struct bridge {
     ph_cl_queue *queue;
 } bridge;
 
-static bool is_on_device(const ph_view *view)
+static bool is_on_device(const ph_array *view)
 {
-    return view && view->buffer->bytes && !ph_is_constant(view);
+    return view && view->buffer->bytes && !ph_array_is_constant(view);
 }
 
 static void release_buffers(void *argument)
@@ -25,7 +25,7 @@ static void release_buffers(void *argument)
             assert_ok(PH_CL(ReleaseMemObject, step->buffers[i]));
 }
 
-static device_step *prepare_step(ph_planning *planning, const ph_step *step)
+static device_step *prepare_step(ph_planning *planning, const ph_bound_step *step)
 {
     ph_region *region = planning->plan;
     size_t count = (size_t)step->input_count + (size_t)step->output_count;
@@ -38,14 +38,14 @@ static device_step *prepare_step(ph_planning *planning, const ph_step *step)
                           .addresses = PH_NEW_ARRAY(region, void *, count)};
     ph_region_defer(region, release_buffers, made);
     for (int i = 0; i < step->output_count; i++)
-        ph_step_output(step, i)->buffer->constant = false;
+        ph_bound_output(step, i)->buffer->constant = false;
     ph_planning *real = ph_region_copy(region, planning, sizeof *planning);
     real->provider = ph_cpu_provider();
     if (!real->device->runs(real, step))
         ph_throwf(planning->trap, PHASOR_UNSUPPORTED, "the device does not take this step");
     made->kernel = real->device->prepare(real, step);
     for (size_t i = 0; i < count; i++) {
-        const ph_view *view = step->operands[i];
+        const ph_array *view = step->operands[i];
         if (!is_on_device(view))
             continue;
         cl_int error;
@@ -93,7 +93,7 @@ phasor_status *device_step_run(const device_step *step, int times)
 
 typedef struct preparation {
     ph_planning *planning;
-    const ph_step *step;
+    const ph_bound_step *step;
     device_step **prepared;
 } preparation;
 
@@ -103,7 +103,8 @@ static void prepare_caught(void *argument)
     *work->prepared = prepare_step(work->planning, work->step);
 }
 
-phasor_status *device_step_prepare(kernel_rig *rig, const ph_step *step, device_step **prepared)
+phasor_status *device_step_prepare(kernel_rig *rig, const ph_bound_step *step,
+                                   device_step **prepared)
 {
     return ph_catch(&rig->trap, prepare_caught, &(preparation){&rig->planning, step, prepared});
 }
@@ -118,14 +119,14 @@ static phasor_status *run_bridged(const void *state, void *const *operands, cons
     return device_step_download(step, step->input_count, step->count);
 }
 
-static ph_kernel prepare_bridged(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_bridged(ph_planning *planning, const ph_bound_step *step)
 {
     const device_step *prepared = prepare_step(planning, step);
     return (ph_kernel){.name = prepared->kernel.name, .run = run_bridged, .state = prepared};
 }
 
-static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view)
+static bool takes_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view)
 {
     return planning->device->takes_view(planning, step, operand, view);
 }

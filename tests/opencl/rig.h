@@ -24,12 +24,13 @@ typedef struct device_step {
     ph_kernel kernel;
     ph_cl_queue *queue; /* with `commands`, and through ph_cl_queue_device the context */
     int input_count, count;
-    const ph_view **views;
+    const ph_array **views;
     cl_mem *buffers;
     void **addresses;
 } device_step;
 
-phasor_status *device_step_prepare(kernel_rig *rig, const ph_step *step, device_step **prepared);
+phasor_status *device_step_prepare(kernel_rig *rig, const ph_bound_step *step,
+                                   device_step **prepared);
 /* These two copy the whole buffers of operands from `first` up to `end`. */
 phasor_status *device_step_upload(const device_step *step, int first, int end);
 phasor_status *device_step_download(const device_step *step, int first, int end);

@@ -53,6 +53,18 @@ static const char **source_to_use(const char **texts)
     return spy.breaks_source ? broken : texts;
 }
 
+static void count_launch(size_t items, size_t group_size)
+{
+    assert_true(!spy.kernel_group_limit || group_size <= spy.kernel_group_limit);
+    spy.work_items += (long)items;
+}
+
+static void limit_group(cl_uint what, size_t *size)
+{
+    if (what == CL_KERNEL_WORK_GROUP_SIZE && spy.kernel_group_limit)
+        *size = spy.kernel_group_limit;
+}
+
 CREATE(cl_context, CreateContext,
        (const cl_context_properties *p, cl_uint n, const cl_device_id *d, context_callback *f,
         void *u),
@@ -78,7 +90,7 @@ CALL(SetKernelArg, (cl_kernel k, cl_uint i, size_t n, const void *v), (k, i, n, 
 CALL(EnqueueNDRangeKernel,
      (cl_command_queue q, cl_kernel k, cl_uint n, const size_t *o, const size_t *g, const size_t *l,
       EVENTS),
-     (q, k, n, o, g, l, waits, list, event), spy.work_items += (long)*g)
+     (q, k, n, o, g, l, waits, list, event), count_launch(*g, *l))
 CALL(EnqueueReadBuffer,
      (cl_command_queue q, cl_mem m, cl_bool b, size_t o, size_t n, void *p, EVENTS),
      (q, m, b, o, n, p, waits, list, event), 0)
@@ -94,7 +106,7 @@ CALL(GetDeviceInfo, (cl_device_id d, cl_uint what, ANSWER), (d, what, size, valu
 CALL(GetMemObjectInfo, (cl_mem m, cl_uint what, ANSWER), (m, what, size, value, length), 0)
 CALL(GetProgramInfo, (cl_program p, cl_uint what, ANSWER), (p, what, size, value, length), 0)
 CALL(GetKernelWorkGroupInfo, (cl_kernel k, cl_device_id d, cl_uint what, ANSWER),
-     (k, d, what, size, value, length), 0)
+     (k, d, what, size, value, length), limit_group(what, value))
 
 RELEASE(cl_context, ReleaseContext)
 RELEASE(cl_command_queue, ReleaseCommandQueue)

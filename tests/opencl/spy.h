@@ -10,7 +10,8 @@ typedef struct spy_counts {
     atomic_long objects; /* references taken, less those given back */
     atomic_long calls;   /* that can fail */
     atomic_long compilations, binaries, work_items;
-    long failing_call; /* from 1; 0 for none */
+    long failing_call;         /* from 1; 0 for none */
+    size_t kernel_group_limit; /* what every kernel claims, and is held to; 0 for the truth */
     bool breaks_source, refuses_binaries;
 } spy_counts;
 

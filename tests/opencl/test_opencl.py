@@ -4,15 +4,13 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 
-from support import graphs, paths, phasor
+from support import graphs, node_cases, paths, phasor
 
-NODE_CASES = Path(onnx.__file__).parent / "backend/test/data/node"
 SIGNAL_CASES = ["dft", "stft", "hannwindow", "hammingwindow", "blackmanwindow", "melweightmatrix"]
 
 
@@ -35,7 +33,7 @@ def test_the_corpus_passes(device, corpus):
 
 def test_the_signal_operators_conform(device):
     assert_cases_pass(
-        [c for name in SIGNAL_CASES for c in sorted(NODE_CASES.glob(f"test_{name}*"))]
+        [c for name in SIGNAL_CASES for c in sorted(node_cases.folder().glob(f"test_{name}*"))]
     )
 
 

@@ -1,6 +1,13 @@
 EXTRA_DIST += tests/ops/test_math_operators.py tests/ops/test_random_operators.py
+EXTRA_DIST += tests/ops/fused_nodes.py tests/ops/test_fused_attention.py
+EXTRA_DIST += tests/ops/test_fused_layers.py tests/ops/test_optimised_models.py
+EXTRA_DIST += tests/support/optimised.py
 EXTRA_DIST += tests/ops/test_tensor_operators.py
 EXTRA_DIST += tests/ops/test_matrix_operators.py tests/ops/test_quantize_operators.py
+EXTRA_DIST += tests/ops/test_quantizer_operators.py tests/support/quantized.py
+EXTRA_DIST += tests/ops/test_packed_operators.py tests/ops/test_quantized_models.py
 EXTRA_DIST += tests/ops/test_recurrent_operators.py tests/support/peer.py
 EXTRA_DIST += tests/ops/test_window_operators.py tests/ops/test_normalization_operators.py
-EXTRA_DIST += tests/ops/test_resize_operators.py
+EXTRA_DIST += tests/ops/test_resize_operators.py tests/ops/test_sequence_model_operators.py
+EXTRA_DIST += tests/ops/ml_nodes.py tests/ops/test_ml_features.py tests/ops/test_ml_linear.py
+EXTRA_DIST += tests/ops/test_ml_pipelines.py tests/ops/test_ml_trees.py

@@ -68,6 +68,7 @@ def test_gemm_ignores_c_when_beta_is_zero():
         ("...ij,...jk->...ik", [(2, 1, 3, 4), (5, 4, 2)]),
         ("i...,i...", [(3, 2, 4), (3, 4)]),
         ("a...b->b...", [(2, 3, 4, 5)]),
+        ("aB,Bb,AC", [(2, 3), (3, 4), (5, 6)]),
         ("i,j->ji", [(3,), (4,)]),
         ("ij,ij->ij", [(3, 1), (1, 4)]),
         ("ij,jk->ik", [(3, 1), (4, 2)]),
@@ -83,6 +84,37 @@ def test_einsum(equation, shapes, dtype):
     inputs = numbers(*shapes, dtype=dtype)
     got = graphs.run_node("Einsum", inputs, opset=12, equation=equation)
     assert_same(got, np.einsum(equation, *inputs))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+@pytest.mark.parametrize(("shape", "flips"), [((5,), 0), ((5,), 1), ((2, 3, 5), 0), ((2, 5, 3), 1)])
+def test_gemm_of_any_rank(shape, flips, dtype):
+    a, b, c = numbers(shape, (4, 5), (4,), dtype=dtype)
+    want = (a.swapaxes(-1, -2) if flips and a.ndim > 1 else a) @ b.T
+    for alpha in (1.0, 2.0):
+        got = graphs.run_node("Gemm", [a, b, c], opset=29, alpha=alpha, transA=flips, transB=1)
+        assert_same(got, int(alpha) * want + c)
+
+
+@pytest.mark.parametrize("flips", [0, 1])
+@pytest.mark.parametrize(("tokens", "groups"), [(0, 3), (1, 9), (50, 1), (50, 7), (3000, 4)])
+def test_grouped_matmul_under_any_routing(tokens, groups, flips):
+    x, w, bias = numbers((tokens, 130), (groups, 130, 140), (groups, 140))
+    stored = w.swapaxes(1, 2).copy() if flips else w
+    spread = np.random.default_rng(0).integers(0, groups, (tokens, 2))
+    model, feeds = graphs.node_model(
+        "GroupedMatMul", [x, stored, spread, bias], opset=29, constant=(1, 3), transB=flips
+    )
+    session, every = phasor.Session(model), x @ w + bias[:, None]
+    for chosen in (spread, np.full_like(spread, groups - 1)):
+        (got,) = session.run(feeds | {"x2": chosen})
+        assert_same(got, every[chosen, np.arange(tokens)[:, None]])
+
+
+@pytest.mark.parametrize("group", [-1, 3])
+def test_a_group_must_exist(group):
+    with pytest.raises(phasor.Error, match=f"group {group} is out of range for 3 groups"):
+        graphs.run_node("GroupedMatMul", [*numbers((1, 2), (3, 2, 2)), [[group]]], opset=29)
 
 
 def compare(op, inputs, **arguments):
@@ -133,7 +165,7 @@ def test_rotary_embedding(rotated, interleaved):
         ("Einsum", [(2,)], {"equation": "a" * 100}, "more than 12 axes"),
         ("Attention", [(1, 2, 8)] * 3, {"q_num_heads": 0, "kv_num_heads": 1}, "'q_num_heads' is 0"),
         ("Attention", [(1, 3, 2, 8), (1, 2, 2, 8), (1, 2, 2, 8)], {}, "do not fit together"),
-        ("Attention", [(1, 1, 2, 8)] * 3, {"qk_matmul_output_mode": 4}, "is 4"),
+        ("Attention", [(1, 1, 2, 8)] * 3, {"qk_matmul_output_mode": 4}, "set to '4'"),
         ("RotaryEmbedding", [(1, 1, 2, 8)] + [(1, 2, 4)] * 2, {"rotary_embedding_dim": 10}, "10"),
         ("RotaryEmbedding", [(1, 1, 2, 8)] + [(1, 2, 3)] * 2, {}, "cos_cache has shape"),
     ],

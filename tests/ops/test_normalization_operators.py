@@ -129,12 +129,12 @@ X, THREE = np.ones((2, 3, 4), np.float32), np.ones(3, np.float32)
         ("BatchNormalization", [X, *[THREE] * 4], {"training_mode": 1}, "training"),
         ("BatchNormalization", [X, *[THREE] * 4], {"outputs": 3}, "training"),
         ("BatchNormalization", [X, *[THREE] * 3, THREE[1:]], {}, r"variance is \[2\].*needs 3"),
-        ("Dropout", [X, 0.5, True], {}, "training"),
+        ("Dropout", [X, 1.0, True], {}, "ratio is 1"),
         ("Softmax", [X], {"axis": 3}, "axis 3"),
         ("LayerNormalization", [X, THREE], {}, r"\[3\]"),
         ("InstanceNormalization", [X, THREE, THREE[1:]], {}, r"bias is \[2\], but must be \[3\]"),
         ("GroupNormalization", [X, THREE, THREE], {"num_groups": 2}, "into 2 groups"),
-        ("LpNormalization", [X], {"p": 3}, "p is 3"),
+        ("LpNormalization", [X], {"p": 3}, "'p' set to '3'"),
     ],
 )
 def test_errors_name_the_fault(op, inputs, attributes, message):

@@ -1,26 +1,15 @@
 """Quantised operators against NumPy in int64, and ONNX Runtime where it does not saturate."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
 
 from support import graphs, peer, phasor
+from support.quantized import assert_same, failure, floats, integers
 
 BYTE_PAIRS = list(itertools.product([np.int8, np.uint8], repeat=2))
-
-
-def integers(shape, dtype, seed=3):
-    limits = np.iinfo(dtype)
-    return np.random.default_rng(seed).integers(limits.min, limits.max, shape, dtype, True)
-
-
-def floats(shape, low, high):
-    return np.random.default_rng(4).uniform(low, high, shape).astype(np.float32)
-
-
-def assert_same(got, want):
-    np.testing.assert_array_equal(got, want, strict=True)
 
 
 def compare(op, inputs, **arguments):
@@ -133,18 +122,26 @@ def test_convolutions(x_shape, w_shape, options, x_type, w_type):
 
 
 X, BYTES = np.zeros((2, 6), np.float32), np.zeros((2, 2, 2), np.uint8)
+ONES, OPERAND = X + 1, [BYTES, np.float32(1), np.uint8(0)]
 
 
 @pytest.mark.parametrize(
     ("op", "inputs", "attributes", "message"),
     [
-        ("QuantizeLinear", [X, X[0, :5]], {}, r"scale has shape \[5\].*axis 1 of \[2,6\]"),
-        ("QuantizeLinear", [X, X[0]], {"axis": 2}, "axis"),
-        ("QuantizeLinear", [X, X], {"block_size": 4}, r"need \[2,2\]"),
-        ("QuantizeLinear", [X, X], {"block_size": 2**63 - 1}, r"need \[2,1\]"),
-        ("QuantizeLinear", [X, X], {"block_size": -1}, "'block_size' is -1"),
-        ("QuantizeLinear", [X, X[0, 0], np.int8(0)], {"output_dtype": 2}, "uint8.*int8"),
-        ("QuantizeLinear", [X, X[0, 0]], {"output_dtype": 22}, "int4"),
+        ("QuantizeLinear", [X, ONES[0, :5]], {}, r"scale has shape \[5\].*axis 1 of \[2,6\]"),
+        ("QuantizeLinear", [X, ONES[0]], {"axis": 2}, "axis"),
+        ("QuantizeLinear", [X, ONES], {"block_size": 4}, r"need \[2,2\]"),
+        ("QuantizeLinear", [X, ONES], {"block_size": 2**63 - 1}, r"need \[2,1\]"),
+        ("QuantizeLinear", [X, ONES], {"block_size": -1}, "'block_size' is -1"),
+        ("QuantizeLinear", [X, ONES[0, 0], np.int8(0)], {"output_dtype": 2}, "uint8.*int8"),
+        ("QuantizeLinear", [X, ONES[0, 0]], {"output_dtype": 26}, "int2"),
+        ("QuantizeLinear", [X, X[0, 0]], {}, "'x1' holds 0, but must be finite and not zero"),
+        ("QuantizeLinear", [X, ONES[0], BYTES[0, 0]], {}, r"zero point has shape \[2\].*\[6\]"),
+        ("QuantizeLinear", [X, np.uint8(1)], {}, "'x1' is uint8"),
+        ("DequantizeLinear", [BYTES, np.float32([1, np.nan])], {}, "'x1' holds -?nan"),
+        ("DequantizeLinear", [BYTES, np.float16(np.inf)], {}, "'x1' holds inf"),
+        ("QLinearMatMul", [*OPERAND, *OPERAND, X[0, 0], np.uint8(0)], {}, "'x6' holds 0"),
+        ("QLinearConv", [*OPERAND, BYTES, ONES[0], *OPERAND[2:], *OPERAND[1:]], {}, "'x4' has"),
         ("DequantizeLinear", [BYTES, X[0, 0], np.int8(0)], {}, "int8, but must be uint8"),
         ("MatMulInteger", [BYTES, BYTES, np.zeros(3, np.uint8)], {}, "cannot be broadcast"),
         ("ConvInteger", [BYTES, BYTES, BYTES[0, 0]], {}, "must have one element"),
@@ -152,5 +149,12 @@ X, BYTES = np.zeros((2, 6), np.float32), np.zeros((2, 2, 2), np.uint8)
     ],
 )
 def test_errors(op, inputs, attributes, message):
-    with pytest.raises(phasor.Error, match=message):
-        graphs.run_node(op, inputs, opset=21, **attributes)
+    model = graphs.node_model(op, inputs, opset=21, constant=range(1, 9), **attributes)
+    assert re.search(message, failure(*model))
+
+
+def test_scales_of_any_sign_follow_the_formula():
+    """ONNX Runtime's 4-bit quantiser writes negative scales, and zero for a block of zeros."""
+    scale = np.float32([-0.5, 0, 2])
+    compare("DequantizeLinear", [integers((4, 3), np.int8), scale], opset=21, constant=[1])
+    compare("QuantizeLinear", [floats(9, -9, 9), scale[0], np.int8(3)], opset=21, constant=[1])

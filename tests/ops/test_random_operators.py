@@ -79,3 +79,13 @@ def test_scalars_and_empty_tensors(shape):
 def test_the_result_must_be_a_float():
     with pytest.raises(phasor.Error, match="must be a float, not int64"):
         graphs.run_node("RandomNormalLike", [[1]], **SEEDED)
+
+
+def test_dropout_in_training_mode_drops_anew_on_each_run():
+    x = np.arange(1, 5001, dtype=np.float32)
+    model, feeds = graphs.node_model("Dropout", [x, 0.25, True], opset=22, outputs=2, seed=7)
+    session = phasor.Session(model)
+    (y, first), (_, second) = session.run(feeds), session.run(feeds)
+    np.testing.assert_array_equal(first, np.random.RandomState(7).uniform(size=x.size) >= 0.25)
+    np.testing.assert_allclose(y, x * first / 0.75, rtol=1e-6)
+    assert abs((first & second).mean() - 0.75**2) < 0.03

@@ -118,9 +118,9 @@ def test_no_steps():
         ({5: np.zeros((1, 3, 11))}, {}, "float64"),
         ({}, {"hidden_size": 2**62}, "'hidden_size' is 4611686018427387904"),
         ({}, {"direction": "bidirectional"}, r"must have shape \[2,33,11\]"),
-        ({}, {"activations": ["Sigmoid", "Swish"]}, "'Swish' is unknown"),
+        ({}, {"activations": ["Sigmoid", "Swish"]}, "set to 'Swish'"),
         ({}, {"activations": ["Sigmoid"]}, "has 1 names, but must have 2"),
-        ({}, {"layout": 2}, "'layout' is 2"),
+        ({}, {"layout": 2}, "'layout' set to '2'"),
         ({}, {"clip": -1.0}, "'clip' is -1"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.ndimage
 from onnx.reference import ReferenceEvaluator
 
 from support import graphs, peer, phasor
@@ -157,3 +158,31 @@ def test_empty_results():
 def test_errors_name_the_fault(inputs, attributes, message):
     with pytest.raises(phasor.Error, match=message):
         graphs.run_node("Resize", [noise(2, 3), *inputs], opset=19, **attributes)
+
+
+@pytest.mark.parametrize("scale", [0.6, 1.05, 2.5])
+def test_aligned_corners_meet_whatever_the_scale_leaves_over(scale):
+    x = np.arange(7, dtype=np.float32)
+    options = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+    got = graphs.run_node("Resize", [x, None, np.float32([scale])], opset=19, **options)
+    np.testing.assert_allclose(got, np.linspace(0, 6, int(7 * scale)), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("padding", "mode"),
+    [("zeros", "grid-constant"), ("border", "nearest"), ("reflection", "mirror")],
+)
+def test_grid_sample_warps_a_long_signal(padding, mode):
+    rng = np.random.default_rng(0)
+    x, grid = rng.standard_normal((1, 1, 50_000)), rng.uniform(-3.5, 3.5, (1, 20_000, 1))
+    got = graphs.run_node("GridSample", [x, grid], opset=22, padding_mode=padding, align_corners=1)
+    positions = (grid[..., 0] + 1) / 2 * (x.size - 1)
+    want = scipy.ndimage.map_coordinates(x[0, 0], positions, order=1, mode=mode)
+    np.testing.assert_allclose(got[0, 0], want, atol=1e-9)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+def test_grid_sample_gives_zeros_far_outside_whatever_is_inside(mode):
+    x = np.full((1, 1, 3), np.nan, np.float32)
+    grid = np.float32([-np.inf, -1e30, -9, 9, 1e30, np.inf]).reshape(1, -1, 1)
+    assert graphs.run_node("GridSample", [x, grid], opset=22, mode=mode).tolist() == [[[0] * 6]]

@@ -195,3 +195,22 @@ def test_the_highest_rank_works(run):
 def test_bad_operands_are_named(run, op, inputs, attributes, message):
     with pytest.raises(phasor.Error, match=message):
         run(op, *inputs, **attributes)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.int64, np.uint64])
+def test_a_scattered_mean_of_integers_is_rounded_down_and_never_overflows(dtype):
+    rng, limits = np.random.default_rng(0), np.iinfo(dtype)
+    x, updates = (rng.integers(limits.min, limits.max, n, dtype, endpoint=True) for n in (20, 50))
+    updates[:10], updates[10:20], indices = limits.max, limits.min, rng.integers(0, 18, 50)
+    groups = [[int(x[i]), *updates[indices == i].tolist()] for i in range(20)]
+    got = graphs.run_node("ScatterElements", [x, indices, updates], opset=29, reduction="mean")
+    assert (got.dtype, got.tolist()) == (dtype, [sum(group) // len(group) for group in groups])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_scattered_mean_of_floats_is_infinite_only_if_a_term_is(dtype):
+    most = np.finfo(dtype).max
+    x = np.array([most, -most, np.inf, 1], dtype)
+    indices, updates = [[0], [1], [1], [2]], np.array([most, -most, np.inf, -np.inf], dtype)
+    got = graphs.run_node("ScatterND", [x, indices, updates], opset=29, reduction="mean")
+    np.testing.assert_array_equal(got, np.array([most, np.inf, np.nan, 1], dtype), strict=True)

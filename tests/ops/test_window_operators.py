@@ -91,6 +91,8 @@ def test_pooling(op, seed):
         "AveragePool": {"count_include_pad": seed // 2 % 2},
         "LpPool": {"p": 1 + seed % 3},
     }[op]
+    if attributes.get("count_include_pad") and attributes["ceil_mode"]:
+        attributes["dilations"] = None  # There ONNX's own test contradicts ONNX Runtime.
     x = noise(2, 3, *random.integers(7, 14, rank))
     peer.compare_node(op, [x], **attributes)
 
@@ -179,3 +181,22 @@ X, W = np.ones((1, 4, 9), np.float32), np.ones((6, 4, 3), np.float32)
 def test_errors_name_the_fault(op, inputs, attributes, message):
     with pytest.raises(phasor.Error, match=message):
         graphs.run_node(op, inputs, opset=22, **attributes)
+
+
+@pytest.mark.parametrize(("dilation", "last"), [(1, 1), (2, 2 / 3)])
+def test_what_ceil_mode_adds_counts_as_padding_only_in_a_dilated_average(dilation, last):
+    """The first is PyTorch's answer, and the second that of ONNX's own test."""
+    window = {"kernel_shape": [3], "strides": [2], "dilations": [dilation], "ceil_mode": 1}
+    x = np.ones((1, 1, 6), np.float32)
+    got = graphs.run_node("AveragePool", [x], opset=22, count_include_pad=1, **window)
+    np.testing.assert_allclose(got[0, 0, [0, -1]], [1, last], rtol=1e-6)
+
+
+def test_unpooling_puts_each_maximum_back():
+    x = noise(2, 3, 11)
+    window = {"opset": 22, "kernel_shape": [3], "strides": [3], "pads": [1, 0]}
+    pooled = phasor.run(*graphs.node_model("MaxPool", [x], outputs=2, **window))
+    want = np.where(np.isin(x, pooled[0]), x, 0)
+    np.testing.assert_array_equal(graphs.run_node("MaxUnpool", pooled, **window), want)
+    with pytest.raises(phasor.Error, match="out of range"):
+        graphs.run_node("MaxUnpool", [*pooled, [2, 3, 5]], **window)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from onnx import helper
 from planned import check, frames_of, ints, model_of, noise, overlap_add, rewrites, transforms
 
 from support import phasor
@@ -220,3 +221,54 @@ def test_no_optimize_fires_no_rewrite():
     feeds = {"x": noise(4, 4)}
     model = model_of("a = Abs(x) b = Neg(a) y = Concat <axis = 0> (a, b)", feeds, {})
     assert not rewrites(phasor.Session(model, optimize=False).steps(feeds))
+
+
+def test_each_rewrite_can_be_turned_off_by_name():
+    text = """
+        padded = Pad(x, pads)
+        bins = STFT(padded, hop, , size)
+        squares = Mul(bins, bins)
+        power = ReduceSum(squares, last)
+        floored = Add(power, one)
+        y = Log(floored)
+    """
+    feeds = {"x": noise(1, 900, 1)}
+    constants = {"pads": ints(0, 8, 0, 0, 8, 0), "hop": np.int64(8), "size": np.int64(32)}
+    model = model_of(text, feeds, constants | {"last": ints(-1), "one": np.float32(1)})
+    frames = frames_of(np.pad(feeds["x"][..., 0], [(0, 0), (8, 8)]), 32, 8)
+    want = np.log1p(np.abs(np.fft.rfft(frames)) ** 2)[..., None]
+    fired = rewrites(phasor.Session(model).steps(feeds))
+    assert len(fired) >= 4
+    for name in fired:
+        session = phasor.Session(model, disabled_rewrites=f"phase, {name}".encode())
+        np.testing.assert_allclose(session.run(feeds)[0], want, atol=1e-4)
+        assert name not in rewrites(session.steps(feeds))
+    with pytest.raises(phasor.Error, match="no rewrite 'fuse'; there are: phase, skip-copy"):
+        phasor.Session(model, disabled_rewrites=b"layout,fuse")
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+def test_the_phase_of_an_empty_bin_is_mended_unless_that_is_turned_off(optimize):
+    text = "z = DFT(x) re, im = Split <axis = 2, num_outputs = 2> (z) q = Div(im, re) y = Atan(q)"
+    feeds = {"x": np.zeros((1, 12, 1), np.float32)}
+    model = model_of(text, feeds, {})
+    assert not phasor.run(model, feeds, optimize=optimize)[0].any()
+    as_written = phasor.run(model, feeds, optimize=optimize, disabled_rewrites=b"phase")[0]
+    assert np.isnan(as_written).all()
+
+
+def test_a_product_skips_the_zeros_around_a_short_table():
+    """As relative positions are exported: a constant that is padded to the signal's length."""
+    table = noise(5, 6, seed=1)
+    model = model_of(
+        """length = Shape<start = -1>(x) lack = Sub(length, twelve)
+        pads = Concat<axis = 0>(seven, lack, lack, seven) p = Pad(table, pads) y = MatMul(x, p)""",
+        {"x": table},
+        {"table": table, "twelve": ints(12), "seven": ints(7)},
+    )
+    model.graph.input[0].CopyFrom(helper.make_tensor_value_info("x", 1, [2, 3, "T"]))
+    session = phasor.Session(model)
+    for length in (45, 12, 100):
+        x, padded = noise(2, 3, length), np.pad(table, ((7, length - 12), (length - 12, 7)))
+        np.testing.assert_allclose(session.run([x])[0], x @ padded, atol=1e-5)
+    assert "fold-pad" in rewrites(session.steps([x]))

@@ -93,7 +93,9 @@ def test_a_script_switches_by_changing_its_import(package, tmp_path, model, feed
 
 
 @pytest.mark.parametrize(
-    "dtype", [*"?bBhHiIlLqQefd", ml_dtypes.bfloat16], ids=lambda dtype: np.dtype(dtype).name
+    "dtype",
+    [*"?bBhHiIlLqQefd", ml_dtypes.bfloat16, ml_dtypes.int4, ml_dtypes.uint4],
+    ids=lambda dtype: np.dtype(dtype).name,
 )
 def test_each_type_goes_in_and_out(package, dtype):
     x = np.array([0, 1, 100]).astype(dtype)

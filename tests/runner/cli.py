@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pytest
 import soundfile
 
 from support import graphs, paths
@@ -17,6 +18,14 @@ _UNWRAPPED = paths.BUILD / ".libs" / "onnx-runner"
 PROGRAM = _UNWRAPPED if _UNWRAPPED.exists() else paths.RUNNER
 ENVIRONMENT = {**os.environ, "LD_LIBRARY_PATH": str(_UNWRAPPED.parent)}
 IS_SANITIZED = "PHASOR_SANITIZED" in os.environ
+
+
+def is_built_with(library):
+    return f"#define HAVE_{library} " in (paths.BUILD / "config.h").read_text()
+
+
+def needs(library):
+    return pytest.mark.skipif(not is_built_with(library), reason=f"built without {library}")
 
 
 def _words(command, more):

@@ -38,6 +38,23 @@ def test_npy_of_any_version_type_and_order(version, dtype, order):
     assert_array_equal(np.load("y.npy"), X.astype(np.float32), strict=True)
 
 
+def test_four_bits_are_bytes_in_npy_and_packed_in_pb():
+    cli.model("(int4[N] x) => (int4[N] y) { y = Identity(x) }")
+    x = np.int8([-8, 7, -1])
+    np.save("x.npy", x)
+    cli.run("run m.onnx x.npy -o y.pb")
+    assert_array_equal(numpy_helper.to_array(onnx.load_tensor("y.pb")).astype(int), x)
+    assert_array_equal(cli.result("run m.onnx y.pb"), x, strict=True)
+    np.save("x.npy", x + 1)
+    assert "int4 cannot hold the value 8" in cli.error("run m.onnx x.npy")
+
+
+def test_an_array_of_one_element_serves_a_scalar_input():
+    cli.model("(int64 sr) => (int64 y) { y = Neg(sr) }")
+    np.save("sr.npy", [16000])
+    assert_array_equal(cli.result("run m.onnx -i sr=sr.npy"), np.int64(-16000), strict=True)
+
+
 def test_complex_numbers_get_an_axis_of_two():
     cli.identity("[A,B,C,2]")
     np.save("x.npy", np.asfortranarray(X * (1 - 2j)))

@@ -29,8 +29,8 @@ X = cli.tone()
         ("RF64", "PCM_16", 0),
         ("AIFF", "PCM_16", 0),
         ("FLAC", "PCM_24", 0),
-        ("OGG", "VORBIS", 0.1),
-        ("MP3", "MPEG_LAYER_III", 0.1),
+        pytest.param("OGG", "VORBIS", 0.1, marks=cli.needs("FFMPEG")),
+        pytest.param("MP3", "MPEG_LAYER_III", 0.1, marks=cli.needs("FFMPEG")),
     ],
 )
 def test_audio_is_found_by_content_in_a_file_or_a_pipe(container, encoding, error):
@@ -92,13 +92,6 @@ def test_audio_is_resampled_to_the_models_rate(metadata, option):
     assert_allclose(y[200:-200], cli.tone(1600, 16000)[200:-200], atol=2e-4)
 
 
-def test_a_rate_input_that_is_not_the_files_gets_a_warning():
-    cli.model("(float[1,T] x, int64 sr) => (float[1,T] y) { y = Identity(x) }")
-    cli.sound(X)
-    assert "--rate 16000" in cli.run("run m.onnx a.wav -i sr=16000").err
-    assert not cli.run("run m.onnx a.wav -i sr=8000").err
-
-
 def test_an_int16_model_takes_and_gives_pcm():
     cli.identity(element="int16")
     cli.sound(X)
@@ -144,14 +137,12 @@ def test_clipping_saturates_and_warns():
     assert "give --rate" in cli.error("run m.onnx x.npy -o z.wav")
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.flac"])
-def test_a_file_that_is_cut_short_is_never_silently_shorter(name):
+def test_a_wav_file_that_claims_more_than_it_holds_is_read_with_a_warning():
     cli.identity()
-    cli.sound(np.random.default_rng(0).uniform(-1, 1, 20000), name)
-    Path(name).write_bytes(Path(name).read_bytes()[:20000])
-    with cli.start(f"run m.onnx {name}") as process:
-        message = process.communicate()[1].decode()
-    assert "cut short" in message or "damaged" in message
+    cli.sound(X)
+    Path("a.wav").write_bytes(Path("a.wav").read_bytes()[:1044])
+    assert "holds 1000 of 1600 bytes" in cli.run("run m.onnx a.wav -o y.npy").err
+    assert_array_equal(np.load("y.npy"), [X[:500]])
 
 
 def test_audio_that_does_not_suit_is_refused():

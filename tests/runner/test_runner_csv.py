@@ -62,6 +62,13 @@ FORMS = {
     "minus signs": table().replace("-", "\u2212"),
     "time column": table(head=("Time (s)", "I", "II"), lead=lambda i: str(i / 4)),
     "dates": table(head=("when", "I", "II"), lead="2024-03-01 10:00:0{}".format),
+    "dates in words": table(head=("when", "I", "II"), lead="1 May 2024 10 h 0{}".format),
+    "blanks and decimal commas": table(" ", cell=comma),
+    "a unit for the time alone": "t,I,II\n" + table(head=("ms", "", ""), lead=str),
+    "a channel named T": table(head=("T", "P")),
+    "stray quote": table(head=('I 5"', "II")),
+    "big-endian UTF-16": ("\ufeff" + table(head=("\U0001f600", "II"))).encode("utf-16-be"),
+    "numbered columns": table(head=("time", "1", "2"), lead=str),
     "pandas index": table(head=("", "0", "1"), lead=str),
     "remarks": table(head=None).replace("-0.75", "-0.75,lead off"),
     "total row": table(head=("time", "I", "II"), lead=str) + "Total,3.126,-232\n",
@@ -92,6 +99,26 @@ def test_columns_are_chosen_by_name_or_number(columns):
     assert_array_equal(read(text, *(f"--column={name}" for name in columns)), WANT[::-1])
 
 
+def test_a_name_from_utf16_keeps_its_surrogate_pairs():
+    text = table(head=("\U0001f600", "II")).encode("utf-16")
+    assert_array_equal(read(text, "--column=\U0001f600"), WANT[:1])
+
+
+@pytest.mark.parametrize("rest", ["0.5", "17"])
+@pytest.mark.parametrize("first", [[0], [0, 1, 2], [1, 2, 3]])
+def test_a_first_row_that_counts_could_be_a_header(first, rest):
+    text = ",".join(map(str, first)) + ("\n" + ",".join([rest] * len(first))) * 3
+    Path("t.csv").write_text(text)
+    assert "give --header yes or --header no" in cli.error("run m.onnx t.csv")
+    assert read(text, "--header=yes").shape == (len(first), 3)
+    assert read(text, "--header=no")[:, 0].tolist() == first
+
+
+@pytest.mark.parametrize("head", ["F,T,P", "F,t,P", "Sample,Tempo,Reaction time"])
+def test_a_name_alone_does_not_make_a_column_the_time(head):
+    assert read(head + "\n2.5,1,7\n1.5,3,9\n2,2,8\n").shape == (3, 3)
+
+
 def test_a_table_comes_through_a_pipe():
     for options in ["", "--input-format csv"]:
         assert_array_equal(cli.result(f"run m.onnx - {options}", feed=table().encode())[0], WANT)
@@ -110,14 +137,19 @@ def test_a_table_comes_through_a_pipe():
         (table() + '"1,2\n', "line 7: a quote is never closed"),
         (table(";", cell=comma) + "1.5;2\n", "line 7, column 1 ('I'): '1.5' does not have the"),
         ("value\nabout 0.5\n1.5\n2.5\n", "line 2, column 1 ('value'): 'about 0.5' is not"),
+        ("k,v\na,about 5\nb,6\nc,7\n", "line 2, column 2 ('v'): 'about 5' is not"),
+        ("about 0.5\n1.5\n2.5\n", "line 1, column 1: 'about 0.5' is not"),
         ("12,5\n13,7\n", "line 1: '12,5' could be two columns or one number"),
         ("a;b\n1.234;2.345\n", "line 2: '1.234' could have a decimal mark or a thousands"),
+        (table().replace("17.25", "1e40"), "line 4, column 2 ('II'): float32 cannot hold"),
+        (table().replace("17.25", "1e400"), "line 4, column 2 ('II'): '1e400' is too large"),
         ("I,II\n", "no column holds numbers"),
         ("I,II\n1,\0\n", "line 2 holds a zero byte"),
     ],
     ids=lambda text: text[-20:],
 )
 def test_what_is_missing_or_ambiguous_is_named_with_its_line(text, message):
+    cli.identity("[1,channels,T]")
     Path("t.csv").write_text(text)
     assert message in cli.error("run m.onnx t.csv -o y.npy")
 

@@ -30,6 +30,7 @@ def test_a_recipe_runs_and_writes_its_files(recipe, request):
             model = request.getfixturevalue("corpus") / "corpus/published" / name / "model.onnx"
         Path(f"{name}.onnx").symlink_to(model)
     table = np.random.default_rng(0).normal(size=(1000, 4))
+    table[:, 0] = np.arange(1000) / 250
     np.savetxt("eeg.csv", table, "%.4f", ";", header="Time;Fp1;Fp2;Cz", comments="")
     done = subprocess.run(
         ["bash", "-c", PRELUDE + recipe], env=cli.ENVIRONMENT, capture_output=True, text=True

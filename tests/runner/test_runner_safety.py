@@ -12,6 +12,10 @@ import numpy as np
 import pytest
 
 FORMATS = ["npy", "npz", "pb", "csv", "json", "png", "wav", "flac"]
+ENDLESS = """(float[B,T] x) => (float[B,T] y) <int64 trips = {4000000000000}, bool go = {1}> {
+        y = Loop(trips, go, x) <body = b (int64 i, bool c, float[B,T] v) => (bool d, float[B,T] w) {
+            d = Identity(c)
+            w = Sin(v) }> }"""
 
 
 @pytest.fixture(autouse=True)
@@ -41,10 +45,10 @@ def test_a_full_device_is_a_failure(words):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_the_old_file(number):
     Path("y.wav").write_text("an earlier result")
+    cli.model(ENDLESS)
     before = cli.snapshot()
-    command = "stream m.onnx - --chunk 100 --input-format s16le:8000 -o y.wav -o y=y.npy"
+    command = "run m.onnx a.wav -o y.wav -o y=y.npy"
     with cli.start(command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
-        process.stdin.write(bytes(200_000))
         cli.wait_until(lambda: len(os.listdir()) == len(before) + 2)
         process.send_signal(number)
         assert process.wait() == -number
@@ -96,12 +100,9 @@ def test_a_bad_model_gets_one_line_that_names_it(command):
         assert line.startswith(f"onnx-runner: {name}: ")
 
 
-@pytest.mark.parametrize("command", ["run", "stream --chunk 100", "bench"])
+@pytest.mark.parametrize("command", ["run", "stream --chunk 100 --separate", "bench"])
 def test_timeout_stops_an_endless_loop(command):
-    cli.model("""(float[B,T] x) => (float[B,T] y) <int64 trips = {4000000000000}, bool go = {1}> {
-        y = Loop(trips, go, x) <body = b (int64 i, bool c, float[B,T] v) => (bool d, float[B,T] w) {
-            d = Identity(c)
-            w = Sin(v) }> }""")
+    cli.model(ENDLESS)
     assert "time" in cli.error(f"{command} m.onnx a.wav --timeout 0.02")
 
 

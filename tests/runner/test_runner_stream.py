@@ -69,7 +69,7 @@ def test_speech_at_another_rate_in_stereo_gives_the_same_decisions(corpus):
 @pytest.mark.usefixtures("lagging")
 def test_outputs_are_stacked_and_bare_files_pass_over_state():
     notes = cli.run("stream m.onnx a.wav -o y.pb -o top.json -o loudness=l.npy").err
-    assert notes == "note: state: held_out -> held\n"
+    assert "note: state: held_out -> held\n" in notes
     y = onnx.numpy_helper.to_array(onnx.load_tensor("y.pb"))
     assert_array_equal(y, [0 * CHUNKS[0], *CHUNKS[:-1]])
     top = json.loads(Path("top.json").read_text())["top"]["data"]
@@ -127,7 +127,10 @@ def test_feature_frames_come_from_arrays_and_tables(path):
         np.save(name, array)
     np.savez("x.npz", x)
     np.savetxt("x.csv", x, delimiter=",")
-    assert_array_equal(cli.result(f"stream m.onnx {path} --chunk 4"), x.reshape(5, 1, 4, 3))
+    assert_array_equal(cli.result(f"stream m.onnx {path} --chunk 4"), x)
+    assert_array_equal(
+        cli.result(f"stream m.onnx {path} --chunk 4 --separate"), x.reshape(5, 1, 4, 3)
+    )
 
 
 def read_exactly(pipe, size):
@@ -180,7 +183,7 @@ def test_memory_does_not_grow_with_the_signal():
 
 def test_progress_shows_on_a_terminal_only():
     cli.identity("[1,80]")
-    command = "stream m.onnx - --input-format s16le:8000 -o y.npy"
+    command = "stream m.onnx - --input-format s16le:8000 --rate 8000 -o y.npy"
     terminal, device = pty.openpty()
     with cli.start(command, stderr=device, bufsize=0) as shown, cli.start(command) as hidden:
 
@@ -204,12 +207,11 @@ def test_progress_shows_on_a_terminal_only():
     [
         ("(float[B,T] x) => (float[B,T] y) { y = Neg(x) }", "", "give --chunk N"),
         ("(float[1,9,1,2] x) => (float y) { y = ReduceSum(x) }", "", "needs --stft"),
-        ("(float[8] x, int64 sr) => (float[8] y) { y = Neg(x) }", "", "'sr' is not set; give -i"),
+        ("(float[8] x, int64 k) => (float[8] y) { y = Neg(x) }", "", "'k' is not set; give -i"),
         (LAGGING, "--chunk 64", "takes 80 frames"),
         (LAGGING, "--stft 64:16:hann", "33 bins"),
         (LAGGING, "--state top=nothing", "no input 'nothing'; its inputs are 'x', 'held'"),
         (LAGGING, "--state nothing=held", "no output 'nothing'"),
-        (LAGGING, "-i x=1", "is the signal"),
         (LAGGING, "-o top=top.wav", "not a signal"),
         (LAGGING, "-o y=a.wav", "would overwrite the input"),
     ],

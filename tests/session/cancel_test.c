@@ -34,29 +34,18 @@ static void assert_still_counts(phasor_session *session)
     assert_true(*(const float *)run_for_y(session).data == 5);
 }
 
-typedef struct canceller {
-    phasor_session *session;
-    atomic_bool is_done;
-} canceller;
-
-/* Again and again, since a call before the run starts does nothing. */
-static void *keep_cancelling(void *argument)
+static void *cancel_soon(void *session)
 {
-    canceller *work = argument;
-    while (!work->is_done) {
-        usleep(5000);
-        phasor_session_cancel(work->session);
-    }
+    usleep(5000);
+    phasor_session_cancel(session);
     return NULL;
 }
 
 static void assert_cancelled_from_a_thread(phasor_session *session)
 {
-    canceller work = {session, false};
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, keep_cancelling, &work), 0);
+    assert_int_equal(pthread_create(&thread, NULL, cancel_soon, session), 0);
     phasor_status *status = phasor_session_run(session);
-    work.is_done = true;
     pthread_join(thread, NULL);
     assert_fails(status, PHASOR_CANCELLED, "was cancelled");
 }
@@ -79,9 +68,8 @@ static void a_signal_handler_cancels_a_loop(void **state)
 {
     interrupted = *state;
     (void)signal(SIGALRM, interrupt);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 5000}, {0, 5000}}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 5000}}, NULL);
     phasor_status *status = phasor_session_run(*state);
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     (void)signal(SIGALRM, SIG_IGN);
     assert_fails(status, PHASOR_CANCELLED, "was cancelled");
     assert_still_counts(*state);
@@ -96,9 +84,19 @@ static void a_timeout_stops_a_loop(void **state)
     assert_still_counts(*state);
 }
 
-static void a_cancel_between_runs_does_nothing(void **state)
+static void a_cancel_before_a_run_stops_that_run_alone(void **state)
+{
+    for (int is_warm = 0; is_warm < 2; is_warm++) {
+        phasor_session_cancel(*state);
+        assert_fails(phasor_session_run(*state), PHASOR_CANCELLED, "was cancelled");
+        assert_still_counts(*state);
+    }
+}
+
+static void a_cancel_can_be_withdrawn(void **state)
 {
     phasor_session_cancel(*state);
+    phasor_session_withdraw_cancel(*state);
     assert_still_counts(*state);
 }
 
@@ -139,9 +137,13 @@ static void one_long_step_is_stopped(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WITH_LOOP(another_thread_cancels_a_loop),   WITH_LOOP(a_signal_handler_cancels_a_loop),
-        WITH_LOOP(a_timeout_stops_a_loop),          WITH_LOOP(a_cancel_between_runs_does_nothing),
-        WITH_LOOP(a_loop_with_no_steps_is_stopped), cmocka_unit_test(one_long_step_is_stopped),
+        WITH_LOOP(another_thread_cancels_a_loop),
+        WITH_LOOP(a_signal_handler_cancels_a_loop),
+        WITH_LOOP(a_timeout_stops_a_loop),
+        WITH_LOOP(a_cancel_before_a_run_stops_that_run_alone),
+        WITH_LOOP(a_cancel_can_be_withdrawn),
+        WITH_LOOP(a_loop_with_no_steps_is_stopped),
+        cmocka_unit_test(one_long_step_is_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

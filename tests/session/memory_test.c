@@ -77,6 +77,45 @@ static void the_cap_refuses_a_run_and_not_the_next(void **state)
     free(x);
 }
 
+static phasor_model *cache_model(const phasor_options *options)
+{
+    phasor_builder *builder = phasor_builder_create("cache", 20);
+    phasor_value *past = phasor_add_input(builder, "past", PHASOR_FLOAT32, "[n,4]");
+    phasor_value *x = phasor_add_input(builder, "x", PHASOR_FLOAT32, "[1,4]");
+    phasor_value *cache = PHASOR_NODE(builder, "Concat", past, x);
+    phasor_set_int(cache, "axis", 0);
+    phasor_add_output(builder, "y", PHASOR_FLOAT32, "[m,4]", cache);
+    phasor_add_output(builder, "total", PHASOR_FLOAT32, "[1,1]",
+                      PHASOR_NODE(builder, "ReduceSum", past));
+    return finish_model(builder, options);
+}
+
+static void a_cache_that_is_fed_back_grows_where_it_lies(void **state)
+{
+    (void)state;
+    enum { ROWS = 1000 };
+    phasor_model *model = cache_model(NULL);
+    phasor_session *session = open_session(model);
+    phasor_tensor cache = {PHASOR_FLOAT32, 2, (int64_t[]){0, 4}, NULL}, total;
+    int moves = 0;
+    for (int row = 0; row < ROWS; row++) {
+        const void *before = cache.data;
+        assert_ok(phasor_session_set_input(session, "past", &cache));
+        const float x[] = {(float)row, 0, 0, 1};
+        bind_floats(session, "x", x, PHASOR_INTS(1, 4));
+        cache = run_for_y(session);
+        moves += cache.data != before;
+        assert_ok(phasor_session_get_output(session, "total", &total));
+        assert_true(*(const float *)total.data == (float)(row * (row + 1)) / 2);
+    }
+    for (ptrdiff_t row = 0; row < ROWS; row++)
+        assert_memory_equal((const float *)cache.data + 4 * row, ((float[]){(float)row, 0, 0, 1}),
+                            4 * sizeof(float));
+    assert_in_range(moves, 1, 16);
+    phasor_session_free(session);
+    phasor_model_free(model);
+}
+
 static void memory_is_flat_over_many_lengths(void **state)
 {
     (void)state;
@@ -130,6 +169,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_session_reports_its_memory_and_gives_it_back),
         cmocka_unit_test(the_cap_refuses_a_run_and_not_the_next),
+        cmocka_unit_test(a_cache_that_is_fed_back_grows_where_it_lies),
         cmocka_unit_test(memory_is_flat_over_many_lengths),
         cmocka_unit_test(ten_thousand_voice_detectors_take_under_64_kb_each),
     };

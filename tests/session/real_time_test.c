@@ -102,16 +102,21 @@ static counts count_calls_of(work_fn *work, phasor_session *session)
     return result;
 }
 
-static void assert_real_time_once_warm(work_fn *work, phasor_session *session)
+static void assert_real_time(work_fn *work, phasor_session *session)
 {
-    for (int run = 0; run < 3; run++)
-        assert_ok(work(session));
     counts seen = count_calls_of(work, session);
     assert_int_equal(seen.failures, 0);
     assert_int_equal(seen.allocations, 0);
     assert_int_equal(seen.locks, 0);
     assert_true(seen.system_calls <= 0);
     phasor_session_free(session);
+}
+
+static void assert_real_time_once_warm(work_fn *work, phasor_session *session)
+{
+    for (int run = 0; run < 3; run++)
+        assert_ok(work(session));
+    assert_real_time(work, session);
 }
 
 /* Takes each branch in turn, and feeds the state back. */
@@ -156,23 +161,47 @@ static void a_stream_with_control_flow_is_real_time(void **state)
     assert_real_time_once_warm(stream_two_chunks, open_stream());
 }
 
-static phasor_status *run_at_eight_lengths(phasor_session *session)
+enum { LONGEST = 48000 };
+
+static phasor_status *run_at(phasor_session *session, const phasor_port *port, int64_t length)
 {
-    static const float silence[8 * FRAME];
-    for (int64_t length = FRAME; length <= 8L * FRAME; length += FRAME) {
-        phasor_tensor x = {PHASOR_FLOAT32, 3, (int64_t[]){1, length, 1}, silence};
-        PH_TRY(phasor_session_set_input(session, "x", &x));
-        PH_TRY(phasor_session_run(session));
-    }
+    static const float silence[LONGEST];
+    const int64_t shape[] = {1, length, 1};
+    PH_TRY(phasor_session_set_input(
+        session, port->name, &(phasor_tensor){PHASOR_FLOAT32, (size_t)port->rank, shape, silence}));
+    return phasor_session_run(session);
+}
+
+static const phasor_port *timed_port;
+
+static phasor_status *run_at_shorter_lengths(phasor_session *session)
+{
+    static uint64_t random = 1;
+    for (int run = 0; run < 10; run++)
+        PH_TRY(run_at(session, timed_port,
+                      LONGEST - (int64_t)(random_bits(&random) % (2 * LONGEST / 3))));
     return NULL;
 }
 
-static void a_few_alternating_lengths_are_real_time(void **state)
+static void assert_shorter_lengths_are_real_time(phasor_model *model)
+{
+    phasor_session *session = open_session(model);
+    timed_port = phasor_model_input(model, 0);
+    assert_ok(run_at(session, timed_port, LONGEST));
+    assert_real_time(run_at_shorter_lengths, session);
+    phasor_model_free(model);
+}
+
+static void after_one_run_any_shorter_length_is_real_time(void **state)
 {
     (void)state;
-    phasor_model *model = front_end_model(NULL);
-    assert_real_time_once_warm(run_at_eight_lengths, open_session(model));
-    phasor_model_free(model);
+    assert_shorter_lengths_are_real_time(front_end_model(NULL));
+}
+
+static void so_it_is_in_published_networks(void **state)
+{
+    (void)state;
+    assert_shorter_lengths_are_real_time(published_model("swift-f0", NULL));
 }
 
 static int thread_count(void)
@@ -241,7 +270,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_counters_see_a_cold_run),
         cmocka_unit_test(a_stream_with_control_flow_is_real_time),
-        cmocka_unit_test(a_few_alternating_lengths_are_real_time),
+        cmocka_unit_test(after_one_run_any_shorter_length_is_real_time),
+        cmocka_unit_test(so_it_is_in_published_networks),
         cmocka_unit_test(published_streaming_models_are_real_time_and_start_no_thread),
         cmocka_unit_test(the_floating_point_mode_is_ours_during_a_run_and_the_callers_after),
     };

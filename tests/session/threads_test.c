@@ -202,13 +202,17 @@ typedef struct halt {
     sem_t halted, resumed;
 } halt;
 
+static void halt_until_resumed(halt *at)
+{
+    sem_post(&at->halted);
+    sem_wait(&at->resumed);
+}
+
 static void *allocate_or_halt(void *context, size_t size)
 {
     halt *at = context;
-    if (at->countdown > 0 && --at->countdown == 0) {
-        sem_post(&at->halted);
-        sem_wait(&at->resumed);
-    }
+    if (at->countdown > 0 && --at->countdown == 0)
+        halt_until_resumed(at);
     return malloc(size);
 }
 
@@ -224,7 +228,9 @@ static void *run_until_halted(void *argument)
     halt *at = argument;
     bool right = gives_its_result(at->session, 16);
     at->finished = atomic_exchange(&at->countdown, 0) > 0;
-    sem_post(&at->halted);
+    /* It must not end during the fork: a sanitizer then holds locks that the child would need. */
+    if (at->finished)
+        halt_until_resumed(at);
     return right ? at : NULL;
 }
 

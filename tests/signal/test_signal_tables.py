@@ -48,7 +48,7 @@ def test_windows_of_size_1(name):
 def test_window_errors():
     with pytest.raises(phasor.Error, match="size is -1, but must be at least 0"):
         window("Hann", -1)
-    with pytest.raises(phasor.Error, match="output_datatype is bool"):
+    with pytest.raises(phasor.Error, match="'output_datatype' set to 'bool'"):
         window("Hann", 4, output_datatype=code(bool))
 
 
@@ -93,3 +93,11 @@ def test_mel_weight_matrix(dtype, arguments):
 def test_mel_weight_matrix_errors(arguments, message):
     with pytest.raises(phasor.Error, match=message):
         phasor.run(*mel_model(*arguments))
+
+
+@pytest.mark.parametrize("periodic", [0, 1])
+@pytest.mark.parametrize(("given", "alpha"), [({}, 0.54), ({"alpha": 0.75, "beta": 0.25}, 0.75)])
+def test_from_opset_29_the_hamming_window_is_scipys(given, alpha, periodic):
+    got = graphs.run_node("HammingWindow", [25], opset=29, periodic=periodic, **given)
+    want = windows.general_hamming(25, alpha, sym=not periodic)
+    np.testing.assert_allclose(got, want, atol=1e-7)

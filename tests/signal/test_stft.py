@@ -45,6 +45,15 @@ def test_two_sided(isa, parts):
     assert_close(got, reference(x, 10, window, np.fft.fft))
 
 
+@pytest.mark.parametrize("optimize", [True, False])
+@pytest.mark.parametrize("n", [16, 21])
+def test_a_complex_signal_gives_the_first_half_of_its_bins_by_default(n, optimize):
+    """As in ONNX Runtime, and as the shape in ONNX's specification says."""
+    x, window = noise(2, 300, 2), noise(n)
+    got = stft(x, 10, window, options={"optimize": optimize})
+    assert_close(got, reference(x, 10, window, np.fft.fft)[:, :, : n // 2 + 1])
+
+
 def test_the_largest_step_gives_one_frame():
     x, window = noise(2, 30, 2), noise(8)
     assert_close(stft(x, 2**63 - 1, window, onesided=0), reference(x, 30, window, np.fft.fft))
@@ -58,7 +67,6 @@ def test_an_empty_batch():
     ("inputs", "message"),
     [
         ([noise(1, 100, 1), 4, noise(16), 20], "window has 16 elements, but frame_length is 20"),
-        ([noise(1, 100, 2), 4, noise(16)], "complex signal needs onesided = 0"),
         ([noise(1, 10, 1), 4, noise(16)], "10 samples, fewer than the 16"),
         ([noise(1, 100, 1), 0, noise(16)], "frame_step is 0"),
         ([noise(1, 100, 1), -3, noise(16)], "frame_step is -3"),

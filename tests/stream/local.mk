@@ -1,4 +1,11 @@
 unit_tests += tests/stream/stream_test
-EXTRA_DIST += tests/stream/state-v1.hex tests/stream/stream_binding.py
-EXTRA_DIST += tests/stream/test_saved_state.py tests/stream/test_stream_links.py
-EXTRA_DIST += tests/stream/test_stream_signals.py
+EXTRA_DIST += tests/stream/state-v1.hex tests/stream/state-v1-growing.hex
+EXTRA_DIST += tests/stream/state-v1-joined.hex tests/stream/state-v1-stacked.hex
+EXTRA_DIST += tests/stream/state-v2.hex
+EXTRA_DIST += tests/stream/stream_binding.py tests/stream/streamed_layers.py
+EXTRA_DIST += tests/stream/test_exact_graphs.py tests/stream/test_exact_models.py
+EXTRA_DIST += tests/stream/test_exact_streams.py tests/stream/test_pieces.py
+EXTRA_DIST += tests/stream/test_optimised_streams.py
+EXTRA_DIST += tests/stream/test_quantized_streams.py
+EXTRA_DIST += tests/stream/test_saved_exact.py tests/stream/test_saved_state.py
+EXTRA_DIST += tests/stream/test_stream_links.py tests/stream/test_stream_signals.py

@@ -23,6 +23,7 @@ _Options = phasor._struct(
     link_count=c.c_size_t,
     outputs=c.POINTER(c.c_char_p),
     join=c.c_bool,
+    separate=c.c_int64,
 )
 _Info = phasor._struct(
     type=c.c_int,
@@ -31,9 +32,24 @@ _Info = phasor._struct(
     **_numbers("step", "latency"),
     links=c.POINTER(_Link),
     link_count=c.c_size_t,
+    is_exact=c.c_bool,
+    state_size=c.c_size_t,
+)
+_RATE = _numbers("count", "per")
+_Input = phasor._struct(
+    name=c.c_char_p, type=c.c_int, channels=c.c_int64, time_axis=c.c_int, **_RATE
 )
 _Output = phasor._struct(
-    name=c.c_char_p, type=c.c_int, is_joined=c.c_bool, rank=c.c_size_t, shape=c.POINTER(c.c_int64)
+    name=c.c_char_p,
+    type=c.c_int,
+    is_joined=c.c_bool,
+    rank=c.c_size_t,
+    shape=c.POINTER(c.c_int64),
+    row_size=c.c_size_t,
+    rows_per_call=c.c_int64,
+    **_RATE,
+    lookahead=c.c_int64,
+    state_size=c.c_size_t,
 )
 
 
@@ -45,7 +61,8 @@ def _api():
     api.declare("stream_free", None, pointer)
     api.declare("stream_inspect", c.POINTER(_Info), pointer)
     api.declare("stream_output", c.POINTER(_Output), pointer, size)
-    api.declare("stream_push", status, pointer, pointer, size)
+    api.declare("stream_input", c.POINTER(_Input), pointer, size)
+    api.declare("stream_push_input", status, pointer, size, pointer, size)
     api.declare("stream_flush", status, pointer)
     api.declare("stream_ready", size, pointer, size)
     api.declare("stream_pull", size, pointer, size, pointer, size)
@@ -58,10 +75,14 @@ def _api():
 class Stream:
     """A stream on a model, or on a graph as text. `feeds` are bound first."""
 
-    def __init__(self, model, *, feeds=None, links=(), outputs=(), window=None, **settings):
+    def __init__(
+        self, model, *, feeds=None, links=(), outputs=(), window=None, loading=None, **settings
+    ):
         self._api = _api()
         self._stream = c.c_void_p()
-        self._session = phasor.Session(graphs.text_model(model) if type(model) is str else model)
+        self._session = phasor.Session(
+            graphs.text_model(model) if type(model) is str else model, **(loading or {})
+        )
         for name, value in (feeds or {}).items():
             self._session.bind(name, value)
         options = _Options(size=c.sizeof(_Options), **{"context": -1, "delay": -1, **settings})
@@ -78,13 +99,23 @@ class Stream:
     def __del__(self):
         self._api.stream_free(self._stream)
 
-    def push(self, frames):
-        frames = np.ascontiguousarray(frames, onnx.helper.tensor_dtype_to_np_dtype(self.info.type))
-        self._api.stream_push(self._stream, frames.ctypes.data, len(frames))
+    def input(self, index=0):
+        return self._api.stream_input(self._stream, index).contents
+
+    def output(self, index=0):
+        return self._api.stream_output(self._stream, index).contents
+
+    def push(self, frames, index=0):
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(self.input(index).type)
+        frames = np.ascontiguousarray(frames, dtype)
+        self._api.stream_push_input(self._stream, index, frames.ctypes.data, len(frames))
+
+    def ready(self, output=0):
+        return self._api.stream_ready(self._stream, output)
 
     def pull(self, output=0, most=None):
-        info = self._api.stream_output(self._stream, output).contents
-        count = self._api.stream_ready(self._stream, output) if most is None else most
+        info = self.output(output)
+        count = self.ready(output) if most is None else most
         dtype = onnx.helper.tensor_dtype_to_np_dtype(info.type)
         rows = np.empty([count, *info.shape[: info.rank]], dtype)
         return rows[: self._api.stream_pull(self._stream, output, rows.ctypes.data, count)]
@@ -123,6 +154,12 @@ class Stream:
         pieces.append(self.finish(frames[:0])[0])
         np.testing.assert_array_equal(np.concatenate(pieces), whole)
         return whole
+
+
+def as_rows(tensor, axis):
+    """As a stream gives it: time first, and no other axis of extent 1."""
+    rows = np.moveaxis(tensor, axis, 0)
+    return rows.reshape([len(rows), *(extent for extent in rows.shape[1:] if extent != 1)])
 
 
 def noise(*shape):

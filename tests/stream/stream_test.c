@@ -25,14 +25,8 @@ static void release(void *context, void *memory, size_t size)
     free(memory);
 }
 
-/* Gives the input of the call before. */
-static phasor_model *lagging_model(const char *shape, ledger *book)
+static phasor_model *loaded(phasor_builder *b, ledger *book)
 {
-    phasor_builder *b = phasor_builder_create("lag", 20);
-    phasor_value *x = phasor_add_input(b, "x", PHASOR_FLOAT32, shape);
-    phasor_value *held = phasor_add_input(b, "held", PHASOR_FLOAT32, shape);
-    phasor_add_output(b, "y", PHASOR_FLOAT32, shape, PHASOR_NODE(b, "Neg", held));
-    phasor_add_output(b, "held_out", PHASOR_FLOAT32, shape, PHASOR_NODE(b, "Neg", x));
     phasor_options options = PHASOR_OPTIONS_INIT;
     options.allocator = &(phasor_allocator){allocate, release, book};
     phasor_model *model;
@@ -41,12 +35,45 @@ static phasor_model *lagging_model(const char *shape, ledger *book)
     return model;
 }
 
-static phasor_stream_options lagging_options(bool is_spectral)
+/* Gives the input of the call before. */
+static phasor_model *lagging_model(const char *shape, ledger *book)
+{
+    phasor_builder *b = phasor_builder_create("lag", 20);
+    phasor_value *x = phasor_add_input(b, "x", PHASOR_FLOAT32, shape);
+    phasor_value *held = phasor_add_input(b, "held", PHASOR_FLOAT32, shape);
+    phasor_add_output(b, "y", PHASOR_FLOAT32, shape, PHASOR_NODE(b, "Neg", held));
+    phasor_add_output(b, "held_out", PHASOR_FLOAT32, shape, PHASOR_NODE(b, "Neg", x));
+    return loaded(b, book);
+}
+
+/* Gives its input, which it has looked past and shifted. */
+static phasor_model *whole_signal_model(ledger *book)
+{
+    static const float taps[] = {0, 1, 0, 0};
+    phasor_builder *b = phasor_builder_create("look-ahead", 20);
+    phasor_value *x = phasor_add_input(b, "x", PHASOR_FLOAT32, "[1,1,T]");
+    phasor_value *filter = phasor_add_constant(
+        b, &(phasor_tensor){PHASOR_FLOAT32, 3, (const int64_t[]){1, 1, 4}, taps});
+    phasor_value *y = phasor_set_ints(PHASOR_NODE(b, "Conv", x, filter), "pads", PHASOR_INTS(1, 2));
+    phasor_add_output(b, "y", PHASOR_FLOAT32, "[1,1,T]", y);
+    return loaded(b, book);
+}
+
+typedef enum stream_kind { SAMPLES, SPECTRAL, EXACT, KINDS } stream_kind;
+
+static phasor_model *model_for(stream_kind kind, ledger *book)
+{
+    return kind == EXACT ? whole_signal_model(book)
+                         : lagging_model(kind == SPECTRAL ? "[1,129,1,2]" : "[1,64]", book);
+}
+
+static phasor_stream_options options_for(stream_kind kind)
 {
     phasor_stream_options options = PHASOR_STREAM_OPTIONS_INIT;
-    options.delay = 64;
-    options.stft_size = is_spectral ? 256 : 0;
-    options.stft_hop = is_spectral ? 64 : 0;
+    options.chunk = kind == EXACT ? 64 : 0;
+    options.delay = kind == EXACT ? -1 : 64;
+    options.stft_size = kind == SPECTRAL ? 256 : 0;
+    options.stft_hop = kind == SPECTRAL ? 64 : 0;
     return options;
 }
 
@@ -82,15 +109,15 @@ static void only_the_first_block_of_a_callback_allocates(void **unused)
 {
     (void)unused;
     static const int64_t blocks[] = {1, 48, 63, 64, 65, 127, 441, 1000};
-    for (size_t i = 0; i < 2 * PH_COUNT(blocks); i++) {
+    for (size_t i = 0; i < KINDS * PH_COUNT(blocks); i++) {
         ledger book = {0};
-        phasor_model *model = lagging_model(i % 2 ? "[1,129,1,2]" : "[1,64]", &book);
-        phasor_stream_options options = lagging_options(i % 2);
+        phasor_model *model = model_for(i % KINDS, &book);
+        phasor_stream_options options = options_for(i % KINDS);
         phasor_session *session;
         phasor_stream *stream;
         assert_ok(phasor_session_create(model, &session));
         assert_ok(phasor_stream_create(session, &options, &stream));
-        play_blocks(stream, blocks[i / 2], &book);
+        play_blocks(stream, blocks[i / KINDS], &book);
         phasor_stream_free(stream);
         phasor_session_free(session);
         phasor_model_free(model);
@@ -98,11 +125,11 @@ static void only_the_first_block_of_a_callback_allocates(void **unused)
     }
 }
 
-static phasor_status *use_stream(phasor_session *session, phasor_stream **stream)
+static phasor_status *use_stream(stream_kind kind, phasor_session *session, phasor_stream **stream)
 {
     static const float silence[5000];
     static char saved[1 << 16];
-    phasor_stream_options options = lagging_options(true);
+    phasor_stream_options options = options_for(kind);
     size_t size;
     PH_TRY(phasor_stream_create(session, &options, stream));
     PH_TRY(phasor_stream_push(*stream, silence, PH_COUNT(silence)));
@@ -115,18 +142,39 @@ static phasor_status *use_stream(phasor_session *session, phasor_stream **stream
     return NULL;
 }
 
-static void every_failed_allocation_is_a_status_and_leaks_nothing(void **unused)
+static phasor_status *run_in_pieces(phasor_session *session)
 {
-    (void)unused;
+    enum { LENGTH = 300000 };
+    static const float silence[LENGTH];
+    PH_TRY(phasor_session_set_input(
+        session, "x",
+        &(phasor_tensor){PHASOR_FLOAT32, 3, (const int64_t[]){1, 1, LENGTH}, silence}));
+    int64_t given = 0, length = 0;
+    for (bool is_last = false; !is_last;) {
+        phasor_tensor piece;
+        PH_TRY(phasor_session_run_piece(session, &is_last));
+        PH_TRY(phasor_session_get_output(session, "y", &piece));
+        assert_int_equal(phasor_session_piece_axis(session, "y", &length), 2);
+        assert_true(piece.shape[2] < LENGTH);
+        given += piece.shape[2];
+    }
+    assert_int_equal(given, LENGTH);
+    assert_int_equal(length, LENGTH);
+    return NULL;
+}
+
+static void fail_each_allocation(stream_kind kind, bool in_pieces)
+{
     size_t failures = 0;
     for (bool was_reached = true; was_reached; failures++) {
         ledger book = {0};
-        phasor_model *model = lagging_model("[1,129,1,2]", &book);
+        phasor_model *model = model_for(kind, &book);
         phasor_session *session;
-        phasor_stream *stream;
+        phasor_stream *stream = NULL;
         assert_ok(phasor_session_create(model, &session));
         book.failing_call = book.calls + failures + 1;
-        phasor_status *status = use_stream(session, &stream);
+        phasor_status *status =
+            in_pieces ? run_in_pieces(session) : use_stream(kind, session, &stream);
         was_reached = book.calls >= book.failing_call;
         if (status)
             assert_fails(status, PHASOR_OUT_OF_MEMORY, "memory");
@@ -136,6 +184,14 @@ static void every_failed_allocation_is_a_status_and_leaks_nothing(void **unused)
         assert_int_equal(book.held, 0);
     }
     assert_true(failures > 10);
+}
+
+static void every_failed_allocation_is_a_status_and_leaks_nothing(void **unused)
+{
+    (void)unused;
+    fail_each_allocation(SPECTRAL, false);
+    fail_each_allocation(EXACT, false);
+    fail_each_allocation(EXACT, true);
 }
 
 static void a_short_buffer_is_refused_with_the_size_that_is_needed(void **unused)

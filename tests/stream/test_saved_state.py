@@ -112,7 +112,7 @@ def test_damage_is_refused():
         (b"", "not a stream's saved state"),
         (saved[:-9], f"has {len(saved) - 9} of its {len(saved)} bytes"),
         (saved[:200] + b"\xff" + saved[201:], "checksum"),
-        (sealed(saved[:8] + b"\2" + saved[9:-4]), "format 2, and Phasor .* reads format 1"),
+        (sealed(saved[:8] + b"\3" + saved[9:-4]), "format 3, and .* reads formats up to 2"),
         (sealed(saved[:-4] + b"\0"), "damaged"),
         *((sealed(saved[:end]), "damaged") for end in range(24, len(saved) - 4, 7)),
     ]:
@@ -132,3 +132,12 @@ def test_any_changed_byte_under_a_right_checksum_is_refused_or_works():
         else:
             assert len(stream.finish(noise(9))[0]) < 100
     assert refusals > 300
+
+
+def test_a_cache_that_was_saved_with_a_leading_row_of_zeros_keeps_it():
+    """The fixture was saved from this model after 2 and 4 were pushed and their rows pulled."""
+    stream = Stream("""(float[1] x, float[N] past_x) => (float y, float[M] present_x) {
+        present_x = Concat<axis=0>(past_x, x)
+        y = ReduceMean<keepdims=0>(present_x) }""")
+    stream.restore(bytes.fromhex(FIXTURE.with_name("state-v1-growing.hex").read_text()))
+    assert stream.finish(np.float32([6]))[0].tolist() == [3]

@@ -105,3 +105,63 @@ def test_state_may_grow_and_be_saved():
     first.push(x[:30])
     second.restore(first.save())
     assert_array_equal(second.finish(x[30:])[0], x.cumsum())
+
+
+@pytest.mark.parametrize("kept", [3, 1000])
+def test_a_growing_cache_starts_empty(kept):
+    stream = Stream(f"""(float[B,2] x, float[B,N] past_x) => (float y, float[B,M] present_x)
+        <int64[1] first = {{-{kept}}}, int64[1] end = {{9999}}, int64[1] axis = {{1}}> {{
+        all = Concat<axis=1>(past_x, x)
+        y = ReduceMin<keepdims=0>(all)
+        present_x = Slice(all, first, end, axis) }}""")
+    x = np.arange(20, 0, -1)
+    assert_array_equal(stream.run(x), x[1::2])
+
+
+def test_a_cache_that_is_read_before_it_grows_starts_with_a_row_of_zeros():
+    stream = Stream("""(float[1] x, float[N] past_x) => (float[1] y, float[M] present_x)
+        <int64 last = {-1}> {
+        before = Gather(past_x, last)
+        y = Sub(x, before)
+        present_x = Concat<axis=0>(past_x, x) }""")
+    assert_array_equal(stream.run(np.float32([1, 4, 9]))[:, 0], [1, 3, 5])
+
+
+@pytest.mark.parametrize("element", ["float", "double", "float16"])
+@pytest.mark.parametrize("bad", [np.nan, -np.inf])
+def test_a_push_that_would_spoil_the_state_is_refused_and_the_stream_goes_on(element, bad):
+    stream = Stream(f"""({element}[1] x, {element}[1] sum)
+        => ({element}[1] y, {element}[1] sum_out) {{
+        y = Add(x, sum)
+        sum_out = Identity(y) }}""")
+    stream.push([1, 2])
+    for place in [0, 31, 32, 300, 599]:
+        with pytest.raises(phasor.Error, match=f"frame {place} of this push is NaN or infinite"):
+            stream.push(np.where(np.arange(600) == place, bad, 1))
+    assert_array_equal(stream.finish([3])[0][:, 0], [1, 3, 6])
+
+
+def test_nan_that_the_model_puts_into_its_state_fails_the_stream():
+    stream = Stream("""(float[100] x, float[100] top) => (float[100] y, float[100] top_out) {
+        y = Identity(top)
+        top_out = Log(x) }""")
+    stream.push(np.float32([0] * 100 + [3e38] * 100))
+    with pytest.raises(phasor.Error, match="NaN into its state 'top' in call 3"):
+        stream.push(np.float32([0] * 77 + [-1] * 23))
+    assert len(stream.pull()) == 3
+
+
+@pytest.mark.parametrize(
+    ("signal", "other", "is_state"),
+    [
+        ("1,T", "1,F,3", False),
+        ("B,T", "B,F,3", False),
+        ("B,T", "1,B,3", True),
+        ("1,4", "1,N,3", True),
+    ],
+)
+def test_an_input_with_a_time_of_its_own_is_a_signal(signal, other, is_state):
+    graph = f"""(float[{signal}] x, float[{other}] a) => (float[{signal}] y, float[{other}] b) {{
+        y = Neg(x)
+        b = Neg(a) }}"""
+    assert Stream(graph, chunk=4).links == [("b", "a")] * is_state

@@ -5,12 +5,12 @@
 #include "tests/fft/reference.h"
 
 /* [outer, inner, count, parts], with its axes in one of several orders in memory. */
-static ph_view *tensor_in_some_layout(kernel_rig *rig, phasor_type type, ph_shape shape)
+static ph_array *tensor_in_some_layout(kernel_rig *rig, phasor_type type, ph_shape shape)
 {
     static const int orders[][4] = {{0, 1, 2, 3}, {0, 1, 2, 3}, {0, 2, 1, 3}, {0, 3, 2, 1},
                                     {0, 1, 3, 2}, {2, 1, 0, 3}, {1, 2, 3, 0}};
     const int *order = orders[random_below(rig, PH_COUNT(orders))];
-    ph_view *view = rig_tensor(rig, type, shape);
+    ph_array *view = rig_tensor(rig, type, shape);
     int64_t stride = 1;
     for (int i = 3; i >= 0; i--) {
         view->strides[order[i]] = stride;
@@ -24,9 +24,9 @@ static ph_view *tensor_in_some_layout(kernel_rig *rig, phasor_type type, ph_shap
     return view;
 }
 
-const ph_view *banded_matrix(kernel_rig *rig, phasor_type type, int64_t bins, int64_t bands)
+const ph_array *banded_matrix(kernel_rig *rig, phasor_type type, int64_t bins, int64_t bands)
 {
-    ph_view *bank = rig_tensor(rig, type, PH_SHAPE(bins, bands));
+    ph_array *bank = rig_tensor(rig, type, PH_SHAPE(bins, bands));
     bank->buffer->constant = true;
     for (int64_t b = 0; b < bands; b++) {
         int64_t first = random_below(rig, bins), end = first + random_below(rig, 40);
@@ -60,23 +60,23 @@ fft_case random_fft_case(kernel_rig *rig, phasor_type type, int64_t n)
     }
     if (c.params.result != PH_FFT_VALUES && random_below(rig, 2)) {
         c.bank = banded_matrix(rig, type, k, 1 + random_below(rig, 20));
-        k = ph_dim(c.bank, 1);
+        k = ph_array_dim(c.bank, 1);
     }
     if (random_below(rig, 2))
         c.window = rig_tensor(rig, type, PH_SHAPE(inverse ? k : ph_min(m, n)));
     bool real_x = kind == PH_FFT_REAL_TO_COMPLEX || random_below(rig, 5) == 0;
     bool real_y = kind == PH_FFT_COMPLEX_TO_REAL || c.params.result != PH_FFT_VALUES;
-    ph_view *x = tensor_in_some_layout(rig, type, PH_SHAPE(outer, inner, m, real_x ? 1 : 2));
-    if (ph_is_dense(x) && random_below(rig, 2))
-        x->strides[1] = random_below(rig, m) * ph_dim(x, 3); /* overlapping frames */
+    ph_array *x = tensor_in_some_layout(rig, type, PH_SHAPE(outer, inner, m, real_x ? 1 : 2));
+    if (ph_array_is_dense(x) && random_below(rig, 2))
+        x->strides[1] = random_below(rig, m) * ph_array_dim(x, 3); /* overlapping frames */
     c.x = x;
     c.y = tensor_in_some_layout(rig, type, PH_SHAPE(outer, inner, k, real_y ? 1 : 2));
     return c;
 }
 
-static exact element_of(const ph_view *view, int64_t transform, int64_t j)
+static exact element_of(const ph_array *view, int64_t transform, int64_t j)
 {
-    int64_t parts = ph_dim(view, -1), at = (transform * ph_dim(view, -2) + j) * parts;
+    int64_t parts = ph_array_dim(view, -1), at = (transform * ph_array_dim(view, -2) + j) * parts;
     return view_get(view, at) + I * (parts == 2 ? view_get(view, at + 1) : 0);
 }
 
@@ -86,7 +86,7 @@ static exact *input_of(const fft_case *c, int64_t transform)
     int64_t n = c->params.length;
     exact *x = calloc((size_t)n, sizeof *x);
     assert_non_null(x);
-    for (int64_t j = 0; j < ph_min(n, ph_dim(c->x, -2)); j++)
+    for (int64_t j = 0; j < ph_min(n, ph_array_dim(c->x, -2)); j++)
         x[j] = element_of(c->x, transform, j) *
                (c->window && !is_inverse(c->params.kind) ? view_get(c->window, j) : 1);
     if (c->params.kind == PH_FFT_COMPLEX_TO_REAL)
@@ -110,8 +110,8 @@ static exact expect(const fft_case *c, const exact *x, const exact *roots, int64
     if (!c->bank)
         return measure(c, x, roots, k);
     exact sum = 0;
-    for (int64_t j = 0; j < ph_dim(c->bank, 0); j++) {
-        double weight = view_get(c->bank, j * ph_dim(c->bank, 1) + k);
+    for (int64_t j = 0; j < ph_array_dim(c->bank, 0); j++) {
+        double weight = view_get(c->bank, j * ph_array_dim(c->bank, 1) + k);
         sum += weight == 0 ? 0 : weight * measure(c, x, roots, j);
     }
     return sum;
@@ -130,12 +130,12 @@ static long double tolerance_for(const fft_case *c, exact want)
 
 void run_fft_case(kernel_rig *rig, const fft_case *c)
 {
-    const ph_view *operands[] = {c->x, c->window, c->bank, c->y};
+    const ph_array *operands[] = {c->x, c->window, c->bank, c->y};
     assert_ok(rig_run(rig, make_step(PH_FFT, &c->params, sizeof c->params, operands, 4)));
 
-    int64_t n = c->params.length, count = ph_dim(c->y, -2), step = (n * count >> 20) | 1;
+    int64_t n = c->params.length, count = ph_array_dim(c->y, -2), step = (n * count >> 20) | 1;
     exact *roots = exact_roots(n, is_inverse(c->params.kind));
-    for (int64_t t = 0; t < ph_count(c->y) / count / ph_dim(c->y, -1); t++) {
+    for (int64_t t = 0; t < ph_array_count(c->y) / count / ph_array_dim(c->y, -1); t++) {
         exact *x = input_of(c, t);
         for (int64_t k = 0; k < count; k = k + 1 < count ? ph_min(k + step, count - 1) : count) {
             exact want = expect(c, x, roots, k);

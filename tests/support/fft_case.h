@@ -6,11 +6,11 @@
 
 typedef struct fft_case {
     ph_fft_params params;
-    const ph_view *x, *window, *bank, *y;
+    const ph_array *x, *window, *bank, *y;
 } fft_case;
 
 bool is_inverse(ph_fft_kind kind);
-const ph_view *banded_matrix(kernel_rig *rig, phasor_type type, int64_t bins, int64_t bands);
+const ph_array *banded_matrix(kernel_rig *rig, phasor_type type, int64_t bins, int64_t bands);
 /* Of length n, with any kind, layout and fused work. */
 fft_case random_fft_case(kernel_rig *rig, phasor_type type, int64_t n);
 

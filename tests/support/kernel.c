@@ -8,17 +8,27 @@ void rig_open(kernel_rig *rig, ph_isa isa, int threads)
 {
     *rig = (kernel_rig){.region = {.heap = &rig->heap, .trap = &rig->trap}, .random = 1};
     ph_heap_init(&rig->heap, NULL, 0);
-    rig->store.heap = &rig->heap;
+    rig->store.heap = rig->store.table_heap = &rig->heap;
     rig->planning = (ph_planning){.provider = ph_cpu_provider(),
-                                  .isa = isa,
                                   .threads = threads,
                                   .trap = &rig->trap,
                                   .plan = &rig->region,
                                   .work = &rig->region,
+                                  .passing = &rig->region,
                                   .store = &rig->store,
                                   .holdings = &rig->holdings,
-                                  .work_holdings = &rig->holdings};
+                                  .passing_holdings = &rig->holdings};
+    rig->holdings.memory = &rig->region;
+    assert_ok(ph_processor_choose(ph_isa_name(isa), &rig->planning.processor));
     assert_ok(ph_pool_create(&rig->heap, threads, &rig->pool));
+}
+
+void rig_use_byte_dots(kernel_rig *rig)
+{
+    ph_processor with_dots = {rig->planning.processor.isa, .has_byte_dots = true};
+    for (size_t i = 0; ph_processor_name(&with_dots) && phasor_isa_name(i); i++)
+        if (strcmp(phasor_isa_name(i), ph_processor_name(&with_dots)) == 0)
+            rig->planning.processor.has_byte_dots = true;
 }
 
 void rig_close(kernel_rig *rig)
@@ -31,17 +41,17 @@ void rig_close(kernel_rig *rig)
     assert_int_equal(atomic_load(&rig->heap.used), 0);
 }
 
-ph_view *rig_tensor(kernel_rig *rig, phasor_type type, ph_shape shape)
+ph_array *rig_tensor(kernel_rig *rig, phasor_type type, ph_shape shape)
 {
     ph_buffer *buffer = PH_NEW(&rig->region, ph_buffer);
-    ph_view *view = PH_NEW(&rig->region, ph_view);
-    *view = ph_dense_view(buffer, type, &shape);
+    ph_array *view = PH_NEW(&rig->region, ph_array);
+    *view = ph_dense_array(buffer, type, &shape);
     buffer->id = ph_hash_pair((ph_hash){0}, rig->buffers.count, 0);
-    buffer->bytes = ph_bytes(view);
+    buffer->bytes = ph_array_bytes(view);
     void *data = guarded_alloc(buffer->bytes);
     buffer->data = data;
     PH_APPEND(&rig->region, rig->buffers, buffer);
-    for (int64_t i = 0, count = ph_count(view); i < count; i++) {
+    for (int64_t i = 0, count = ph_array_count(view); i < count; i++) {
         if (ph_type_in(type, PH_FLOATS))
             ph_store_double(type, data, i, random_signed(&rig->random));
         else
@@ -51,7 +61,7 @@ ph_view *rig_tensor(kernel_rig *rig, phasor_type type, ph_shape shape)
     return view;
 }
 
-void *view_element(const ph_view *view, int64_t index)
+void *view_element(const ph_array *view, int64_t index)
 {
     int64_t offset = view->offset;
     for (int axis = view->shape.rank - 1; axis >= 0 && index; axis--) {
@@ -61,25 +71,25 @@ void *view_element(const ph_view *view, int64_t index)
     return (char *)view->buffer->data + offset * (int64_t)phasor_type_size(view->type);
 }
 
-double view_get(const ph_view *view, int64_t index)
+double view_get(const ph_array *view, int64_t index)
 {
     return ph_load_double(view->type, view_element(view, index), 0);
 }
 
-void view_set(const ph_view *view, int64_t index, double value)
+void view_set(const ph_array *view, int64_t index, double value)
 {
     ph_store_double(view->type, view_element(view, index), 0, value);
 }
 
-static void copy_elements(const ph_view *from, const ph_view *to)
+static void copy_elements(const ph_array *from, const ph_array *to)
 {
-    for (int64_t i = 0, count = ph_count(from); i < count; i++)
+    for (int64_t i = 0, count = ph_array_count(from); i < count; i++)
         memcpy(view_element(to, i), view_element(from, i), phasor_type_size(from->type));
 }
 
 typedef struct preparation {
     ph_planning *planning;
-    const ph_step *step;
+    const ph_bound_step *step;
     ph_kernel kernel;
 } preparation;
 
@@ -89,7 +99,7 @@ static void prepare(void *argument)
     work->kernel = ph_prepare(work->planning, work->step);
 }
 
-static phasor_status *prepare_and_run(kernel_rig *rig, const ph_step *step)
+static phasor_status *prepare_and_run(kernel_rig *rig, const ph_bound_step *step)
 {
     preparation work = {&rig->planning, step, {0}};
     PH_TRY(ph_catch(&rig->trap, prepare, &work));
@@ -108,10 +118,10 @@ static phasor_status *prepare_and_run(kernel_rig *rig, const ph_step *step)
     return status;
 }
 
-phasor_status *rig_run(kernel_rig *rig, ph_step step)
+phasor_status *rig_run(kernel_rig *rig, ph_bound_step step)
 {
     int count = step.input_count + step.output_count;
-    const ph_view *const *given = step.operands;
+    const ph_array *const *given = step.operands;
     step.operands = ph_region_copy(&rig->region, given, (size_t)count * sizeof(void *));
     for (int i = 0; i < count; i++) {
         if (!given[i] || ph_takes_view(&rig->planning, &step, i, given[i]))

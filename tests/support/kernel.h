@@ -19,18 +19,20 @@ typedef struct kernel_rig {
 } kernel_rig;
 
 void rig_open(kernel_rig *rig, ph_isa isa, int threads);
+/* Turns to the dot instructions for bytes, where the rig's set has them here. */
+void rig_use_byte_dots(kernel_rig *rig);
 void rig_close(kernel_rig *rig);
 
 /* A dense tensor of random elements: floats in [-1, 1), integers of any value. Change the view to
  * test strides, and set view->buffer->constant to offer it for packing. */
-ph_view *rig_tensor(kernel_rig *rig, phasor_type type, ph_shape shape);
+ph_array *rig_tensor(kernel_rig *rig, phasor_type type, ph_shape shape);
 
 /* Element `index` of a view, counting in row-major order. */
-void *view_element(const ph_view *view, int64_t index);
-double view_get(const ph_view *view, int64_t index);
-void view_set(const ph_view *view, int64_t index, double value);
+void *view_element(const ph_array *view, int64_t index);
+double view_get(const ph_array *view, int64_t index);
+void view_set(const ph_array *view, int64_t index, double value);
 
 /* As a plan would: a view that the kernel does not take goes through a dense copy. */
-phasor_status *rig_run(kernel_rig *rig, ph_step step);
+phasor_status *rig_run(kernel_rig *rig, ph_bound_step step);
 
 #endif

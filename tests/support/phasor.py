@@ -31,7 +31,14 @@ def _struct(**fields):
 _Warn = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
 _Tensor = _struct(type=c.c_int, rank=c.c_size_t, shape=c.POINTER(c.c_int64), data=c.c_void_p)
 _Port = _struct(name=c.c_char_p, type=c.c_int, is_sequence=c.c_bool)
-_Step = _struct(**dict.fromkeys(["kernel", "provider", "node", "operands", "rewrites"], c.c_char_p))
+_Step = _struct(
+    **dict.fromkeys(["kernel", "provider", "node", "operands", "rewrites"], c.c_char_p),
+    calls=c.c_uint64,
+    seconds=c.c_double,
+    formulas=c.c_char_p,
+    guards=c.c_char_p,
+    plan=c.c_size_t,
+)
 _Options = _struct(
     size=c.c_size_t,
     flags=c.c_uint,
@@ -47,7 +54,12 @@ _Options = _struct(
     provider=c.c_char_p,
     opencl_queue=c.c_void_p,
     cache_dir=c.c_char_p,
+    disabled_rewrites=c.c_char_p,
 )
+
+
+def _decoded(field):
+    return field.decode() if isinstance(field, bytes) else field
 
 
 def _check(status, _function, _arguments):
@@ -81,8 +93,11 @@ class _Library:
         self.declare("session_run", status, pointer)
         self.declare("session_get_output", status, pointer, text, pointer)
         self.declare("session_get_output_sequence", status, pointer, text, pointer, pointer)
+        self.declare("session_run_piece", status, pointer, pointer)
+        self.declare("session_piece_axis", c.c_int, pointer, text, pointer)
         self.declare("session_set_timeout", None, pointer, c.c_double)
         self.declare("session_memory", size, pointer)
+        self.declare("session_trim", None, pointer)
         self.declare("session_profile", None, pointer, c.c_bool)
         self.declare("session_step", c.POINTER(_Step), pointer, size)
 
@@ -128,7 +143,7 @@ def _to_array(tensor):
 class Session:
     """A session on a model of its own: a ModelProto, its bytes, or a path.
 
-    `numbers` are the numeric fields of phasor_options: flags, threads, seed and max_memory.
+    `numbers` are other fields of phasor_options: flags, threads, seed, max_memory and so on.
     PHASOR_TEST_PROVIDER moves every test that names no provider to another one.
     """
 
@@ -161,6 +176,11 @@ class Session:
             self._api.session_free(self._session)
             self._api.model_free(self._model)
 
+    def leave_model_alone(self):
+        """Frees the session, and with it the tensors of its runs."""
+        self._api.session_free(self._session)
+        self._session = None
+
     def bind(self, name, value):
         """Binds an array, or a list of arrays as a sequence."""
         items = value if isinstance(value, list) else [value]
@@ -181,18 +201,42 @@ class Session:
         self._api.session_run(self._session)
         return [self._output(port) for port in self._outputs]
 
+    def pieces(self, feeds):
+        """Gives each piece's outputs, and the axes along which they join the last."""
+        for name, value in feeds.items():
+            self.bind(name, value)
+        is_last = c.c_bool()
+        while not is_last:
+            self._api.session_run_piece(self._session, c.byref(is_last))
+            axes = [
+                self._api.session_piece_axis(self._session, o.name, None) for o in self._outputs
+            ]
+            yield [self._output(port) for port in self._outputs], axes
+
+    def run_in_pieces(self, feeds):
+        """The joined outputs, and how many pieces there were."""
+        pieces, axes = zip(*self.pieces(feeds), strict=True)
+        return [
+            parts[-1] if axis < 0 else np.concatenate(parts, axis)
+            for parts, axis in zip(zip(*pieces, strict=True), axes[0], strict=True)
+        ], len(pieces)
+
     def set_timeout(self, seconds):
         self._api.session_set_timeout(self._session, seconds)
 
     def memory(self):
         return self._api.session_memory(self._session)
 
-    def steps(self, feeds=()):
-        """Runs once, and gives each step's kernel, provider, node, operands and rewrites."""
+    def trim(self):
+        self._api.session_trim(self._session)
+
+    def steps(self, *runs):
+        """Runs once with each of the feeds, and gives the fields of each phasor_step_info."""
         self._api.session_profile(self._session, True)
-        self.run(feeds)
+        for feeds in runs or [()]:
+            self.run(feeds)
         steps = [
-            {name: (getattr(step.contents, name) or b"").decode() for name, _ in _Step._fields_}
+            {name: _decoded(getattr(step.contents, name)) for name, _ in _Step._fields_}
             for step in _listed(self._api.session_step, self._session)
         ]
         self._api.session_profile(self._session, False)

@@ -1,5 +1,6 @@
 #include "tests/support/views.h"
 
+#include <math.h>
 #include <string.h>
 
 const phasor_type all_types[TYPE_COUNT] = {
@@ -33,7 +34,7 @@ ph_shape random_shape(kernel_rig *rig, int rank, int64_t limit)
     return shape;
 }
 
-static ph_view *random_view(kernel_rig *rig, phasor_type type, ph_shape shape, bool broadcasts)
+static ph_array *random_view(kernel_rig *rig, phasor_type type, ph_shape shape, bool broadcasts)
 {
     int order[PH_MAX_RANK] = {0};
     bool transposed = random_below(rig, 3) == 0, plain = random_below(rig, 3) == 0;
@@ -42,7 +43,7 @@ static ph_view *random_view(kernel_rig *rig, phasor_type type, ph_shape shape, b
         order[i] = order[other];
         order[other] = i;
     }
-    ph_view view = {.type = type, .shape = shape};
+    ph_array view = {.type = type, .shape = shape};
     int64_t stride = 1, span = 1;
     for (int i = shape.rank - 1; i >= 0; i--) {
         int axis = order[i];
@@ -55,31 +56,31 @@ static ph_view *random_view(kernel_rig *rig, phasor_type type, ph_shape shape, b
         span += last * stride;
         stride *= last + 1;
     }
-    ph_view *result = rig_tensor(rig, type, PH_SHAPE(span));
+    ph_array *result = rig_tensor(rig, type, PH_SHAPE(span));
     view.buffer = result->buffer;
     *result = view;
     return result;
 }
 
-ph_view *random_input(kernel_rig *rig, phasor_type type, ph_shape shape)
+ph_array *random_input(kernel_rig *rig, phasor_type type, ph_shape shape)
 {
     return random_view(rig, type, shape, true);
 }
 
-ph_view *random_output(kernel_rig *rig, phasor_type type, ph_shape shape)
+ph_array *random_output(kernel_rig *rig, phasor_type type, ph_shape shape)
 {
     return random_view(rig, type, shape, false);
 }
 
-ph_view *clone_view(kernel_rig *rig, const ph_view *view)
+ph_array *clone_view(kernel_rig *rig, const ph_array *view)
 {
-    ph_view *clone = ph_region_copy(&rig->region, view, sizeof *view);
+    ph_array *clone = ph_region_copy(&rig->region, view, sizeof *view);
     clone->buffer = ph_region_copy(&rig->region, view->buffer, sizeof *view->buffer);
     clone->buffer->data = ph_region_copy(&rig->region, view->buffer->data, view->buffer->bytes);
     return clone;
 }
 
-void assert_same_buffers(const ph_view *got, const ph_view *expected)
+void assert_same_buffers(const ph_array *got, const ph_array *expected)
 {
     const char *a = got->buffer->data, *b = expected->buffer->data;
     for (size_t i = 0; i < got->buffer->bytes; i++)
@@ -97,7 +98,7 @@ void position_of(const ph_shape *shape, int64_t index, int64_t *position)
     }
 }
 
-void *element_at(const ph_view *view, const int64_t *position)
+void *element_at(const ph_array *view, const int64_t *position)
 {
     int64_t offset = view->offset;
     for (int axis = 0; axis < view->shape.rank; axis++)
@@ -108,6 +109,12 @@ void *element_at(const ph_view *view, const int64_t *position)
 void copy_element(phasor_type type, void *to, const void *from)
 {
     memcpy(to, from, phasor_type_size(type));
+}
+
+int level_of(phasor_type type, float x, float scale, float zero)
+{
+    const float lowest = type == PHASOR_INT8 ? INT8_MIN : 0;
+    return (int)fminf(fmaxf(rintf(x / scale) + zero, lowest), lowest + UINT8_MAX);
 }
 
 void for_random_cases(int count, int threads, void (*check)(kernel_rig *rig))
@@ -123,13 +130,13 @@ void for_random_cases(int count, int threads, void (*check)(kernel_rig *rig))
     }
 }
 
-ph_step make_step(ph_primitive primitive, const void *params, size_t params_size,
-                  const ph_view **operands, int count)
+ph_bound_step make_step(ph_primitive primitive, const void *params, size_t params_size,
+                        const ph_array **operands, int count)
 {
-    return (ph_step){.primitive = primitive,
-                     .params = params,
-                     .params_size = params_size,
-                     .input_count = count - 1,
-                     .output_count = 1,
-                     .operands = operands};
+    return (ph_bound_step){.primitive = primitive,
+                           .params = params,
+                           .params_size = params_size,
+                           .input_count = count - 1,
+                           .output_count = 1,
+                           .operands = operands};
 }

@@ -3,7 +3,6 @@
 import numpy as np
 import onnx
 import pytest
-import scipy.signal
 from synthesis import voices
 
 from support import peer, phasor
@@ -46,9 +45,13 @@ def test_pipers_noise_follows_the_seed():
     assert not np.array_equal(first, other)
 
 
-def log_spectrogram(waveform):
-    magnitudes = np.abs(scipy.signal.stft(waveform[0], nperseg=1024, noverlap=768)[2])
-    return np.log(magnitudes + 1e-6).ravel()
+@pytest.mark.parametrize("noise", [0, 0.667])
+def test_pipers_pieces_join_to_its_whole_sound(noise):
+    feeds = voices.piper_feeds(75, noise=noise)
+    (want,) = phasor.run(voices.path("piper"), feeds, seed=1)
+    (got,), count = phasor.Session(voices.path("piper"), seed=1).run_in_pieces(feeds)
+    assert count > 3
+    assert_same_waveform(got, want)
 
 
 @pytest.mark.parametrize("letters", [12, 30])
@@ -57,7 +60,7 @@ def test_kokoro_has_the_same_length_and_spectrogram(letters):
     feeds = voices.kokoro_feeds(letters)
     got, want = phasor.run(voices.path("kokoro"), feeds)[0], theirs("kokoro", feeds)
     assert got.shape == want.shape
-    assert np.corrcoef(log_spectrogram(got), log_spectrogram(want))[0, 1] > 0.975
+    assert voices.likeness(got, want) > 0.975
 
 
 def test_kokoro_matches_on_both_sides_of_that_phase():

@@ -1,6 +1,7 @@
 """Two large speech synthesisers, fetched from Hugging Face, and inputs for them."""
 
 import numpy as np
+import scipy.signal
 from huggingface_hub import hf_hub_download
 
 FILES = {
@@ -22,7 +23,8 @@ def ids_of(text, space, first_letter):
 def piper_feeds(letters, noise=0.0):
     """Without noise the model is deterministic."""
     start, end, gap = 1, 2, 0
-    ids = [i for phoneme in [start, *ids_of(TEXT[:letters], 3, 14)] for i in (phoneme, gap)] + [end]
+    text = " ".join([TEXT] * 3)[:letters]
+    ids = [i for phoneme in [start, *ids_of(text, 3, 14)] for i in (phoneme, gap)] + [end]
     return {
         "input": np.array([ids], np.int64),
         "input_lengths": np.array([len(ids)], np.int64),
@@ -36,3 +38,13 @@ def kokoro_feeds(letters):
         "style": np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32),
         "speed": np.ones(1, np.float32),
     }
+
+
+def likeness(first, second):
+    """The correlation of two waveforms' log spectrograms, as far as both go."""
+    length = min(first.shape[-1], second.shape[-1])
+    spectra = (
+        scipy.signal.stft(each.ravel()[:length], nperseg=1024, noverlap=768)[2]
+        for each in (first, second)
+    )
+    return np.corrcoef([np.log(np.abs(each) + 1e-6).ravel() for each in spectra])[0, 1]

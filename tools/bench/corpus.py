@@ -1,9 +1,9 @@
 """Times whole models beside other runtimes, and prints the results by group.
 
 A CASE is a case's folder, the name of one in the corpus, or a group: fourier, baked, streaming or
-networks. With none, the whole corpus is timed. Two more groups are made on first use: synthesis
-(piper and kokoro, 390 MB from Hugging Face) and layers (the convolutions of layers.py). Ratios
-above 1 are in Phasor's favour.
+networks. With none, those four are timed. The group quantised is beside them, and two more are made
+on first use: synthesis (piper and kokoro, 390 MB from Hugging Face) and layers (the convolutions of
+layers.py). Ratios above 1 are in Phasor's favour.
 """
 
 import argparse
@@ -24,6 +24,16 @@ LIBRARIES = {
 }
 COLD_REPEATS = 3
 COLD_TARGET = 3
+# The offline models that tract streams too, with the frames in a call.
+PULSES = {
+    "deepfilternet3-enc": 1,
+    "deepfilternet3-erb-dec": 1,
+    "deepfilternet3-df-dec": 1,
+    "vocoder": 1,
+    "wave-unet": 256,
+    "wavenet-amp": 64,
+}
+PULSE_MEAN, PULSE_FLOOR = 3, 1.5
 
 
 @dataclass
@@ -54,6 +64,13 @@ GROUPS = {
         "basic-pitch swift-f0 plcmos-v2 dnsmos ecgformer-int8 wakeword-hey-livekit",
         mean=1.4,
         floor=0.95,
+    ),
+    "quantised": Group(
+        "encoder-4-bit encoder-dynamic encoder-dynamic-optimised encoder-qoperator "
+        "tagger-optimised wave-unet-dynamic wavenet-amp-dynamic-conv wavenet-amp-qdq "
+        "wavenet-amp-qoperator",
+        mean=2,
+        floor=1.2,
     ),
     "synthesis": Group("piper kokoro", floor=1),
     "layers": Group(" ".join(LAYERS), floor=1),
@@ -155,6 +172,21 @@ def print_table(
     return passed
 
 
+def print_streams(given: argparse.Namespace) -> None:
+    print(
+        f"\n{'streams':24}"
+        + "".join(f"{h:>10}" for h in ["chunk", "Phasor µs", "tract µs", "ratio", "target"])
+    )
+    ratios = []
+    for name in given.cases or PULSES:
+        figures = measure(str(PULSES[name]), "tract", given.corpus / "offline" / name, given)
+        ratios.append(figures["ratio"])
+        row = "".join(cell(figures[key]) for key in ("phasor_us", "peer_us", "ratio"))
+        print(f"{name:24}{PULSES[name]:10}{row}{verdict(ratios[-1], PULSE_FLOOR)}", flush=True)
+    mean = statistics.geometric_mean(ratios)
+    print(f"{f'geometric mean of {len(ratios)}':54}{cell(mean)}{verdict(mean, PULSE_MEAN)}")
+
+
 def make_cases(names: list[str], given: argparse.Namespace) -> None:
     missing = [name for name in names if not (given.made / name / "model.onnx").is_file()]
     if missing:
@@ -177,6 +209,7 @@ def find_cases(given: argparse.Namespace) -> list[Path]:
     ]
     make_cases([name for name in names if name in MADE_CASES], given)
     known |= {name: given.made / name for name in MADE_CASES}
+    known |= {name: corpus / "quantised" / name for name in GROUPS["quantised"].cases.split()}
     cases = [known.get(name, Path(name)) for name in names]
     for case in cases:
         if not (case / "model.onnx").is_file():
@@ -191,6 +224,7 @@ def parse_arguments() -> argparse.Namespace:
     option = parser.add_argument
     option("cases", nargs="*", metavar="CASE")
     option("--cold", action="store_true", help="load plus first run, and peak memory")
+    option("--streams", action="store_true", help="offline models as streams, beside tract's")
     option("--alone", action="store_true", help="time Phasor only")
     option(
         "--all-peers",
@@ -202,7 +236,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     option("--seconds", type=float, default=0.2, help="per case and peer (default 0.2)")
     option("--threads", type=int, default=1, help="for each runtime (default 1)")
-    option("--isa", help="cap Phasor's instruction set")
+    option("--isa", help="cap Phasor's instruction set; avx2 holds the peers too")
     option("--verbose", action="store_true", help="say why a peer does not run a case")
     for name in ("--program", "--wheels", "--corpus", "--made"):
         option(name, type=Path, help=argparse.SUPPRESS)
@@ -211,8 +245,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     given = parse_arguments()
-    cases = find_cases(given)
     print(", ".join(sorted(p.stem for p in given.wheels.glob("*.dist-info"))))
+    if given.streams:
+        print_streams(given)
+        return 0
+    cases = find_cases(given)
     if given.cold:
         return not print_table("load and first run", cases, Group(""), COLD_TARGET, given)
     passed = True

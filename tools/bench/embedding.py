@@ -21,7 +21,7 @@ from phasor_onnx import _native
 RUNNER, CORPUS = map(Path, sys.argv[1:3])
 SILERO = CORPUS / "published" / "silero-vad" / "model.onnx"
 WHISPER = CORPUS / "exported" / "whisper-logmel" / "model.onnx"
-RATE = 16000
+RATE, PIPER_RATE = 16000, 22050
 SILERO_FEEDS: dict[str, Any] = {
     "input": np.zeros((1, 576), np.float32),
     "state": np.zeros((2, 1, 128), np.float32),
@@ -95,15 +95,41 @@ def sessions() -> None:
     print(f"making one and its first run: {first - warm:.1f} µs over a warm run (target 50)")
 
 
-def lengths() -> None:
-    session, rng = phasor_onnx.InferenceSession(WHISPER), np.random.default_rng(1)
-    audio = rng.uniform(-1, 1, (1, 30 * RATE)).astype(np.float32)
-    session.run(None, {"x": audio})
-    added = []
-    for length in rng.choice(np.arange(RATE, 30 * RATE), 300, replace=False):
-        run = partial(session.run, None, {"x": audio[:, :length]})
-        added.append(microseconds(run) - microseconds(run))
-    print(f"\na new length of 1 to 30 s adds {median(added):.0f} µs (median; target 200)")
+def pieces() -> None:
+    from synthesis import voices
+
+    session = phasor_onnx.InferenceSession(voices.path("piper"))
+
+    def first_sound(feeds: dict[str, Any]) -> None:
+        samples = 0
+        for (piece,) in session.run_in_pieces(None, feeds):
+            samples += piece.size
+            if samples >= PIPER_RATE / 10:
+                return
+
+    def all_pieces(feeds: dict[str, Any]) -> None:
+        list(session.run_in_pieces(None, feeds))
+
+    rows = []
+    for letters in range(180, 201):
+        feeds = voices.piper_feeds(letters, noise=0.667)
+        times = [microseconds(partial(work, feeds)) for work in (first_sound, all_pieces)]
+        whole = microseconds(partial(session.run, None, feeds))
+        seconds = session.run(None, feeds)[0].size / PIPER_RATE
+        rows.append([seconds, whole / 1e3, *(each / whole for each in times)])
+    seconds, whole, first, total = np.median(rows, axis=0)
+    print(f"\nPiper, new sentences of {seconds:.1f} s: a run takes {whole:.0f} ms. In pieces,")
+    print(f"the first 100 ms take {first:.2f} of that (target 0.2), and all of them {total:.2f}")
+
+
+def blocks() -> None:
+    samples, model = 3600 * RATE, RUNNER.parent / "models" / "denoise.onnx"
+    options = f"--shape audio=1x{samples} --runs 1 --json".split()
+    run = json.loads(subprocess.check_output([RUNNER, "bench", model, *options]))
+    print(
+        f"\nan hour through denoise: {run['first_run_us'] / 1e6:.1f} s, and "
+        f"{(run['peak_bytes'] - 8 * samples) / 1e6:.0f} MB beside its input and output (target 100)"
+    )
 
 
 def gain_from_two_threads(samples: int) -> float:
@@ -156,6 +182,6 @@ def stop() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (python, sessions, lengths, long, stop)}
+    parts = {part.__name__: part for part in (python, sessions, pieces, long, blocks, stop)}
     for word in sys.argv[3:] or parts:
         parts.get(word, lambda: sys.exit(f"the parts are {', '.join(parts)}"))()

@@ -4,12 +4,14 @@ CLEANFILES += tools/bench/time-model
 EXTRA_DIST += tools/bench/corpus tools/bench/corpus.py
 EXTRA_DIST += tools/bench/streams.py
 EXTRA_DIST += tools/bench/embedding tools/bench/embedding.py
+EXTRA_DIST += tools/bench/quantised tools/bench/quantised_models.py
 EXTRA_DIST += tools/bench/toolkit tools/bench/toolkit.py
 EXTRA_DIST += tools/bench/layers.py tools/bench/make-cases tools/bench/make_cases.py
 
 tools_bench_time_model_SOURCES = tools/bench/time_model.c \
 	tools/bench/engines/engine.c tools/bench/engines/engine.h tools/bench/engines/onnxruntime.c \
-	tools/bench/engines/openvino.c tools/bench/engines/phasor.c tools/bench/engines/tract.c
+	tools/bench/engines/openvino.c tools/bench/engines/phasor.c tools/bench/engines/tract.c \
+	tools/bench/engines/phasor_stream.c
 # Of the runner, only what reads cases: its other libraries would count as peak memory.
 tools_bench_time_model_SOURCES += tools/runner/cases.c tools/runner/compare.c tools/runner/model.c \
 	tools/runner/formats/pb.c tools/runner/formats/result.c tools/runner/support/arena.c \
@@ -49,3 +51,17 @@ tools_bench_time_fft_SOURCES = tools/bench/time_fft.c tools/bench/transforms/tra
 tools_bench_time_fft_CPPFLAGS = $(onnx_runner_CPPFLAGS) $(PEER_CPPFLAGS)
 tools_bench_time_fft_LDADD = libphasor.la $(PEER_LIBS) -lm
 tools_bench_time_fft_LDFLAGS = -no-install -export-dynamic
+
+# Built only by tools/bench/lengths.
+EXTRA_PROGRAMS += tools/bench/time-lengths
+CLEANFILES += tools/bench/time-lengths
+EXTRA_DIST += tools/bench/lengths
+tools_bench_time_lengths_SOURCES = tools/bench/time_lengths.c
+tools_bench_time_lengths_LDADD = libphasor.la
+tools_bench_time_lengths_LDFLAGS = -no-install
+
+EXTRA_DIST += tools/bench/hold_to_avx2.c
+CLEANFILES += tools/bench/hold-to-avx2.so
+tools/bench/hold-to-avx2.so: tools/bench/hold_to_avx2.c
+	$(AM_V_CC)$(MKDIR_P) tools/bench && \
+	    $(COMPILE) -shared -fPIC -o $@ $(srcdir)/tools/bench/hold_to_avx2.c

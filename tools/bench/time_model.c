@@ -9,9 +9,10 @@
 #include "formats/pb.h"
 
 static const char usage[] =
-    "usage: time-model warm|cold ENGINE LIBRARY CASE SECONDS THREADS [ISA]\n"
+    "usage: time-model warm|cold|CHUNK ENGINE LIBRARY CASE SECONDS THREADS [ISA]\n"
     "  warm  times Phasor beside ENGINE for about SECONDS, after checking our outputs\n"
-    "  cold  times ENGINE's load and first run, and reports the process's peak memory\n";
+    "  cold  times ENGINE's load and first run, and reports the process's peak memory\n"
+    "  CHUNK times streams of so many frames a call, as warm does runs\n";
 
 enum { MAX_INPUTS = 256, MIN_PAIRS = 3, MAX_PAIRS = 1000 };
 /* Long enough to outlast a change of engine in the caches, short against the machine's swings. */
@@ -40,6 +41,7 @@ static bool read_workload(const char *case_path, workload *work)
 {
     phasor_tensor *inputs = ARENA_NEW(work->memory, phasor_tensor, MAX_INPUTS);
     work->inputs = inputs;
+    work->time_axes = ARENA_NEW(work->memory, int, MAX_INPUTS);
     work->model_path = arena_format(work->memory, "%s/model.onnx", case_path);
     for (size_t i = 0; i < MAX_INPUTS; i++) {
         FILE *file = fopen(
@@ -47,7 +49,7 @@ static bool read_workload(const char *case_path, workload *work)
         if (!file)
             break;
         value input;
-        bool done = read_pb(work->memory, file, false, &input);
+        bool done = read_pb(work->memory, file, &(phasor_port){0}, &input);
         (void)fclose(file);
         TRY(done);
         inputs[work->input_count++] = input.tensors[0];
@@ -75,8 +77,10 @@ static bool sample(const engine *subject, double *seconds)
 static bool time_warm(const engine *peer, const char *library, const workload *work,
                       const char *case_path, double budget)
 {
-    TRY(phasor_engine.load(work) && phasor_engine.run());
+    const engine *phasor = work->chunk ? &phasor_stream_engine : &phasor_engine;
+    TRY(phasor->load(work) && phasor->run());
     bool has_answers =
+        !work->chunk &&
         is_file(arena_format(work->memory, "%s/test_data_set_0/output_0.pb", case_path));
     TRY(!has_answers || check_phasor_outputs(work->memory, case_path));
     TRY(peer->start(library));
@@ -90,7 +94,7 @@ static bool time_warm(const engine *peer, const char *library, const workload *w
     size_t pairs = 0;
     for (double end = now() + budget; pairs < MIN_PAIRS || (pairs < MAX_PAIRS && now() < end);
          pairs++) {
-        TRY(sample(&phasor_engine, &ours[pairs]) && (!paired || sample(peer, &theirs[pairs])));
+        TRY(sample(phasor, &ours[pairs]) && (!paired || sample(peer, &theirs[pairs])));
         ratios[pairs] = theirs[pairs] / ours[pairs];
     }
     TRY(!has_answers || check_phasor_outputs(work->memory, case_path));
@@ -152,6 +156,7 @@ int main(int argc, char **argv)
     work.options.threads = (int)strtol(argv[6], NULL, 10);
     double seconds = strtod(argv[5], NULL);
     work.options.isa = argv[7];
+    work.chunk = strtol(argv[1], NULL, 10);
     bool done = read_workload(argv[4], &work) &&
                 (strcmp(argv[1], "cold") ? time_warm(subject, argv[3], &work, argv[4], seconds)
                                          : time_cold(subject, argv[3], &work));

@@ -10,9 +10,9 @@ static const char introduction[] =
     "\n"
     "<!-- Written by `make operator-table` from the registry. -->\n"
     "\n"
-    "Each operator runs from the opset shown up to opset %d. A model of a newer opset loads with\n"
-    "a warning. The types are those of the first input, or of the output where there is no input.\n"
-    "They hold in every opset, also where an older one allows fewer.\n"
+    "Each operator runs from its domain's opset shown, and ONNX's up to opset %d. A model of a\n"
+    "newer opset loads with a warning. The types are those of the first input, or of the output\n"
+    "where there is no input. They hold in every opset, also where an older one allows fewer.\n"
     "\n"
     "| Name | Types |\n"
     "| --- | --- |\n"
@@ -23,9 +23,9 @@ static const char introduction[] =
     "| numbers | floats and integers |\n"
     "| all | numbers and bool |\n"
     "\n"
-    "Anything else is refused by name: other operators, strings, optionals, maps, sparse tensors,\n"
-    "8-bit and smaller floats, sub-byte integers, and training. [Conformance](conformance.md) has\n"
-    "the results where ONNX leaves a choice.\n";
+    "Anything else is refused by name: other operators and attributes, strings, optionals, maps,\n"
+    "sparse tensors, 8-bit and smaller floats, 2-bit integers, and training.\n"
+    "[Conformance](conformance.md) has the results where ONNX leaves a choice.\n";
 
 static const struct {
     const char *name;
@@ -58,11 +58,12 @@ static const ph_operator *next_operator(const char *domain, const char *previous
     return next;
 }
 
-static void print_domain(const char *domain, const char *title)
+static void print_domain(const char *domain, const char *preface)
 {
     const ph_operator *op = next_operator(domain, "");
     if (op)
-        printf("\n## %s\n\n| Operator | From opset | Types |\n| --- | --- | --- |\n", title);
+        printf("\n## %s\n\n%s| Operator | From opset | Types |\n| --- | --- | --- |\n",
+               *domain ? domain : "ai.onnx", preface);
     for (; op; op = next_operator(domain, op->name)) {
         printf("| %s | %d | ", op->name, op->since);
         print_types(op->types ? op->types : PH_ANY_TYPE);
@@ -73,7 +74,10 @@ static void print_domain(const char *domain, const char *title)
 int main(void)
 {
     printf(introduction, PH_NEWEST_OPSET);
-    print_domain("", "ai.onnx");
-    print_domain(PH_PHASOR_DOMAIN, PH_PHASOR_DOMAIN);
+    print_domain("",
+                 "SimplifiedLayerNormalization is in no opset, but ONNX Runtime writes it.\n\n");
+    print_domain(PH_ML_DOMAIN, "");
+    print_domain(PH_MICROSOFT_DOMAIN, "What ONNX Runtime's optimiser and quantiser write.\n\n");
+    print_domain(PH_PHASOR_DOMAIN, "");
     return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -18,3 +18,10 @@ AC_DEFUN([PHASOR_OPTIONAL], [
   phasor_summary="$phasor_summary
   $5: $phasor_found"
 ])
+
+dnl PHASOR_SONAME(VARIABLE, pkg-config module)
+dnl Defines VARIABLE_LIBRARY as the name by which to load a library whose headers do not give it.
+AC_DEFUN([PHASOR_SONAME], [
+  phasor_soname=`$OBJDUMP -p "\`$PKG_CONFIG --variable=libdir $2\`/lib$2.so" | sed -n 's/^ *SONAME *//p'`
+  AC_DEFINE_UNQUOTED([$1_LIBRARY], ["${phasor_soname:-lib$2.so}"], [The file to load for $2.])
+])

@@ -61,10 +61,10 @@ bool read_tolerance(arena *memory, const char *case_path, tolerance *allowed)
 }
 
 static bool read_numbered(arena *memory, const char *set_path, const char *kind, size_t index,
-                          bool is_sequence, value *content)
+                          const phasor_port *port, value *content)
 {
     FILE *file = fopen(arena_format(memory, "%s/%s_%zu.pb", set_path, kind, index), "rb");
-    bool done = file ? read_pb(memory, file, is_sequence, content) : fail("%s", strerror(errno));
+    bool done = file ? read_pb(memory, file, port, content) : fail("%s", strerror(errno));
     if (file)
         (void)fclose(file);
     return done || fail_in("%s_%zu.pb", kind, index);
@@ -101,7 +101,7 @@ bool bind_data_set(arena *memory, const char *set_path, const phasor_model *mode
         if (!port)
             return fail("there are %zu input files, and the model takes %zu", count, i);
         value input;
-        TRY(read_numbered(memory, set_path, "input", i, port->is_sequence, &input));
+        TRY(read_numbered(memory, set_path, "input", i, port, &input));
         if (count <= required || !input.name || !find_input(model, input.name))
             input.name = port->name;
         next += next < required && !strcmp(input.name, port->name);
@@ -120,7 +120,7 @@ bool compare_data_set(arena *memory, const char *set_path, const phasor_model *m
     for (size_t i = 0; i < count; i++) {
         const phasor_port *port = phasor_model_output(model, i);
         value got, want;
-        TRY(read_numbered(memory, set_path, "output", i, port->is_sequence, &want));
+        TRY(read_numbered(memory, set_path, "output", i, port, &want));
         TRY(get_value(memory, session, port, &got));
         if (!compare_values(&got, &want, allowed))
             return fail_in("output '%s'", port->name);

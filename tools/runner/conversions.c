@@ -34,6 +34,7 @@ static void wrap(arena *memory, stage *outer, source **signal)
     outer->inner = *signal;
     outer->base = **signal;
     outer->base.close = close_stage;
+    outer->base.next_part = NULL;
     outer->block_frames = BLOCK_VALUES / outer->base.channels + 1;
     outer->block = ARENA_NEW(memory, double, outer->block_frames * outer->base.channels);
     *signal = &outer->base;
@@ -82,7 +83,7 @@ static bool read_picked(source *self, double *frames, size_t capacity, size_t *c
     return true;
 }
 
-static bool pick_channels(arena *memory, const input_file *input, source **signal)
+bool pick_channels(arena *memory, const input_file *input, source **signal)
 {
     word_list wanted = {0};
     for (size_t i = 0; i < input->columns.count; i++)
@@ -102,23 +103,6 @@ static bool pick_channels(arena *memory, const input_file *input, source **signa
     (*signal)->read = read_picked;
     (*signal)->channels = wanted.count;
     return true;
-}
-
-bool open_signal(arena *memory, const format *found, const input_file *input, source **signal)
-{
-    value_list content;
-    if (found->open_source)
-        TRY(found->open_source(memory, input, signal));
-    else if (!found->read(memory, input, &content))
-        return false;
-    else if (content.count == 1)
-        *signal = tensor_source(memory, content.values->tensors);
-    else
-        return fail("it holds %zu arrays, and a stream takes one", content.count);
-    if ((*signal)->rate == 0)
-        (*signal)->rate = input->rate;
-    /* The CSV reader picks for itself, as columns that are left out need not hold numbers. */
-    return !input->columns.count || found == &csv_format || pick_channels(memory, input, signal);
 }
 
 bool check_sample_type(const source *signal, const phasor_port *port)
@@ -175,7 +159,7 @@ bool swap_axes(arena *memory, const char *label, source **signal)
     TRY(transpose(memory, tensor.type, (size_t)shape[1], (size_t)shape[0], &tensor.data));
     double rate = (*signal)->rate;
     close_signal(*signal);
-    *signal = tensor_source(memory, &tensor);
+    TRY(open_tensor(memory, &tensor, -1, signal));
     (*signal)->rate = rate;
     return true;
 }
@@ -255,10 +239,105 @@ bool resample(arena *memory, const char *label, double rate, source **signal)
     double from = (*signal)->rate;
     if (rate == 0)
         return true;
+    if (from == 0)
+        note("%s: it states no rate, so it is taken to have the model's %g Hz (--input-format "
+             "states one)",
+             label, rate);
     if (from != 0 && from != rate) {
         TRY(add_resampler(memory, rate, signal));
         note("%s: resampled from %g Hz to %g Hz", label, from, rate);
     }
     (*signal)->rate = rate;
     return true;
+}
+
+typedef struct joiner {
+    source base;
+    arena part_memory;
+    const char *label;
+    source *parts;
+    source *current; /* the part in our rate and channels, or NULL before its first read */
+    bool has_ended;
+} joiner;
+
+/* The same sound in every channel, where a part has another number of them than the first. */
+static bool read_spread(source *self, double *frames, size_t capacity, size_t *count)
+{
+    stage *from = (stage *)self;
+    TRY(read_block(from, capacity, count));
+    for (size_t i = 0; i < *count * self->channels; i++)
+        frames[i] = from->block[i / self->channels];
+    return true;
+}
+
+static bool read_inner(source *self, double *frames, size_t capacity, size_t *count)
+{
+    source *inner = ((stage *)self)->inner;
+    return inner->read(inner, frames, capacity, count);
+}
+
+static bool start_part(joiner *from)
+{
+    arena *memory = &from->part_memory;
+    size_t channels = from->parts->channels;
+    stage *view = ARENA_NEW(memory, stage, 1);
+    *view = (stage){{read_inner, .channels = channels, .rate = from->parts->rate},
+                    .inner = from->parts};
+    from->current = &view->base;
+    if (channels != from->base.channels) {
+        if (channels > 1 && from->base.channels > 1)
+            return fail("it starts with %zu channels and goes on with %zu", from->base.channels,
+                        channels);
+        note("%s: a part has %zu channel%s, and is brought to the first one's %zu", from->label,
+             channels, channels == 1 ? "" : "s", from->base.channels);
+        wrap(memory, ARENA_NEW(memory, stage, 1), &from->current);
+        from->current->read = channels == 1 ? read_spread : read_mixed;
+        from->current->channels = from->base.channels;
+    }
+    return from->base.rate == 0 || resample(memory, from->label, from->base.rate, &from->current);
+}
+
+static void end_part(joiner *from)
+{
+    close_signal(from->current);
+    from->current = NULL;
+    arena_free(&from->part_memory);
+}
+
+static bool read_joined(source *self, double *frames, size_t capacity, size_t *count)
+{
+    joiner *from = (joiner *)self;
+    for (*count = 0; !from->has_ended;) {
+        TRY((from->current || start_part(from)) &&
+            from->current->read(from->current, frames, capacity, count));
+        if (*count)
+            break;
+        end_part(from);
+        bool is_found;
+        TRY(from->parts->next_part(from->parts, &is_found));
+        from->has_ended = !is_found;
+    }
+    return true;
+}
+
+static void close_joiner(source *self)
+{
+    end_part((joiner *)self);
+    close_signal(((joiner *)self)->parts);
+}
+
+void join_parts(arena *memory, const input_file *input, source **signal)
+{
+    joiner *from = ARENA_NEW(memory, joiner, 1);
+    *from = (joiner){**signal, .label = input->label, .parts = *signal};
+    from->base.read = read_joined;
+    from->base.close = close_joiner;
+    from->base.next_part = NULL;
+    /* Each part goes straight to the model's rate, so that one at a low rate dulls no other. */
+    if (from->base.rate > 0 && input->model_rate > 0) {
+        from->base.length =
+            llround(fmin((double)from->base.length * input->model_rate / from->base.rate, 0x1p60));
+        from->base.rate = input->model_rate;
+    }
+    *signal = &from->base;
 }

@@ -5,10 +5,11 @@
 
 #include "formats/formats.h"
 
-/* The file's frames, with the channels that --column picks. An array is split into frames. */
-bool open_signal(arena *memory, const format *found, const input_file *input, source **signal);
 void close_signal(source *signal);
 
+/* Makes one signal of a recording's parts, with the channels of the first. */
+void join_parts(arena *memory, const input_file *input, source **signal);
+bool pick_channels(arena *memory, const input_file *input, source **signal);
 void mix_down(arena *memory, const char *label, source **signal);
 /* A signal whose own rate is unknown is taken to have this one. 0 leaves it as it is. */
 bool resample(arena *memory, const char *label, double rate, source **signal);

@@ -4,7 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats/wav_header.h"
+#include "formats/sound/wav_header.h"
+#include "support/live.h"
 #include "support/safe_file.h"
 
 enum { SNIFF_SIZE = 512, BUFFER_SIZE = 1 << 16 };
@@ -26,9 +27,10 @@ static bool parse_stated(arena *memory, const char *text, input_file *input, con
         (!channels || (parse_count(channels, &input->channels) && input->channels >= 1 &&
                        input->channels <= UINT16_MAX)))
         return true;
-    return fail("--input-format takes wav, csv, npy, npz, pb, or raw PCM such as s16le:16000:1 "
-                "(u8, s16le, s24le, s32le, f32le; then rate and channels), not '%s'",
-                text);
+    return fail(
+        "--input-format takes wav, csv, npy, npz, mat, pb, or raw PCM such as s16le:16000:1 "
+        "(u8, s16le, s24le, s32le, f32le; then rate and channels), not '%s'",
+        text);
 }
 
 bool check_format_options(arena *memory, const options *given)
@@ -37,13 +39,15 @@ bool check_format_options(arena *memory, const options *given)
     const format *stated;
     if (given->input_format)
         TRY(parse_stated(memory, given->input_format, &input, &stated));
-    if (given->output_format && !find_format(given->output_format))
+    if (given->output_format && !find_output_format(given->output_format))
         return fail("--output-format takes wav, flac, csv, tsv, json, npy, npz, pb, png, or a PCM "
                     "encoding (u8, s16le, s24le, s32le, f32le), not '%s'",
                     given->output_format);
     if (given->decimal && strcmp(given->decimal, "point") != 0 &&
         strcmp(given->decimal, "comma") != 0)
         return fail("--decimal takes point or comma, not '%s'", given->decimal);
+    if (given->header && !is_listed("yes no", given->header))
+        return fail("--header takes yes or no, not '%s'", given->header);
     return true;
 }
 
@@ -63,6 +67,9 @@ static const format *format_by_magic(const unsigned char *start)
         return &npy_format;
     if (!memcmp(start, "PK\3\4", 4) || !memcmp(start, "PK\5\6", 4))
         return &npz_format;
+    if (!memcmp(start, "MATLAB ", 7) &&
+        is_listed("IM MI", (char[]){(char)start[126], (char)start[127], 0}))
+        return &mat_format;
     if (is_wav(start) || !memcmp(start, "fLaC", 4) || !memcmp(start, "OggS", 4))
         return &audio_format;
     if (!memcmp(start, "ID3", 3) && start[3] < '\t')
@@ -71,13 +78,14 @@ static const format *format_by_magic(const unsigned char *start)
 }
 
 /* A WAV pipe is read live. Any other is copied to a file first, where its readers can seek. */
-static bool take_pipe(input_file *input)
+static bool take_pipe(arena *memory, input_file *input)
 {
     unsigned char block[1 << 14];
     size_t size = fread(block, 1, RIFF_SIZE, input->file);
-    input->riff_was_read = size == RIFF_SIZE && is_wav(block);
-    if (input->riff_was_read)
+    if (size == RIFF_SIZE && is_wav(block)) {
+        input->riff = memcpy(arena_alloc(memory, RIFF_SIZE, 1), block, RIFF_SIZE);
         return true;
+    }
     FILE *copy;
     TRY(open_scratch_file(&copy));
     while (size && write_bytes(copy, block, size))
@@ -90,15 +98,16 @@ static bool take_pipe(input_file *input)
 }
 
 /* `named` is what the extension or --input-format says. */
-static bool detect_format(input_file *input, const format *named, const format **found)
+static bool detect_format(arena *memory, input_file *input, const format *named,
+                          const format **found)
 {
     *found = input->encoding ? &audio_format : named;
     if (input->is_pipe && (input->encoding || named == &csv_format || named == &npy_format))
         return true;
     if (input->is_pipe)
-        TRY(take_pipe(input));
+        TRY(take_pipe(memory, input));
     *found = &audio_format;
-    if (input->riff_was_read)
+    if (input->riff)
         return true;
 
     unsigned char start[SNIFF_SIZE] = {0};
@@ -118,17 +127,26 @@ static bool detect_format(input_file *input, const format *named, const format *
     return true;
 }
 
-bool open_input(arena *memory, const char *path, const options *given, input_file *input,
-                const format **found)
+bool open_input(arena *memory, const char *path, const options *given, bool may_be_live,
+                input_file *input, const format **found)
 {
     bool is_stdin = !strcmp(path, "-");
     *input = (input_file){.label = is_stdin ? "standard input" : path,
                           .file = is_stdin ? stdin : fopen(path, "rb"),
-                          .columns = given->columns};
+                          .columns = given->columns,
+                          .array = given->array,
+                          .time_axis = given->time_axis,
+                          .salvage = given->salvage};
     struct stat status;
     if (!input->file || fstat(fileno(input->file), &status))
         return fail("%s", strerror(errno));
     input->is_pipe = !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+    input->size = input->is_pipe ? 0 : status.st_size;
+    input->is_live = input->is_pipe && may_be_live;
+    if (input->is_live)
+        TRY(make_live(memory, &input->file));
+    if (given->header)
+        input->header = is_listed("yes", given->header) ? HEADER_PRESENT : HEADER_ABSENT;
     if (!is_stdin)
         (void)setvbuf(input->file, ARENA_NEW(memory, char, BUFFER_SIZE), _IOFBF, BUFFER_SIZE);
     if (given->decimal)
@@ -139,7 +157,8 @@ bool open_input(arena *memory, const char *path, const options *given, input_fil
         TRY(parse_stated(memory, given->input_format, input, &stated));
     if (named && named != &audio_format)
         input->encoding = NULL;
-    TRY(detect_format(input, named ? named : stated, found) && check_available(*found));
+    TRY(detect_format(memory, input, named ? named : stated, found) && check_available(*found));
+    input->is_matrix = *found == &mat_format;
     return (*found)->read || (*found)->open_source ||
            fail(".%s files can be written, but not read", (*found)->names);
 }

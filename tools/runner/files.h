@@ -4,13 +4,13 @@
 
 #include "formats/formats.h"
 
-/* The usage of --input-format, --output-format and --decimal. */
+/* The usage of --input-format, --output-format, --decimal and --header. */
 bool check_format_options(arena *memory, const options *given);
 
 /* "-" is standard input. The content decides the format, then --input-format for files that no
  * content or extension explains. Close the file also after a failure. */
-bool open_input(arena *memory, const char *path, const options *given, input_file *input,
-                const format **found);
+bool open_input(arena *memory, const char *path, const options *given, bool may_be_live,
+                input_file *input, const format **found);
 void close_input(input_file *input);
 
 #endif

@@ -22,6 +22,9 @@ static bool is_channel_name(const char *name)
 static int find_time_axis(const axes *found, const phasor_port *port)
 {
     int longest = NO_AXIS;
+    if (port->rank == 2 && port->shape[0] < 0 && port->shape[1] < 0 &&
+        is_channel_name(port->dim_names[1]))
+        return 0;
     for (int axis = found->rank - 1; axis >= 0; axis--) {
         int64_t extent = found->shape[axis];
         if (axis == found->channel)
@@ -73,6 +76,16 @@ static int64_t remaining_extent(const axes *found)
             __builtin_mul_overflow(product, found->shape[axis], &product))
             return INT64_MAX;
     return product;
+}
+
+int time_axis_of(const phasor_port *port)
+{
+    return port->rank < 0 ? NO_AXIS : find_axes(port, &(source){.channels = 1}).time;
+}
+
+bool names_channels(const phasor_port *port, int axis)
+{
+    return is_channel_name(port->dim_names[axis]);
 }
 
 bool takes_one_channel(const phasor_port *port, const source *signal)

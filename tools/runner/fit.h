@@ -9,6 +9,9 @@
 bool fit_signal(arena *memory, const char *label, const phasor_port *port, double rate,
                 source **signal, phasor_tensor *tensor);
 
+/* The input's axis of time, or -1. */
+int time_axis_of(const phasor_port *port);
+bool names_channels(const phasor_port *port, int axis);
 bool takes_one_channel(const phasor_port *port, const source *signal);
 /* Whether an array that was split into frames along its first axis is [channels, frames]. */
 bool has_channels_first(const phasor_port *port, const source *array);

@@ -2,6 +2,7 @@
 #ifndef RUNNER_INPUTS_H
 #define RUNNER_INPUTS_H
 
+#include "formats/formats.h"
 #include "model.h"
 
 /* Zeroed but for the first three. */
@@ -12,8 +13,9 @@ typedef struct input_set {
 
     value *values; /* named as their inputs */
     size_t count;
-    word_list paths; /* of the files that were read */
-    int64_t frames;  /* of the first signal; 0 if there is none */
+    word_list paths;     /* of the files that were read */
+    const value *signal; /* the first; NULL if there is none */
+    int64_t frames;      /* of that signal */
     bool is_audio;
     double rate; /* of that signal; 0 if unknown */
 } input_set;
@@ -30,14 +32,17 @@ bool add_bare_input(input_set *inputs, const char *path);
 
 /* The -i values, and the files that follow the model on the command line. */
 bool add_given_inputs(input_set *inputs);
-/* Warns if a number such as `-i sr=16000` is not the rate of the signal. */
-void warn_of_rate_input(const input_set *inputs);
-bool is_rate_name(const char *name);
 /* Fails if an input has no value. */
-bool bind_inputs(const input_set *inputs, phasor_session *session);
+bool bind_inputs(input_set *inputs, phasor_session *session);
 
+/* The first input that has no value yet, or NULL. */
+const phasor_port *first_missing(const input_set *inputs);
 const value *find_value(const input_set *inputs, const char *name);
 void add_value(input_set *inputs, value input);
+/* The number fills the input's shape, with free dimensions taken as 1. */
+bool add_number(input_set *inputs, const phasor_port *port, long double number);
+/* Tells a file which type and rate its signal is to have. */
+void aim_file(const input_set *inputs, const phasor_port *port, input_file *file);
 /* Splits NAME=REST, where the name is an input's, or fails and lists the inputs. */
 bool split_input_name(arena *memory, const phasor_model *model, const char *text,
                       const phasor_port **port, const char **rest);

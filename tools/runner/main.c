@@ -18,9 +18,10 @@ static const command commands[] = {
      "MODEL [FILE...] [-i NAME=FILE|NUMBER]... [-o [NAME=]FILE]...",
      "Run a model once. Bare files go to its inputs, and bare -o files take its outputs, in "
      "order."},
-    {"stream", STREAM, stream_command, 2, 2,
-     "MODEL INPUT [--chunk N] [--context N] [--stft N:HOP:WINDOW] [--delay N] [-o [NAME=]FILE]...",
-     "Run a model over a signal of any length, chunk by chunk, with its state fed back."},
+    {"stream", STREAM, stream_command, 1, SIZE_MAX,
+     "MODEL FILE... [--chunk N] [--context N] [--stft N:HOP:WINDOW] [--delay N] [-o "
+     "[NAME=]FILE]...",
+     "Run a model over a signal of any length: exactly as run would, or with its state fed back."},
     {"test", TEST, test_command, 1, SIZE_MAX, "DIR...",
      "Run test cases, or folders of them, and compare with their expected outputs."},
     {"bench", BENCH, bench_command, 1, SIZE_MAX,
@@ -68,11 +69,14 @@ static int print_version(void)
 
 static bool check_isa(const char *isa)
 {
-    static const char *const names[] = {"scalar", "sse2", "avx2", "avx512", "neon"};
+    static const char *const names[] = {"scalar", "sse2",       "avx2", "avxvnni",
+                                        "avx512", "avx512vnni", "neon", "neondot"};
     for (size_t i = 0; i < COUNT(names); i++)
         if (!isa || !strcmp(isa, names[i]))
             return true;
-    return fail("--isa takes scalar, sse2, avx2, avx512 or neon, not '%s'", isa);
+    return fail(
+        "--isa takes scalar, sse2, avx2, avxvnni, avx512, avx512vnni, neon or neondot, not '%s'",
+        isa);
 }
 
 static bool check_provider(const char *name)

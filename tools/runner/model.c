@@ -14,6 +14,7 @@ phasor_options load_options(const options *given)
     settings.flags = given->no_optimize ? PHASOR_NO_OPTIMIZE : 0;
     settings.threads = given->threads > 0 ? (int)given->threads : 1;
     settings.isa = given->isa;
+    settings.disabled_rewrites = given->no_rewrites;
     settings.provider = given->provider;
     /* The library takes 0 to mean a fresh seed, but "--seed 0" must repeat like any other. */
     if (given->seed >= 0)
@@ -56,6 +57,12 @@ const phasor_port *find_output(const phasor_model *model, const char *name)
     return find_port(phasor_model_output, model, name);
 }
 
+bool find_links(arena *memory, const phasor_model *model, phasor_stream_link **links, size_t *count)
+{
+    *links = ARENA_NEW(memory, phasor_stream_link, phasor_model_input_count(model));
+    return succeeded(phasor_stream_find_links(model, *links, count));
+}
+
 const char *port_names(arena *memory, const phasor_model *model,
                        const phasor_port *(*list)(const phasor_model *, size_t))
 {
@@ -83,18 +90,6 @@ int free_time_axis(const phasor_port *port, size_t rank, const int64_t *shape)
         if (port->shape[axis] < 0 && shape[axis] > 1)
             time = found++ ? -1 : axis;
     return time;
-}
-
-double model_rate(const phasor_model *model, const options *given)
-{
-    const char *text = phasor_model_metadata(model, "sample_rate");
-    double rate;
-    if (given->rate > 0 || !text)
-        return given->rate;
-    if (parse_positive(text, &rate))
-        return rate;
-    warn("the model's sample_rate, '%s', is not a rate and is ignored", text);
-    return 0;
 }
 
 bool bind_value(phasor_session *session, const value *input)

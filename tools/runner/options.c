@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 typedef enum option_kind { FLAG, TEXT, LIST, WHOLE, POSITIVE_WHOLE, POSITIVE, BYTES } option_kind;
 
@@ -27,6 +28,7 @@ static const option_rule rules[] = {
     {"output", "[NAME=]FILE", AT(outputs), LIST, RUN | STREAM,
      "write an output or any inner tensor; - is a pipe", 'o'},
     {"chunk", "N", AT(chunk), POSITIVE_WHOLE, STREAM, "new samples or frames per call", 0},
+    {"separate", NULL, AT(separate), FLAG, STREAM, "call the model on each chunk alone", 0},
     {"context", "N", AT(context), WHOLE, STREAM, "earlier samples put before each chunk", 0},
     {"stft", "N:HOP:WINDOW", AT(stft), TEXT, STREAM, "STFT before the model, inverse after", 0},
     {"delay", "N", AT(delay), WHOLE, STREAM, "samples by which the output lags, to trim", 0},
@@ -34,10 +36,16 @@ static const option_rule rules[] = {
     {"rate", "HZ", AT(rate), POSITIVE, READS, "the model's sample rate; audio is resampled", 0},
     {"column", "NAME|N", AT(columns), LIST, READS, "pick a CSV column or audio channel, from 1", 0},
     {"decimal", "point|comma", AT(decimal), TEXT, READS, "the decimal mark of a CSV file", 0},
+    {"header", "yes|no", AT(header), TEXT, READS, "whether a table's first numbers are names", 0},
+    {"array", "NAME", AT(array), TEXT, READS, "the signal in a .mat or .npz file", 0},
+    {"time-axis", "N", AT(time_axis), WHOLE, READS, "an array's axis of time, from 0", 0},
+    {"salvage", NULL, AT(salvage), FLAG, READS, "take what can be read of damaged sound", 0},
     {"input-format", "F[:HZ[:CH]]", AT(input_format), TEXT, READS,
      "for pipes and raw PCM: csv, npy, s16le:16000:1...", 0},
     {"output-format", "F", AT(output_format), TEXT, RUN | STREAM,
      "for pipes and raw PCM: wav, csv, json, s16le...", 0},
+    {"output-rate", "HZ", AT(output_rate), POSITIVE, RUN | STREAM, "the rate of the model's sound",
+     0},
     {"each", NULL, AT(each), FLAG, RUN, "run once for each FILE", 0},
     {"output-dir", "DIR", AT(output_dir), TEXT, RUN, "where --each writes; -o gives suffixes", 0},
     {"jobs", "N", AT(jobs), POSITIVE_WHOLE, RUN, "files that --each works on at once", 0},
@@ -45,12 +53,13 @@ static const option_rule rules[] = {
     {"shape", "NAME=1x16000", AT(shapes), LIST, BENCH | INFO, "the shape of a random input", 0},
     {"runs", "N", AT(runs), POSITIVE_WHOLE, BENCH, "timed runs (default 100)", 0},
     {"profile", NULL, AT(profile), FLAG, BENCH, "also give the time of each step", 0},
-    {"plan", NULL, AT(plan), FLAG, INFO, "list the steps of a run, and their rewrites", 0},
+    {"plan", NULL, AT(plan), FLAG, INFO, "list a run's steps, rewrites and guards", 0},
     {"json", NULL, AT(json), FLAG, BENCH | INFO | DEVICES, "print JSON", 0},
     {"threads", "N", AT(threads), POSITIVE_WHOLE, ALL, "threads for large steps (default 1)", 0},
     {"provider", "NAME", AT(provider), TEXT, ALL, "cpu (the default), opencl or opencl:N", 0},
-    {"isa", "NAME", AT(isa), TEXT, ALL, "scalar, sse2, avx2, avx512 or neon", 0},
+    {"isa", "NAME", AT(isa), TEXT, ALL, "an instruction set that --version lists", 0},
     {"no-optimize", NULL, AT(no_optimize), FLAG, ALL, "turn off every rewrite of the plan", 0},
+    {"no-rewrites", "NAME,...", AT(no_rewrites), TEXT, ALL, "turn off these rewrites", 0},
     {"timeout", "SECONDS", AT(timeout), POSITIVE, ALL, "stop a run that takes longer", 0},
     {"max-memory", "BYTES", AT(max_memory), BYTES, ALL, "cap the model's memory, as in 512M", 0},
     {"seed", "N", AT(seed), WHOLE, ALL, "make random operators repeatable", 0},
@@ -77,6 +86,22 @@ bool has_word(const word_list *list, const char *word)
         if (!strcmp(list->words[i], word))
             return true;
     return false;
+}
+
+bool is_listed(const char *words, const char *word)
+{
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        if (length == strlen(word) && !strncasecmp(words, word, length))
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+bool is_rate_name(const char *name)
+{
+    return is_listed("sr fs srate sfreq sample_rate samplerate sampling_rate samplingrate", name);
 }
 
 void split_words(arena *memory, const char *text, word_list *list)

@@ -27,10 +27,13 @@ typedef struct options {
     int64_t threads, seed, max_memory;
     double timeout;
     bool no_optimize;
+    const char *no_rewrites;
 
     word_list inputs, outputs, shapes, columns;
-    const char *input_format, *output_format, *decimal;
-    double rate;
+    const char *input_format, *output_format, *decimal, *header, *array;
+    double rate, output_rate;
+    int64_t time_axis;
+    bool salvage;
 
     bool each, skip_existing;
     const char *output_dir;
@@ -38,6 +41,7 @@ typedef struct options {
 
     int64_t chunk, context, delay;
     const char *stft;
+    bool separate;
     word_list states;
 
     int64_t runs;
@@ -49,6 +53,10 @@ void print_options(command_id command);
 
 void add_word(arena *memory, word_list *list, const char *word);
 bool has_word(const word_list *list, const char *word);
+/* Whether `word`, in either case, is among `words`, which blanks separate. */
+bool is_listed(const char *words, const char *word);
+/* Of an input, an array or a metadata key. */
+bool is_rate_name(const char *name);
 /* Adds the parts of `text` between its commas. */
 void split_words(arena *memory, const char *text, word_list *list);
 

@@ -57,6 +57,13 @@ static void print_rewrites(arena *memory, const phasor_session *session)
         print_line(stdout, "  %-28s %zu", fired.totals[i].name, fired.totals[i].steps);
 }
 
+static void print_guards(const char *guards)
+{
+    for (const char *line = guards, *end; (end = strchr(line, '\n')); line = end + 1)
+        print_line(stdout, "      %-18s %.*s", line == guards ? "guards" : "", (int)(end - line),
+                   line);
+}
+
 static void print_kernels(total_list *kernels, double all, double to_micros)
 {
     qsort(kernels->totals, kernels->count, sizeof(total), slowest_first);
@@ -85,8 +92,12 @@ void print_steps(arena *memory, const phasor_session *session, int64_t runs)
                                  ? arena_format(memory, "%s:%s", step->provider, step->kernel)
                                  : step->kernel;
         bool rewritten = step->rewrites && *step->rewrites;
-        print_line(stdout, "%4zu %s %-18s %s  %s%s", i, time, kernel, step->node, step->operands,
+        print_line(stdout, "%4zu %s %-18s %s  %s%s", i, time, kernel, step->node,
+                   runs ? step->operands : step->formulas,
                    rewritten ? arena_format(memory, "  {%s}", step->rewrites) : "");
+        const phasor_step_info *next = phasor_session_step(session, i + 1);
+        if (!runs && (!next || next->plan != step->plan))
+            print_guards(step->guards);
     }
     if (runs)
         print_kernels(&kernels, all, to_micros);
@@ -103,6 +114,9 @@ json_t *steps_json(const phasor_session *session, int64_t runs)
             json_pack("{so so so so so}", "kernel", json_text(step->kernel), "provider",
                       json_text(step->provider), "node", json_text(step->node), "operands",
                       json_text(step->operands), "rewrites", json_text(step->rewrites));
+        json_object_set_new(row, "formulas", json_text(step->formulas));
+        json_object_set_new(row, "guards", json_text(step->guards));
+        json_object_set_new(row, "plan", json_integer((json_int_t)step->plan));
         if (runs) {
             json_object_set_new(row, "calls", json_real((double)step->calls / (double)runs));
             json_object_set_new(row, "us", json_real(step->seconds * 1e6 / (double)runs));

@@ -4,12 +4,14 @@
 
 typedef struct stream_output {
     const phasor_stream_output_info *info;
+    const phasor_port *port;
     const target *to; /* or NULL */
     sink *sink;
     FILE *spool;
     double rate; /* of rows */
     int64_t shape[MAX_RANK];
     range seen;
+    bool has_failed;
 } stream_output;
 
 static size_t row_values(const stream_output *output)
@@ -22,7 +24,7 @@ static phasor_tensor whole_tensor(const stream_output *output)
     return (phasor_tensor){output->info->type, output->info->rank + 1, output->shape, NULL};
 }
 
-static bool open_destination(arena *memory, stream_output *output)
+static bool open_destination(arena *memory, stream_output *output, double sound_rate)
 {
     const format *kind = output->to->format;
     const phasor_stream_output_info *info = output->info;
@@ -33,13 +35,16 @@ static bool open_destination(arena *memory, stream_output *output)
                     shape_text(info->rank, info->shape).chars);
     if (!row_values(output))
         return fail("'%s' is empty", info->name);
-    row_layout layout = {info->name, info->type, row_values(output), output->rate,
-                         .is_stream = true};
+    row_layout layout = {
+        info->name,         info->type,
+        row_values(output), kind->is_audio && sound_rate > 0 ? sound_rate : output->rate,
+        .is_stream = true,  .port = output->port};
     return kind->open_sink(memory, &output->to->output, &layout, &output->sink);
 }
 
-bool open_stream_outputs(arena *memory, phasor_stream *stream, const target_list *targets,
-                         double rate, stream_outputs *outputs)
+bool open_stream_outputs(arena *memory, const phasor_model *model, phasor_stream *stream,
+                         const target_list *targets, double rate, double sound_rate,
+                         stream_outputs *outputs)
 {
     size_t count = 0;
     while (phasor_stream_output(stream, count))
@@ -48,15 +53,15 @@ bool open_stream_outputs(arena *memory, phasor_stream *stream, const target_list
     *outputs = (stream_outputs){memory, stream, output, .count = count};
     for (size_t i = 0; i < count; i++) {
         const phasor_stream_output_info *info = output[i].info = phasor_stream_output(stream, i);
-        output[i].rate =
-            rate * (double)info->rows_per_call / (double)phasor_stream_inspect(stream)->step;
+        output[i].port = find_output(model, info->name);
+        output[i].rate = rate * (double)info->rate.count / (double)info->rate.per;
         for (size_t axis = 0; axis < info->rank; axis++)
             output[i].shape[axis + 1] = info->shape[axis];
     }
     for (const target *to = targets->targets; to < targets->targets + targets->count; to++) {
         for (size_t k = 0; k < to->names.count; k++, output++) {
             output->to = to;
-            if (!open_destination(memory, output))
+            if (!open_destination(memory, output, sound_rate))
                 return fail_in("%s", to->output.label);
         }
     }
@@ -79,6 +84,7 @@ static bool write_rows(stream_output *output, const void *rows, size_t count)
 
 bool drain_stream(stream_outputs *outputs)
 {
+    bool done = true;
     for (size_t i = 0; i < outputs->count; i++) {
         stream_output *output = &outputs->items[i];
         size_t count = phasor_stream_ready(outputs->stream, i);
@@ -86,10 +92,12 @@ bool drain_stream(stream_outputs *outputs)
             continue;
         TRY(buffer_reserve(&outputs->rows, outputs->memory, count * output->info->row_size));
         phasor_stream_pull(outputs->stream, i, outputs->rows.data, count);
-        if (!write_rows(output, outputs->rows.data, count))
-            return fail_in("%s", output->to->output.label);
+        if (output->has_failed || write_rows(output, outputs->rows.data, count))
+            continue;
+        output->has_failed = true;
+        done = fail_in("%s", output->to->output.label);
     }
-    return true;
+    return done;
 }
 
 static bool close_sink(stream_output *output, bool complete)
@@ -111,19 +119,19 @@ static int time_within_call(const phasor_port *port, const phasor_stream_output_
     return time < 0 && sides > 1 && !is_spectrum ? longest : time;
 }
 
-static result spooled_result(const phasor_model *model, const stream_output *output)
+static result spooled_result(const stream_output *output)
 {
     const phasor_stream_output_info *info = output->info;
-    int time = info->is_joined ? 0 : 1 + time_within_call(find_output(model, info->name), info);
+    int time = info->is_joined ? 0 : 1 + time_within_call(output->port, info);
     double rate = output->rate * (double)(time ? output->shape[time] : 1);
-    return (result){info->name,        whole_tensor(output),
-                    output->spool,     .is_stacked = !info->is_joined,
-                    .time_axis = time, .seconds = rate > 0 ? 1 / rate : 0};
+    return (result){info->name,          whole_tensor(output),
+                    output->spool,       .is_stacked = !info->is_joined,
+                    .time_axis = time,   .seconds = rate > 0 ? 1 / rate : 0,
+                    .port = output->port};
 }
 
 /* `outputs` are those of the target. */
-static bool finish_target(arena *memory, const phasor_model *model, const target *to,
-                          stream_output *outputs)
+static bool finish_target(arena *memory, const target *to, stream_output *outputs)
 {
     if (outputs->sink)
         return close_sink(outputs, true) || fail_in("%s", to->output.label);
@@ -132,23 +140,53 @@ static bool finish_target(arena *memory, const phasor_model *model, const target
         const stream_output *output = &outputs[i];
         if (!check_writes(output->spool))
             return fail_in("%s: cannot write its temporary file", to->output.label);
-        results[i] = spooled_result(model, output);
+        results[i] = spooled_result(output);
     }
     return write_target(memory, to, results, 0);
 }
 
-bool finish_stream_outputs(stream_outputs *outputs, const phasor_model *model)
+bool finish_stream_outputs(stream_outputs *outputs)
 {
     for (size_t i = 0; i < outputs->count;) {
         stream_output *output = &outputs->items[i];
         phasor_tensor whole = whole_tensor(output);
         if (output->to)
-            TRY(finish_target(outputs->memory, model, output->to, output));
+            TRY(finish_target(outputs->memory, output->to, output));
         else
             print_summary(output->info->name, &whole, &output->seen);
         i += output->to ? output->to->names.count : 1;
     }
     return true;
+}
+
+static bool keep_target(arena *memory, target *to, stream_output *outputs)
+{
+    /* After a full disk, there may still be room to put a header right. */
+    clearerr(to->output.file);
+    TRY(finish_target(memory, to, outputs));
+    return (safe_file_finish(&to->file) && safe_file_publish(&to->file)) ||
+           fail_in("%s", to->output.label);
+}
+
+bool keep_stream_outputs(stream_outputs *outputs, target_list *targets)
+{
+    if (!targets->count)
+        return finish_stream_outputs(outputs);
+    bool done = true;
+    stream_output *output = outputs->items;
+    for (target *to = targets->targets; to < targets->targets + targets->count;
+         output += to++->names.count) {
+        if (!output->shape[0] || (output->has_failed && to->output.is_pipe))
+            continue;
+        if (keep_target(outputs->memory, to, output)) {
+            if (!to->output.is_pipe)
+                note("%s holds all that came before the end", to->output.label);
+        } else {
+            warn("%s", failure());
+            done = false;
+        }
+    }
+    return done;
 }
 
 void close_stream_outputs(stream_outputs *outputs)

@@ -61,10 +61,11 @@ static bool choose_format(const options *given, target *to)
 {
     const char *stated = given->output_format, *kind = extension_of(to->path);
     bool is_stdout = !strcmp(to->path, "-");
-    to->takes_any = !find_format(kind) && !stated && (is_stdout || is_device_or_pipe(to->path));
-    if (!find_format(kind) && (stated || to->takes_any))
+    to->takes_any =
+        !find_output_format(kind) && !stated && (is_stdout || is_device_or_pipe(to->path));
+    if (!find_output_format(kind) && (stated || to->takes_any))
         kind = stated ? stated : "csv";
-    to->format = find_format(kind);
+    to->format = find_output_format(kind);
     to->output = (output_file){.label = is_stdout ? "standard output" : to->path, .kind = kind};
     to->output.encoding = stated && find_encoding(stated) ? stated : NULL;
     if (find_encoding(kind))
@@ -201,6 +202,8 @@ static bool find_rows(const result *output, bool is_audio, row_layout *layout, s
         return fail("'%s' is %s, which is not samples and channels", layout->name,
                     tensor_text(tensor).chars);
     layout->columns = axes > 1 && last ? last : 1;
+    if (!is_audio && output->port && output->port->labels)
+        layout->columns = output->port->label_count;
     *rows = count / layout->columns;
     *is_transposed =
         (is_audio || (output->is_signal && axes == 2)) && count && *rows < layout->columns;
@@ -211,30 +214,59 @@ static bool find_rows(const result *output, bool is_audio, row_layout *layout, s
     return true;
 }
 
-static bool write_rows(arena *memory, const target *to, const result *output, double rate)
+bool open_rows(arena *memory, const target *to, const result *output, double rate,
+               row_writer *writer)
 {
-    row_layout layout = {.name = output->name, .type = output->tensor.type, .rate = rate};
-    const void *data = output->tensor.data;
     size_t rows;
+    *writer = (row_writer){
+        .layout = {
+            .name = output->name, .type = output->tensor.type, .rate = rate, .port = output->port}};
+    return find_rows(output, to->format->is_audio, &writer->layout, &rows,
+                     &writer->is_transposed) &&
+           to->format->open_sink(memory, &to->output, &writer->layout, &writer->sink);
+}
+
+bool append_rows(arena *memory, const row_writer *writer, const phasor_tensor *tensor)
+{
+    const size_t rows = phasor_tensor_count(tensor) / writer->layout.columns;
+    const void *data = tensor->data;
+    if (writer->is_transposed)
+        TRY(transpose(memory, tensor->type, writer->layout.columns, rows, &data));
+    return writer->sink->write(writer->sink, data, rows);
+}
+
+bool close_rows(const row_writer *writer, bool is_complete)
+{
+    return (!writer->sink || !writer->sink->close ||
+            writer->sink->close(writer->sink, is_complete)) &&
+           is_complete;
+}
+
+bool has_rows_along(const target *to, const result *output, int axis)
+{
+    const phasor_tensor *tensor = &output->tensor;
+    row_layout layout = {.name = output->name};
+    size_t rows, before = 1;
     bool is_transposed;
-    TRY(find_rows(output, to->format->is_audio, &layout, &rows, &is_transposed));
-    if (is_transposed)
-        TRY(transpose(memory, layout.type, layout.columns, rows, &data));
-    sink *opened;
-    TRY(to->format->open_sink(memory, &to->output, &layout, &opened));
-    bool done = opened->write(opened, data, rows);
-    return (!opened->close || opened->close(opened, done)) && done;
+    TRY(!to->format->write &&
+        find_rows(output, to->format->is_audio, &layout, &rows, &is_transposed));
+    for (int earlier = 0; earlier < axis; earlier++)
+        before *= (size_t)tensor->shape[earlier];
+    return is_transposed ? before == layout.columns && rows == (size_t)tensor->shape[axis]
+                         : before == 1 && (rows >= (size_t)tensor->shape[axis]);
 }
 
 bool write_target(arena *memory, const target *to, const result *results, double rate)
 {
     bool done;
+    row_writer writer;
     if (results->is_sequence && !to->format->holds_sequences)
         done = fail("'%s' is a sequence, which only .pb, .npz and .json files hold", results->name);
     else if (to->format->write)
         done = to->format->write(&to->output, results, to->names.count);
     else
-        done = write_rows(memory, to, results, rate);
+        done = close_rows(&writer, open_rows(memory, to, results, rate, &writer) &&
+                                       append_rows(memory, &writer, &results->tensor));
     return done || fail_in("%s", to->output.label);
 }
 

@@ -38,6 +38,21 @@ const char *split_request(arena *memory, const phasor_model *model, const char *
 bool check_not_inputs(const target_list *list, const word_list *inputs);
 bool open_targets(arena *memory, target_list *list);
 bool write_target(arena *memory, const target *to, const result *results, double rate);
+/* For sound and tables, which can be written as their rows come. */
+typedef struct row_writer {
+    row_layout layout;
+    bool is_transposed;
+    sink *sink;
+} row_writer;
+
+/* Whether the target takes this output a stretch of the axis at a time. These two need no data. */
+bool has_rows_along(const target *to, const result *output, int axis);
+bool open_rows(arena *memory, const target *to, const result *output, double rate,
+               row_writer *writer);
+bool append_rows(arena *memory, const row_writer *writer, const phasor_tensor *tensor);
+/* Also after a failure. */
+bool close_rows(const row_writer *writer, bool is_complete);
+
 /* Puts all the files in place, once all are safely written. */
 bool publish_targets(target_list *list);
 void close_targets(target_list *list);

@@ -1,12 +1,11 @@
 #include "trial_inputs.h"
 
 #include <math.h>
-#include <phasor/stream.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cases.h"
-#include "inputs.h"
+#include "rates.h"
 
 enum { DEFAULT_RATE = 16000, DEFAULT_FRAMES = 100, CHUNK_SAMPLES = 512 };
 
@@ -91,7 +90,7 @@ static bool has_free_axis(const phasor_port *port)
 
 static int64_t likely_rate(const input_set *inputs)
 {
-    double rate = model_rate(inputs->model, inputs->given);
+    double rate = model_rate(inputs);
     return rate >= 1 ? llround(rate) : DEFAULT_RATE;
 }
 
@@ -115,10 +114,9 @@ static bool add_shaped_inputs(input_set *inputs)
 /* A second of them, or a chunk for a model with state, which may take no more. */
 static int64_t likely_samples(const input_set *inputs, int64_t rate)
 {
-    phasor_stream_link *links =
-        ARENA_NEW(inputs->memory, phasor_stream_link, phasor_model_input_count(inputs->model));
+    phasor_stream_link *links;
     size_t count;
-    phasor_status_free(phasor_stream_find_links(inputs->model, links, &count));
+    (void)find_links(inputs->memory, inputs->model, &links, &count);
     return count ? CHUNK_SAMPLES : rate;
 }
 

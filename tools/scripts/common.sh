@@ -101,6 +101,13 @@ use_references() {
     PHASOR_VENV='' install_requirements "$root/tests/requirements-references.txt"
 }
 
+# hold_peers ARGUMENT...: with --isa avx2 among them, later programs see no wider instructions.
+hold_peers() {
+    [[ " $* " == *" --isa"[\ =]"avx2 "* ]] || return 0
+    make_in "$build" tools/bench/hold-to-avx2.so >&2
+    export LD_PRELOAD=$build/tools/bench/hold-to-avx2.so
+}
+
 # quietly LOG COMMAND...: shows the command's output only if it fails.
 quietly() {
     local log=$1

@@ -60,7 +60,7 @@ corpus_tests() {
     local isa runner=("${emulator[@]}" "$build/onnx-runner")
     for isa in ${isas:-$(runnable_isas)}; do
         say "Corpus, $isa"
-        logged corpus "${runner[@]}" test --isa "$isa" "$@" "$corpus"/corpus/*/
+        logged corpus "${runner[@]}" test --isa "$isa" "$@" "$corpus"/corpus/*/ "$corpus"/{faults,offline,quantised}
         record "corpus, $isa${*:+ $*}: $(tail -n 1 "$build/corpus.log")"
     done
 }
@@ -126,7 +126,7 @@ stage_aarch64() {
         PKG_CONFIG=pkg-config CPPFLAGS="-isystem $sysroot/usr/include" LDFLAGS="-L$libraries" \
         EMULATOR="${emulator[*]}"
     unit_tests
-    isas=neon corpus_tests
+    isas=$(runnable_isas | tail -n 1) corpus_tests
 }
 
 stage_threads() {
@@ -255,6 +255,14 @@ stage_references() {
     use_references
     python=("$venv/bin/python")
     python_tests "$root"/tests/*/against_*.py
+}
+
+stage_quantised() {
+    build_as default
+    use_references
+    PHASOR_VENV='' install_requirements "$root/tests/quantised/requirements.txt"
+    python=("$venv/bin/python")
+    python_tests "$root/tests/quantised/check_distances.py"
 }
 
 stage_synthesis() {

@@ -16,7 +16,7 @@ typedef struct builder {
     phasor_fft_spec spec;
     phasor_fft_plan *plan;
     ph_region work;
-    ph_isa isa;
+    ph_processor processor;
     bool inverse, real_input, real_output;
     PH_LIST(transform) transforms;
     double length_product;
@@ -156,7 +156,7 @@ static const ph_fft_job *plan_job(builder *b, const transform *t, const ph_array
                                   const ph_array *to, double scale)
 {
     phasor_fft_plan *plan = b->plan;
-    ph_fft_problem problem = {.isa = b->isa,
+    ph_fft_problem problem = {.processor = b->processor,
                               .is_double = b->spec.input_type == PHASOR_FLOAT64,
                               .inverse = t->inverse,
                               .is_real = t->is_real,
@@ -221,8 +221,8 @@ static void build(void *argument)
     const phasor_fft_spec *spec = &b->spec;
     phasor_fft_plan *plan = b->plan;
     read_kind(b);
-    ph_throw_if(&plan->trap, ph_isa_choose(spec->isa, &b->isa));
-    b->isa = ph_isa_serving(b->isa, spec->input_type == PHASOR_FLOAT64);
+    ph_throw_if(&plan->trap, ph_processor_choose(spec->isa, &b->processor));
+    b->processor.isa = ph_isa_serving(b->processor.isa, spec->input_type == PHASOR_FLOAT64);
     phasor_fft_layout layout = read_layout(b, "input", spec->input_layout, b->real_input, true);
     ph_throw_if(&plan->trap, ph_array_init(&plan->input, "input", layout, spec->rank,
                                            spec->input_shape, spec->input_strides));
@@ -231,7 +231,7 @@ static void build(void *argument)
     ph_throw_if(&plan->trap, ph_pool_create(&plan->heap, spec->threads, &plan->pool));
     plan->real_size = phasor_type_size(spec->input_type);
     plan->description = ph_region_format(&b->work, "%s, %s", phasor_type_name(spec->input_type),
-                                         ph_isa_name(b->isa));
+                                         ph_isa_name(b->processor.isa));
     plan_steps(b);
     plan->description = ph_region_string(&plan->region, plan->description);
 }

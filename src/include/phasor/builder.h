@@ -15,7 +15,7 @@ extern "C" {
 typedef struct phasor_builder phasor_builder;
 typedef struct phasor_value phasor_value;
 
-/* ONNX's operators take the form that they have in `opset`, from 7 to 27. */
+/* ONNX's operators take the form that they have in `opset`, from 7 to 29. */
 PHASOR_API phasor_builder *phasor_builder_create(const char *name, int opset);
 /* Takes NULL. Does nothing to a subgraph. */
 PHASOR_API void phasor_builder_free(phasor_builder *builder);

@@ -52,6 +52,11 @@ typedef struct phasor_step_info {
     const char *rewrites; /* the names of those that shaped it, separated by commas */
     uint64_t calls;
     double seconds; /* over all calls */
+    /* One plan serves many lengths. The kernel and operands above are from its first recorded run.
+     */
+    const char *formulas; /* the operands at any length, as "float32[1,80,samples/160+1]" */
+    const char *guards;   /* a line for each thing that its plan assumes, as "samples >= 400" */
+    size_t plan;          /* counting from 0 as they were recorded */
 } phasor_step_info;
 
 /* Starts or stops recording the steps that runs take, and their times. Starting forgets what was

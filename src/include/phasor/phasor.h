@@ -61,7 +61,11 @@ typedef enum phasor_type {
     PHASOR_FLOAT64 = 11,
     PHASOR_UINT32 = 12,
     PHASOR_UINT64 = 13,
-    PHASOR_BFLOAT16 = 16
+    PHASOR_BFLOAT16 = 16,
+    /* Each element takes a byte, and only its low four bits are read. Those of an output can be
+     * read as uint8 and int8. */
+    PHASOR_UINT4 = 21,
+    PHASOR_INT4 = 22
 } phasor_type;
 
 /* NumPy's name for a type, such as "float32". */
@@ -91,7 +95,7 @@ typedef struct phasor_allocator {
 
 enum {
     PHASOR_NO_OPTIMIZE = 1 << 0,    /* turn off every rewrite of the plan */
-    PHASOR_KEEP_DENORMALS = 1 << 1, /* do not flush denormal numbers to zero during a run */
+    PHASOR_KEEP_DENORMALS = 1 << 1, /* have no step flush denormal numbers to zero */
     PHASOR_NO_OPENBLAS = 1 << 2,    /* use our own kernels for matrix products of any size */
     PHASOR_INSPECT_ONLY = 1 << 3    /* load a model that cannot run; see <phasor/inspect.h> */
 };
@@ -101,10 +105,11 @@ enum {
 typedef struct phasor_options {
     size_t size; /* of this struct, as the caller was compiled */
     unsigned flags;
-    int threads;       /* for large steps, shared by the model's sessions; 0 means 1 */
-    const char *isa;   /* "scalar", "sse2", "avx2", "avx512" or "neon"; NULL for the best */
-    uint64_t seed;     /* for random operators that have no seed of their own; 0 for a fresh one */
-    size_t max_memory; /* bytes for the model and its sessions; 0 for the machine's memory */
+    int threads;     /* for large steps, shared by the model's sessions; 0 means 1 */
+    const char *isa; /* a name from phasor_isa_name, such as "avx2"; NULL for the best */
+    uint64_t seed;   /* for random operators that have no seed of their own; 0 for a fresh one */
+    size_t
+        max_memory; /* bytes for the model and its sessions; 0 for all that the process may use */
     const char *external_data_dir;    /* for a model in memory that keeps its weights in files */
     const char *const *extra_outputs; /* inner tensors to append to the outputs, ending in NULL */
     const phasor_allocator *allocator;
@@ -113,6 +118,7 @@ typedef struct phasor_options {
     const char *provider;  /* "cpu", "opencl" or "opencl:N"; NULL for the CPU */
     void *opencl_queue;    /* the host's own cl_command_queue; see <phasor/opencl.h> */
     const char *cache_dir; /* for compiled device programs; NULL for the user's, "" for none */
+    const char *disabled_rewrites; /* names with commas between, as "baked-dft,layout" */
 } phasor_options;
 
 #ifdef __cplusplus
@@ -153,6 +159,10 @@ typedef struct phasor_port {
     int rank;                     /* -1 if not declared */
     const int64_t *shape;         /* -1 for a free dimension */
     const char *const *dim_names; /* "" for a dimension with no name */
+    /* Where the model gives a map from label to score for each row (ZipMap), the output is float32
+     * [rows, label_count], and these are the labels of its columns. Otherwise NULL and 0. */
+    const int64_t *labels;
+    size_t label_count;
 } phasor_port;
 
 /* Ports are in graph order, live as long as the model, and are NULL past the end. */
@@ -191,6 +201,15 @@ PHASOR_API phasor_status *phasor_session_set_output_buffer(phasor_session *sessi
  * usable after a failure. */
 PHASOR_API phasor_status *phasor_session_run(phasor_session *session);
 
+/* A run whose outputs come early, in pieces. The first call does what needs the whole input. Each
+ * call leaves the next piece of every output, until it sets `*is_last`. The inputs must stay as
+ * they are until then: binding one, a plain run or a failure gives up the rest. */
+PHASOR_API phasor_status *phasor_session_run_piece(phasor_session *session, bool *is_last);
+/* The axis along which an output's pieces join; or -1 if each call gives the whole of it. With an
+ * axis, `*length` is the extent that they will have together. It may be NULL. */
+PHASOR_API int phasor_session_piece_axis(const phasor_session *session, const char *name,
+                                         int64_t *length);
+
 /* An output of the last run, valid until the next one. */
 PHASOR_API phasor_status *phasor_session_get_output(const phasor_session *session, const char *name,
                                                     phasor_tensor *tensor);
@@ -199,15 +218,19 @@ PHASOR_API phasor_status *phasor_session_get_output_sequence(const phasor_sessio
                                                              const phasor_tensor **tensors,
                                                              size_t *count);
 
-/* Stops the run in progress with PHASOR_CANCELLED. The one call that is safe from any thread, and
- * from a signal handler. */
+/* Stops the run in progress, or else the next one, with PHASOR_CANCELLED. The one call that is safe
+ * from any thread, and from a signal handler. */
 PHASOR_API void phasor_session_cancel(phasor_session *session);
+/* Forgets a cancel that came too late for the run that it was meant for. */
+PHASOR_API void phasor_session_withdraw_cancel(phasor_session *session);
 /* Stops each later run that takes longer than this with PHASOR_CANCELLED; 0 for no limit. */
 PHASOR_API void phasor_session_set_timeout(phasor_session *session, double seconds);
 
-/* The bytes that the session holds, its model's aside. */
+/* The bytes that the session holds, with an even share of what its model has cached for its
+ * sessions: plans, tables and packed weights. */
 PHASOR_API size_t phasor_session_memory(const phasor_session *session);
-/* Gives back working memory and outputs. The bindings stay. */
+/* Gives back working memory, outputs, and the cached plans that no other session uses. The bindings
+ * stay. */
 PHASOR_API void phasor_session_trim(phasor_session *session);
 
 #ifdef __cplusplus

@@ -26,10 +26,11 @@ static const ph_step *scorer_of(const ph_view *view, int64_t count, int64_t leng
         return NULL;
     const ph_view *scores = ph_step_output(step, 0);
     int axis = column_axis(step);
-    bool suits = axis > 0 && ph_is_read_once(view) && ph_is_dense(view) && view->offset == 0 &&
-                 view->type == scores->type && ph_count(view) == count &&
-                 ph_count(scores) == count && ph_dim(scores, axis) == length &&
-                 ph_shape_product(&scores->shape, 0, axis) * length == count;
+    bool suits = axis > 0 && ph_is_read_once(view) && ph_is_dense(view) &&
+                 ph_equal(view->offset, 0) && view->type == scores->type &&
+                 ph_count(view) == count && ph_count(scores) == count &&
+                 ph_dim(scores, axis) == length &&
+                 ph_pin(ph_extents_product(&scores->shape, 0, axis)) * length == count;
     return suits ? step : NULL;
 }
 
@@ -38,9 +39,9 @@ static const ph_step *scorer_of(const ph_view *view, int64_t count, int64_t leng
 static const ph_view *cut(ph_lowering *l, const ph_step *step, const ph_view *view, rows part,
                           int kept)
 {
-    const ph_shape *shape = &ph_step_output(step, 0)->shape;
+    const ph_extents *shape = &ph_step_output(step, 0)->shape;
     for (int axis = column_axis(step) - 1; axis >= 0; axis--) {
-        int64_t extent = shape->dims[axis], start = part.first % extent;
+        int64_t extent = ph_pin(shape->dims[axis]), start = part.first % extent;
         int64_t count = ph_min(part.count, extent);
         if (start + count > extent || (part.count > extent && part.count % extent))
             return NULL;
@@ -84,13 +85,13 @@ const ph_view *ph_split_attention(ph_draft *draft, ph_step *step)
 {
     ph_lowering *l = &draft->lowering;
     const ph_view *scores = step->primitive == PH_GEMM ? step->operands[0] : NULL;
-    if (!scores || !ph_made_by(scores, PH_NORMALIZE) || ph_bytes(scores) < LEAST_BYTES ||
-        l->planning->device)
+    if (!scores || !ph_made_by(scores, PH_NORMALIZE) || ph_is_for_device(l) ||
+        ph_less(ph_byte_size(scores), LEAST_BYTES))
         return NULL;
     /* Each part is a stretch of one axis, with all that lies inside it. */
     const int64_t count = ph_count(scores), length = ph_dim(scores, -1), all = count / length;
     const int64_t wanted =
-        ph_ceil_div(all, ph_min((int64_t)ph_bytes(scores) / PART_BYTES, MOST_PARTS));
+        ph_ceil_div(all, ph_min(ph_pin(ph_byte_size(scores)) / PART_BYTES, MOST_PARTS));
     int64_t inner = 1, span = 1;
     for (int axis = scores->shape.rank - 2; span <= wanted; axis--) {
         if (axis < 0)
@@ -106,7 +107,7 @@ const ph_view *ph_split_attention(ph_draft *draft, ph_step *step)
         const ph_view *y = emit_part(draft, step, part, count, 0, &reaches_product);
         if (!y || !reaches_product)
             return NULL;
-        PH_APPEND(ph_work(l), parts, ph_reshape(l, y, PH_SHAPE(ph_count(y))));
+        PH_APPEND(ph_work(l), parts, ph_reshape(l, y, PH_EXTENTS(ph_size(y))));
     }
     return ph_concat(l, parts.items, (int64_t)parts.count, 0);
 }

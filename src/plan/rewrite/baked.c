@@ -44,8 +44,8 @@ static const ph_view *analyse(ph_lowering *l, const ph_view *frames, const ph_ba
     y = ph_slice(l, y, -2, basis->first, basis->bins, 1);
     y = ph_slice(l, y, -1, basis->is_imaginary, basis->parts, basis->is_imaginary ? -1 : 1);
     y = with_gains(l, ph_move_axis(l, y, -1, -2), basis, basis->gains);
-    ph_shape shape = frames->shape;
-    shape.dims[shape.rank - 1] = basis->parts * basis->bins;
+    ph_extents shape = frames->shape;
+    shape.dims[shape.rank - 1] = ph_number(basis->parts * basis->bins);
     return ph_reshape(l, basis->is_interleaved ? ph_move_axis(l, y, -1, -2) : y, shape);
 }
 
@@ -102,19 +102,26 @@ typedef struct baked {
     bool synthesises;
 } baked;
 
+static const ph_basis *basis_of(ph_lowering *l, const ph_view *matrix, const ph_basis *like)
+{
+    const ph_array weights = ph_pinned_array(matrix);
+    return ph_find_basis(l->planning, &weights, like);
+}
+
 static bool recognise(ph_draft *draft, const ph_step *step, baked *found)
 {
     enum { LEAST_SIDE = 12 };
     ph_lowering *l = &draft->lowering;
-    if (!ph_as_linear(l, step, &found->linear))
+    /* The rounded weights leave noise in bins that an exact transform empties. */
+    if (ph_needs(step, PH_NEEDS_ITS_NOISE) || !ph_as_linear(l, step, &found->linear))
         return false;
     const ph_view *matrix = found->linear.matrix;
     if (ph_dim(matrix, 0) < LEAST_SIDE || ph_dim(matrix, 1) < LEAST_SIDE)
         return false;
-    found->basis = ph_find_basis(l->planning, matrix, NULL);
+    found->basis = basis_of(l, matrix, NULL);
     found->synthesises = !found->basis;
     if (found->synthesises)
-        found->basis = ph_find_basis(l->planning, ph_move_axis(l, matrix, 0, 1), NULL);
+        found->basis = basis_of(l, ph_move_axis(l, matrix, 0, 1), NULL);
     return found->basis && (found->synthesises || !found->basis->is_pseudo_inverse) &&
            is_cheaper_by_fft(found->basis);
 }
@@ -135,11 +142,11 @@ static const ph_view *by_shared_fft(ph_draft *draft, const baked *cosines)
         ph_step *sibling = draft->steps.items[i];
         baked sines = {0};
         if (sibling == cosines->linear.step || !ph_is_live(sibling) ||
-            !ph_as_linear(l, sibling, &sines.linear) ||
+            ph_needs(sibling, PH_NEEDS_ITS_NOISE) || !ph_as_linear(l, sibling, &sines.linear) ||
             !ph_same_view(sines.linear.x, cosines->linear.x))
             continue;
         tried++;
-        sines.basis = ph_find_basis(l->planning, sines.linear.matrix, cosines->basis);
+        sines.basis = basis_of(l, sines.linear.matrix, cosines->basis);
         if (sines.basis)
             ph_substitute(draft, sibling, by_fft(l, &sines));
     }

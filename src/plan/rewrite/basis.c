@@ -14,7 +14,7 @@ typedef struct block {
 
 typedef struct search {
     ph_planning *planning;
-    const ph_view *matrix;
+    const ph_array *matrix;
     const ph_basis *like;
     ph_hash id;
     ph_basis basis;
@@ -173,7 +173,7 @@ static bool fit_gains(const search *s, const block *b, const double *wave, doubl
 
 static block block_of(const search *s, int part)
 {
-    const ph_view *matrix = s->matrix;
+    const ph_array *matrix = s->matrix;
     int64_t row = matrix->strides[0], bins = s->basis.bins;
     int64_t start = part * (s->basis.is_interleaved ? row : bins * row);
     const char *data = ph_constant_data(s->planning, matrix);
@@ -197,9 +197,9 @@ static bool fit_parts(search *s)
 
 static bool try_arrangement(search *s, int parts, bool is_interleaved)
 {
-    int64_t rows = ph_dim(s->matrix, 0);
+    int64_t rows = ph_array_dim(s->matrix, 0);
     s->basis = (ph_basis){.bins = rows / parts,
-                          .taps = ph_dim(s->matrix, 1),
+                          .taps = ph_array_dim(s->matrix, 1),
                           .parts = parts,
                           .is_interleaved = is_interleaved};
     if (rows % parts || s->basis.bins < LEAST_BINS)
@@ -249,7 +249,7 @@ static bool inverse_row_agrees(const search *s, const block *b, const double *wa
 
 static bool try_pseudo_inverse(search *s)
 {
-    int64_t length = ph_dim(s->matrix, 0) - 2, taps = ph_dim(s->matrix, 1);
+    int64_t length = ph_array_dim(s->matrix, 0) - 2, taps = ph_array_dim(s->matrix, 1);
     s->basis = (ph_basis){.length = length,
                           .bins = length / 2 + 1,
                           .taps = taps,
@@ -283,7 +283,7 @@ static bool try_pseudo_inverse(search *s)
 static const void *look_for_basis(ph_region *memory, void *argument)
 {
     search *s = argument;
-    size_t rows = (size_t)ph_dim(s->matrix, 0), taps = (size_t)ph_dim(s->matrix, 1);
+    size_t rows = (size_t)ph_array_dim(s->matrix, 0), taps = (size_t)ph_array_dim(s->matrix, 1);
     s->window = PH_NEW_ARRAY(s->planning->work, double, taps);
     s->gains = PH_NEW_ARRAY(s->planning->work, double, rows);
     if (s->like ? !try_partner(s)
@@ -296,11 +296,11 @@ static const void *look_for_basis(ph_region *memory, void *argument)
     return ph_region_copy(memory, &s->basis, sizeof s->basis);
 }
 
-const ph_basis *ph_find_basis(ph_planning *planning, const ph_view *matrix, const ph_basis *like)
+const ph_basis *ph_find_basis(ph_planning *planning, const ph_array *matrix, const ph_basis *like)
 {
-    if (like && (ph_dim(matrix, 0) != like->bins || ph_dim(matrix, 1) != like->taps))
+    if (like && (ph_array_dim(matrix, 0) != like->bins || ph_array_dim(matrix, 1) != like->taps))
         return NULL;
-    ph_hash key = ph_hash_view(ph_hash_string(like ? like->id : (ph_hash){0}, "basis"), matrix);
+    ph_hash key = ph_hash_array(ph_hash_string(like ? like->id : (ph_hash){0}, "basis"), matrix);
     search s = {.planning = planning, .matrix = matrix, .like = like, .id = key};
     return ph_shared(planning, key, look_for_basis, &s);
 }

@@ -26,6 +26,6 @@ static inline double ph_parity_share(const ph_basis *basis)
 
 /* For a constant [rows, taps]; NULL if any weight disagrees. With `like`, only the imaginary part
  * that goes with that lone real one is looked for. The model keeps the answer. */
-const ph_basis *ph_find_basis(ph_planning *planning, const ph_view *matrix, const ph_basis *like);
+const ph_basis *ph_find_basis(ph_planning *planning, const ph_array *matrix, const ph_basis *like);
 
 #endif

@@ -5,7 +5,7 @@
 #include "plan/rewrite/linear.h"
 
 /* Costs are in multiply-adds of a direct convolution with many filters, as measured. */
-static double direct_cost(const ph_step *step, int axis)
+static double direct_cost(const ph_step *step, int axis, int64_t count)
 {
     const ph_conv_params *conv = step->params;
     const ph_view *w = step->operands[1];
@@ -14,7 +14,7 @@ static double direct_cost(const ph_step *step, int axis)
     double each = !shares_loads                         ? waiting_on_loads
                   : conv->window.strides[axis - 2] == 1 ? by_winograd
                                                         : 1;
-    return each * (double)ph_count(w) * (double)ph_dim(ph_step_output(step, 0), axis);
+    return each * (double)ph_count(w) * (double)count;
 }
 
 static double fft_cost(const ph_step *step, int axis, int64_t span)
@@ -22,7 +22,7 @@ static double fft_cost(const ph_step *step, int axis, int64_t span)
     /* For each element of a block. The filters' spectra are weights, which must fit in memory. */
     const double butterfly = 4.5, mixing = 2, fetching = 16, filtering = 16, most_weights = 1 << 22;
     const ph_view *x = step->operands[0], *w = step->operands[1], *y = ph_step_output(step, 0);
-    int64_t taps = ph_dim(w, axis), block = ph_correlation_block(taps, span);
+    int64_t taps = ph_dim(w, axis), block = ph_correlation_block(taps, ph_number(span));
     double filters = (double)(ph_dim(w, 0) * ph_dim(w, 1)),
            transform = butterfly * log2((double)block);
     bool mixes = ph_dim(w, 1) > 1;
@@ -39,36 +39,40 @@ static double fft_cost(const ph_step *step, int axis, int64_t span)
     return (double)block * ((double)ph_ceil_div(span, block - taps + 1) * each_block + once);
 }
 
-static bool is_cheaper_by_fft(const ph_step *step, int axis, int64_t span)
+static int64_t is_cheaper_by_fft(int64_t count, const void *convolution)
 {
-    enum { LEAST_TAPS = 32 }; /* shorter filters would grow more than sixteenfold */
-    return ph_dim(step->operands[1], axis) >= LEAST_TAPS &&
-           1.1 * fft_cost(step, axis, span) < direct_cost(step, axis);
+    const ph_step *step = convolution;
+    const int axis = ph_tap_axis(step);
+    const int64_t stride = ((const ph_conv_params *)step->params)->window.strides[axis - 2];
+    count = ph_min(count, PH_MAX_ELEMENTS / stride);
+    return 1.1 * fft_cost(step, axis, (count - 1) * stride + 1) < direct_cost(step, axis, count);
 }
 
 const ph_view *ph_convolve_by_fft(ph_draft *draft, ph_step *step)
 {
+    enum { LEAST_TAPS = 32 }; /* shorter filters would grow more than sixteenfold */
     ph_lowering *l = &draft->lowering;
     int axis = step->primitive == PH_CONV ? ph_tap_axis(step) : -1;
-    if (axis < 0 || ph_count(step->operands[0]) == 0)
+    if (axis < 0 || ph_is_empty(step->operands[0]))
         return NULL;
     const ph_conv_params *conv = step->params;
     const ph_view *w = step->operands[1];
-    int64_t stride = conv->window.strides[axis - 2], count = ph_dim(ph_step_output(step, 0), axis);
-    int64_t span = (count - 1) * stride + 1, groups = conv->groups, channels = ph_dim(w, 1);
+    const ph_extent count = ph_length(ph_step_output(step, 0), axis);
+    int64_t stride = conv->window.strides[axis - 2], groups = conv->groups, channels = ph_dim(w, 1);
     if (conv->window.dilations[axis - 2] != 1 || conv->window.pads[axis - 2] < 0 ||
-        !is_cheaper_by_fft(step, axis, span))
+        ph_dim(w, axis) < LEAST_TAPS || !ph_choose(count, is_cheaper_by_fft, step))
         return NULL;
 
     /* Other spatial axes join the batch: [N, ..., groups, channels, length]. */
     const ph_view *x = ph_move_axis(l, ph_move_axis(l, step->operands[0], axis, -1), 1, -2);
     x = ph_frames(l, x, -2, groups, channels, channels, 1);
-    w = ph_reshape(l, w, PH_SHAPE(groups, ph_dim(w, 0) / groups, channels, ph_dim(w, axis)));
-    const ph_view *y = ph_fft_correlate(l, x, w, conv->window.pads[axis - 2], span);
-    y = ph_slice(l, y, -1, 0, count, stride);
-    ph_shape shape = y->shape;
+    w = ph_reshape(l, w, PH_EXTENTS(groups, ph_dim(w, 0) / groups, channels, ph_length(w, axis)));
+    ph_refine_params params = {conv->window.pads[axis - 2], stride,
+                               ph_needs(step, PH_NEEDS_EXACT_SUMS)};
+    const ph_view *y = ph_fft_correlate(l, x, w, params, count);
+    ph_extents shape = y->shape;
     shape.rank--;
-    shape.dims[shape.rank - 2] *= shape.dims[shape.rank - 1];
+    shape.dims[shape.rank - 2] = ph_mul(shape.dims[shape.rank - 2], shape.dims[shape.rank - 1]);
     shape.dims[shape.rank - 1] = count;
     y = ph_move_axis(l, ph_move_axis(l, ph_reshape(l, y, shape), -2, 1), -1, axis);
     return ph_with_bias(l, step, y);
@@ -81,7 +85,7 @@ const ph_view *ph_convolve_by_bands(ph_draft *draft, ph_step *step)
     enum { LEAST_FILTERS = 16, LEAST_TAPS = 64, MOST_OVERLAP = 4 };
     ph_lowering *l = &draft->lowering;
     ph_linear linear;
-    if (step->primitive != PH_CONV || l->planning->device || !ph_as_linear(l, step, &linear) ||
+    if (step->primitive != PH_CONV || ph_is_for_device(l) || !ph_as_linear(l, step, &linear) ||
         linear.form != PH_LINEAR_FRAMES || ph_dim(linear.matrix, 0) < LEAST_FILTERS ||
         ph_dim(linear.matrix, 1) < LEAST_TAPS)
         return NULL;

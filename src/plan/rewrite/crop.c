@@ -2,24 +2,32 @@
 #include "plan/rewrite/rule.h"
 
 typedef struct box {
-    int64_t start[PH_MAX_RANK];
-    ph_shape shape;
+    ph_extent start[PH_MAX_RANK];
+    ph_extents shape;
 } box;
 
-static bool find_box(ph_readers readers, const ph_shape *whole, box *used)
+static bool is_whole(const box *used, const ph_extents *whole)
 {
-    int64_t last[PH_MAX_RANK];
+    bool is_same = true;
+    for (int d = 0; d < whole->rank && is_same; d++)
+        is_same = ph_same(used->shape.dims[d], whole->dims[d]);
+    return is_same;
+}
+
+static bool find_box(ph_readers readers, const ph_extents *whole, box *used)
+{
+    ph_extent last[PH_MAX_RANK];
     for (size_t i = 0; i < readers.count; i++) {
         ph_walk walk;
         if (!ph_find_walk(ph_read_view(readers.items[i]), whole, &walk))
             return false;
         used->shape.rank = whole->rank;
         for (int d = 0; d < whole->rank; d++) {
-            used->start[d] = i ? ph_min(used->start[d], walk.low[d]) : walk.low[d];
-            last[d] = i ? ph_max(last[d], walk.high[d]) : walk.high[d];
-            used->shape.dims[d] = last[d] - used->start[d] + 1;
+            used->start[d] = i ? ph_smaller(used->start[d], walk.low[d]) : walk.low[d];
+            last[d] = i ? ph_larger(last[d], walk.high[d]) : walk.high[d];
+            used->shape.dims[d] = ph_add(ph_sub(last[d], used->start[d]), 1);
         }
-        if (ph_shape_equal(&used->shape, whole))
+        if (is_whole(used, whole))
             return false;
     }
     return readers.count > 0;
@@ -29,15 +37,24 @@ static bool find_box(ph_readers readers, const ph_shape *whole, box *used)
 static const ph_view *cut(ph_lowering *l, const ph_view *view, const box *used, int from, int to)
 {
     for (int d = from; view && d < to; d++)
-        if (view->shape.dims[d] > used->shape.dims[d])
+        if (ph_less(1, view->shape.dims[d]))
             view = ph_slice(l, view, d, used->start[d], used->shape.dims[d], 1);
     return view;
 }
 
-static void keep_whole(box *used, const ph_shape *whole, int axis)
+static void keep_whole(box *used, const ph_extents *whole, int axis)
 {
-    used->start[axis] = 0;
+    used->start[axis] = ph_number(0);
     used->shape.dims[axis] = whole->dims[axis];
+}
+
+/* Where a primitive takes a plain number for the start, one that follows the length is not used. */
+static void start_at_a_number(box *used, int axis)
+{
+    if (ph_is_number(used->start[axis]))
+        return;
+    used->shape.dims[axis] = ph_add(used->shape.dims[axis], used->start[axis]);
+    used->start[axis] = ph_number(0);
 }
 
 static void crop_gemm(ph_lowering *l, const ph_view **inputs, const box *used)
@@ -50,14 +67,15 @@ static void crop_gemm(ph_lowering *l, const ph_view **inputs, const box *used)
 }
 
 static void crop_fft(ph_lowering *l, const ph_view **inputs, ph_fft_params *fft, box *used,
-                     const ph_shape *whole)
+                     const ph_extents *whole)
 {
     int axis = whole->rank - 2;
     keep_whole(used, whole, axis + 1);
     if (inputs[2])
         keep_whole(used, whole, axis);
     inputs[0] = cut(l, inputs[0], used, 0, axis);
-    fft->first += used->start[axis];
+    start_at_a_number(used, axis);
+    fft->first += ph_pin(used->start[axis]);
     if (inputs[1] && (fft->kind == PH_FFT_INVERSE || fft->kind == PH_FFT_COMPLEX_TO_REAL))
         inputs[1] = ph_slice(l, inputs[1], 0, used->start[axis], used->shape.dims[axis], 1);
 }
@@ -65,26 +83,29 @@ static void crop_fft(ph_lowering *l, const ph_view **inputs, ph_fft_params *fft,
 static bool crop_conv(ph_lowering *l, const ph_step *step, const ph_view **inputs,
                       ph_window *window, box *used)
 {
-    const ph_shape *whole = &ph_step_output(step, 0)->shape;
+    const ph_extents *whole = &ph_step_output(step, 0)->shape;
     keep_whole(used, whole, 1);
+    for (int d = 2; d < whole->rank && step->primitive == PH_CONV_TRANSPOSE; d++)
+        start_at_a_number(used, d);
     /* A cut input may cost a copy. */
-    if (8 * ph_shape_count(&used->shape) > 7 * ph_shape_count(whole))
+    if (ph_less(ph_mul(ph_volume(whole), 7), ph_mul(ph_volume(&used->shape), 8)))
         return false;
     inputs[0] = cut(l, inputs[0], used, 0, 1);
     for (int d = 2; d < whole->rank; d++) {
         int64_t *pad = &window->pads[d - 2], stride = window->strides[d - 2];
         if (step->primitive == PH_CONV_TRANSPOSE) {
-            *pad += used->start[d];
+            *pad += ph_pin(used->start[d]);
             continue;
         }
-        int64_t first = used->start[d] * stride - *pad;
-        int64_t last = first + (used->shape.dims[d] - 1) * stride +
-                       (ph_dim(inputs[1], d) - 1) * window->dilations[d - 2];
-        int64_t from = ph_max(first, 0), to = ph_min(last + 1, ph_dim(inputs[0], d));
-        if (from >= to)
+        const int64_t span = (ph_dim(inputs[1], d) - 1) * window->dilations[d - 2] + 1;
+        const ph_extent first = ph_sub(ph_mul(used->start[d], stride), *pad);
+        const ph_extent end =
+            ph_add(first, ph_add(ph_mul(used->shape.dims[d], stride), span - stride));
+        const ph_extent from = ph_larger(first, 0), to = ph_smaller(end, ph_length(inputs[0], d));
+        if (!ph_less(from, to))
             return false;
-        inputs[0] = ph_slice(l, inputs[0], d, from, to - from, 1);
-        *pad = from - first;
+        inputs[0] = ph_slice(l, inputs[0], d, from, ph_sub(to, from), 1);
+        *pad = ph_pin(ph_sub(from, first));
     }
     return true;
 }
@@ -93,7 +114,7 @@ static bool crop_conv(ph_lowering *l, const ph_step *step, const ph_view **input
 static const ph_view *cropped(ph_draft *draft, const ph_step *step, box *used)
 {
     ph_lowering *l = &draft->lowering;
-    const ph_shape *whole = &ph_step_output(step, 0)->shape;
+    const ph_extents *whole = &ph_step_output(step, 0)->shape;
     const ph_view *inputs[PH_MAP_MAX_INPUTS];
     for (int i = 0; i < PH_MAP_MAX_INPUTS; i++)
         inputs[i] = ph_step_input(step, i);
@@ -107,11 +128,12 @@ static const ph_view *cropped(ph_draft *draft, const ph_step *step, box *used)
         crop_fft(l, inputs, params, used, whole);
     } else if (step->primitive == PH_OVERLAP_ADD) {
         inputs[0] = cut(l, inputs[0], used, 0, whole->rank - 1);
-        ((ph_overlap_add_params *)params)->first += used->start[whole->rank - 1];
+        start_at_a_number(used, whole->rank - 1);
+        ((ph_overlap_add_params *)params)->first += ph_pin(used->start[whole->rank - 1]);
     } else if (!crop_conv(l, step, inputs, &((ph_conv_params *)params)->window, used)) {
         return NULL;
     }
-    if (ph_shape_equal(&used->shape, whole))
+    if (is_whole(used, whole))
         return NULL;
     return ph_emit_like(draft, step, params, inputs, step->input_count, &used->shape);
 }
@@ -135,7 +157,7 @@ const ph_view *ph_crop(ph_draft *draft, ph_step *step)
     ph_view placed = *part;
     placed.shape = whole->shape;
     for (int d = 0; d < whole->shape.rank; d++)
-        placed.offset -= used.start[d] * part->strides[d];
+        placed.offset = ph_sub(placed.offset, ph_mul(used.start[d], part->strides[d]));
     ph_move_readers(draft, readers, &placed);
     return NULL;
 }

@@ -2,7 +2,8 @@
  * and an activation into the convolutions after it. */
 #include <math.h>
 
-#include "plan/rewrite/rule.h"
+#include "kernel/filter.h"
+#include "plan/rewrite/quantized.h"
 
 enum { BIAS = 2, ADDEND = 3, INPUTS = 4 };
 
@@ -18,6 +19,7 @@ typedef struct product {
         ph_conv_params conv;
     } params;
     ph_activation *activation;
+    bool needs_exact_sums;
 } product;
 
 static bool open_product(const ph_view *view, product *p)
@@ -36,12 +38,13 @@ static bool open_product(const ph_view *view, product *p)
         return false;
     }
     p->step = step;
+    p->needs_exact_sums = ph_needs(step, PH_NEEDS_EXACT_SUMS);
     for (int i = 0; i < INPUTS; i++)
         p->inputs[i] = ph_step_input(step, i);
     return true;
 }
 
-static bool fold_activation(ph_activation *activation, ph_map_op op, double value)
+bool ph_fold_activation(ph_activation *activation, ph_map_op op, double value)
 {
     if (isnan(value))
         return false;
@@ -64,7 +67,7 @@ static bool fold_activation(ph_activation *activation, ph_map_op op, double valu
 static bool fold_residual(product *p, const ph_view *addend)
 {
     if (p->step->primitive != PH_CONV || p->inputs[ADDEND] || !ph_is_dense(addend) ||
-        ph_count(addend) < LEAST_ELEMENTS)
+        ph_less(ph_size(addend), LEAST_ELEMENTS))
         return false;
     p->inputs[ADDEND] = addend;
     return true;
@@ -90,12 +93,18 @@ static const ph_view *scaled_filters(ph_lowering *l, const product *p, const ph_
     const ph_view *weights = p->inputs[1];
     int64_t groups = p->params.conv.groups, rows = ph_dim(weights, 0) / groups;
     int64_t columns = ph_dim(weights, 1),
-            taps = ph_shape_product(&weights->shape, 2, weights->shape.rank);
+            taps = ph_pin(ph_extents_product(&weights->shape, 2, weights->shape.rank));
     factors = ph_reshape(l, factors,
-                         p->step->primitive == PH_CONV ? PH_SHAPE(groups, rows, 1, 1)
-                                                       : PH_SHAPE(groups, 1, columns, 1));
-    const ph_view *grouped = ph_reshape(l, weights, PH_SHAPE(groups, rows, columns, taps));
+                         p->step->primitive == PH_CONV ? PH_EXTENTS(groups, rows, 1, 1)
+                                                       : PH_EXTENTS(groups, 1, columns, 1));
+    const ph_view *grouped = ph_reshape(l, weights, PH_EXTENTS(groups, rows, columns, taps));
     return ph_reshape(l, ph_binary(l, PH_MAP_MUL, grouped, factors), weights->shape);
+}
+
+static bool counts(ph_lowering *l, const ph_view *weights, int axis)
+{
+    const ph_array filters = ph_pinned_array(weights);
+    return ph_examine_filters(l->planning, &filters, axis) & PH_FILTER_COUNTS;
 }
 
 static bool fold_factor(ph_draft *draft, product *p, const ph_view *factor)
@@ -108,7 +117,15 @@ static bool fold_factor(ph_draft *draft, product *p, const ph_view *factor)
     double value = 1;
     (void)ph_known_scalar(l, factor, &value);
     if (!ph_is_constant(factor) || !ph_is_constant(p->inputs[weights]) || !isfinite(value) ||
-        (bias && !ph_is_constant(bias)) || p->inputs[ADDEND] || !ph_varies_only_along(factor, axis))
+        (bias && !ph_is_constant(bias)) || p->inputs[ADDEND] ||
+        !ph_varies_only_along(factor, axis) || !ph_is_number(ph_length(factor, axis)))
+        return false;
+    if (is_gemm && ph_may_rewrite(draft, PH_REWRITE_PACKED_WEIGHTS) &&
+        ph_has_packed_weights(l, p->step))
+        return false;
+    /* Integers that are scaled one by one do not add up to their scaled sum. */
+    int filters = is_gemm ? axis : p->step->primitive == PH_CONV_TRANSPOSE;
+    if (p->needs_exact_sums && counts(l, p->inputs[weights], filters))
         return false;
     const ph_view *line = ph_line_of(draft, factor, axis);
     if (is_gemm && weights == 0)
@@ -126,7 +143,7 @@ static bool fold(ph_draft *draft, product *p, ph_map_op op, const ph_view *other
     ph_lowering *l = &draft->lowering;
     double value;
     if (op == PH_MAP_MIN || op == PH_MAP_MAX || op == PH_MAP_LEAKY)
-        return ph_known_scalar(l, other, &value) && fold_activation(p->activation, op, value);
+        return ph_known_scalar(l, other, &value) && ph_fold_activation(p->activation, op, value);
     if (p->activation->kind != PH_ACTIVATION_NONE)
         return false;
     if (op == PH_MAP_SUB)
@@ -137,7 +154,7 @@ static bool fold(ph_draft *draft, product *p, ph_map_op op, const ph_view *other
 const ph_view *ph_fold_epilogue(ph_draft *draft, ph_step *step)
 {
     ph_map_op op = ph_only_op(step);
-    bool commutes = op == PH_MAP_ADD || op == PH_MAP_MUL || op == PH_MAP_MIN || op == PH_MAP_MAX;
+    bool commutes = ph_map_commutes(op);
     if (!commutes && op != PH_MAP_SUB && op != PH_MAP_LEAKY)
         return NULL;
     for (int side = 0; side <= commutes; side++) {
@@ -172,7 +189,7 @@ const ph_view *ph_fold_prologue(ph_draft *draft, ph_step *step)
         return NULL;
     const ph_step *map = ph_made_by(step->operands[0], PH_MAP);
     ph_map_op op = ph_only_op(map);
-    if ((op != PH_MAP_LEAKY && op != PH_MAP_MAX) || ph_count(step->operands[0]) < LEAST_ELEMENTS)
+    if (op != PH_MAP_LEAKY && op != PH_MAP_MAX)
         return NULL;
     const ph_view *source = map->operands[0];
     ph_conv_params params = *(const ph_conv_params *)step->params;
@@ -181,7 +198,9 @@ const ph_view *ph_fold_prologue(ph_draft *draft, ph_step *step)
     ph_view x;
     if (ends_a_chain || params.before.kind != PH_ACTIVATION_NONE || !ph_is_dense(source) ||
         !ph_known_scalar(l, map->operands[1], &value) || (op == PH_MAP_MAX && value > 0) ||
-        !fold_activation(&params.before, op, value) || !only_convolutions_read(step->operands[0]) ||
+        !ph_fold_activation(&params.before, op, value) ||
+        !only_convolutions_read(step->operands[0]) ||
+        ph_less(ph_size(step->operands[0]), LEAST_ELEMENTS) ||
         !ph_look_through(step->operands[0], source, &x))
         return NULL;
     const ph_view *inputs[INPUTS] = {ph_keep_view(l, &x)};

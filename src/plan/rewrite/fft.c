@@ -80,6 +80,10 @@ static const ph_view *fold_output(ph_draft *draft, const ph_step *map)
 
 const ph_view *ph_fold_into_fft(ph_draft *draft, ph_step *step)
 {
+    /* A factor that is applied elsewhere rounds elsewhere, and other bins come out as exact zeros.
+     */
+    if (ph_needs(step, PH_NEEDS_ITS_NOISE))
+        return NULL;
     return step->primitive == PH_FFT ? fold_input(draft, step) : fold_output(draft, step);
 }
 
@@ -109,9 +113,17 @@ static const ph_view *with_result(ph_draft *draft, const ph_step *fft, ph_fft_re
 {
     ph_fft_params params = *params_of(fft);
     params.result = result;
-    ph_shape shape = ph_step_output(fft, 0)->shape;
-    shape.dims[shape.rank - 1] = 1;
+    ph_extents shape = ph_step_output(fft, 0)->shape;
+    shape.dims[shape.rank - 1] = ph_number(1);
     return ph_emit_like(draft, fft, &params, fft->operands, fft->input_count, &shape);
+}
+
+static bool halve(ph_extent *extent)
+{
+    if (!ph_splits_evenly(*extent, ph_number(2)))
+        return false;
+    *extent = ph_div(*extent, 2);
+    return true;
 }
 
 static void fold_sum_of_squares(ph_draft *draft, ph_step *sum)
@@ -120,25 +132,24 @@ static void fold_sum_of_squares(ph_draft *draft, ph_step *sum)
     ph_view a, b;
     if (!find_root(l, sum->operands[0], &a) || !find_root(l, sum->operands[1], &b))
         return;
-    ph_view *re = a.offset < b.offset ? &a : &b, *im = a.offset < b.offset ? &b : &a;
-    const ph_step *fft = ph_made_by(re, PH_FFT);
-    im->offset--;
-    if (!fft || !is_forward(fft) || params_of(fft)->result != PH_FFT_VALUES ||
-        !ph_same_view(re, im) || re->offset % 2)
+    const ph_step *fft = ph_made_by(&a, PH_FFT);
+    if (!fft || b.buffer != a.buffer || !is_forward(fft) || params_of(fft)->result != PH_FFT_VALUES)
         return;
-    re->offset /= 2;
-    for (int axis = 0; axis < re->shape.rank; axis++) {
-        if (re->shape.dims[axis] > 1 && re->strides[axis] % 2)
+    const bool is_real_first = ph_less(a.offset, b.offset);
+    ph_view *re = is_real_first ? &a : &b, *im = is_real_first ? &b : &a;
+    im->offset = ph_sub(im->offset, 1);
+    if (!ph_same_view(re, im) || !halve(&re->offset))
+        return;
+    for (int axis = 0; axis < re->shape.rank; axis++)
+        if (ph_moves_along(re, axis) && !halve(&re->strides[axis]))
             return;
-        re->strides[axis] /= 2;
-    }
     /* Try it, and go back if something else still needs the complex values. */
     const ph_step before = *sum;
     ph_substitute(draft, sum, ph_moved_to(draft, re, with_result(draft, fft, PH_FFT_POWER)));
     if (ph_is_live(fft)) {
         ph_draft_replace(draft, sum,
                          &(ph_emission){PH_MAP, before.params, before.params_size, before.operands,
-                                        before.input_count, NULL, 0},
+                                        .input_count = before.input_count},
                          ph_step_output(&before, 0));
         sum->rewrites = before.rewrites;
     }
@@ -176,7 +187,7 @@ const ph_view *ph_fold_power(ph_draft *draft, ph_step *step)
 static const ph_view *banded_operand(ph_lowering *l, const ph_step *gemm, int operand)
 {
     const ph_view *bank = gemm->operands[operand];
-    while (bank->shape.rank > 2 && (bank->shape.dims[0] == 1 || bank->strides[0] == 0))
+    while (bank->shape.rank > 2 && !ph_moves_along(bank, 0))
         bank = ph_pick(l, bank, 0, 0);
     if (bank->shape.rank > 2)
         return NULL;
@@ -187,7 +198,7 @@ static const ph_view *banded_operand(ph_lowering *l, const ph_step *gemm, int op
 const ph_view *ph_fold_bank(ph_draft *draft, ph_step *step)
 {
     ph_lowering *l = &draft->lowering;
-    if (step->primitive != PH_GEMM || ph_count(step->operands[0]) == 0)
+    if (step->primitive != PH_GEMM || ph_is_empty(step->operands[0]))
         return NULL;
     int constant = ph_is_constant(step->operands[0]) ? 0 : 1;
     ph_view spectrum = *step->operands[1 - constant];
@@ -204,19 +215,19 @@ const ph_view *ph_fold_bank(ph_draft *draft, ph_step *step)
         ph_step_input(fft, 2))
         return NULL;
 
-    ph_shape shape = ph_step_output(fft, 0)->shape;
+    ph_extents shape = ph_step_output(fft, 0)->shape;
     int bins = shape.rank - 2, terms = spectrum.shape.rank - 2 + constant;
     ph_walk walk;
     if (!ph_find_walk(&spectrum, &shape, &walk) || ph_only_mover(&spectrum, &walk, bins) != terms ||
-        walk.steps[terms] != 1)
+        !ph_equal(walk.steps[terms], 1))
         return NULL;
     const ph_view *bank = banded_operand(l, step, constant);
     if (!bank)
         return NULL;
     ph_fft_params params = *params_of(fft);
-    params.first += walk.origin[bins];
-    walk.origin[bins] = 0;
-    shape.dims[bins] = spectrum.shape.dims[terms] = ph_dim(bank, 1);
+    params.first += ph_pin(walk.origin[bins]);
+    walk.origin[bins] = ph_number(0);
+    shape.dims[bins] = spectrum.shape.dims[terms] = ph_length(bank, 1);
     const ph_view *inputs[] = {fft->operands[0], ph_step_input(fft, 1),
                                ph_cast(l, bank, spectrum.type)};
     ph_view bands =

@@ -1,5 +1,5 @@
 /* Joins a map with the maps and copies that only it reads, into one program. */
-#include <stdlib.h>
+
 #include <string.h>
 
 #include "plan/rewrite/rule.h"
@@ -11,7 +11,7 @@ typedef struct program {
     const ph_view *inputs[PH_MAP_MAX_INPUTS];
     ph_instruction code[PH_MAP_MAX_INSTRUCTIONS];
     int input_count, length;
-    int64_t computed; /* elements of the producer */
+    ph_extent computed; /* elements of the producer */
 } program;
 
 static uint8_t add_input(ph_lowering *l, program *p, const ph_view *view)
@@ -49,21 +49,25 @@ static uint8_t add_code(program *p, const ph_step *step, uint8_t *registers)
 }
 
 /* Where an axis of `view` runs through a whole axis of `space` and on, splits it there. */
-static bool split_at_seams(const ph_view *view, const ph_shape *space, ph_shape *shape)
+static bool split_at_seams(const ph_view *view, const ph_extents *space, ph_extents *shape)
 {
-    const ph_view dense = ph_dense_view(NULL, view->type, space);
-    ph_shape reversed = {0};
+    ph_extent seams[PH_MAX_RANK];
+    ph_dense_strides(space, seams);
+    ph_extents reversed = {0};
     for (int axis = view->shape.rank - 1; axis >= 0; axis--) {
-        int64_t extent = view->shape.dims[axis], stride = llabs(view->strides[axis]);
-        for (int d = space->rank - 2; d >= 0 && stride; d--) {
-            int64_t inner = dense.strides[d] / stride;
-            if (inner < 2 || inner >= extent || dense.strides[d] % stride || extent % inner)
+        ph_extent extent = view->shape.dims[axis], stride = ph_abs(view->strides[axis]);
+        const bool moves = ph_moves_along(view, axis);
+        for (int d = space->rank - 2; d >= 0 && moves; d--) {
+            if (!ph_splits_evenly(seams[d], stride))
+                continue;
+            const ph_extent inner = ph_div(seams[d], stride);
+            if (ph_less(inner, 2) || !ph_splits_evenly(extent, inner) || !ph_less(inner, extent))
                 continue;
             if (reversed.rank + axis + 1 == PH_MAX_RANK)
                 return false;
             reversed.dims[reversed.rank++] = inner;
-            extent /= inner;
-            stride *= inner;
+            extent = ph_div(extent, inner);
+            stride = seams[d];
         }
         reversed.dims[reversed.rank++] = extent;
     }
@@ -91,7 +95,8 @@ static uint8_t add_source(ph_lowering *l, program *p, const source *from, const 
     }
     int before = p->length;
     uint8_t result = add_code(p, from->step, registers);
-    p->computed += p->length > before ? ph_count(read) : 0;
+    if (p->length > before)
+        p->computed = ph_add(p->computed, ph_size(read));
     return result;
 }
 
@@ -111,7 +116,7 @@ static bool absorb(ph_draft *draft, ph_step *step, const ph_view *read)
     for (int i = 0; i < from.step->input_count; i++)
         from.inputs[i] = *from.step->operands[i];
     ph_coalesce(from.inputs, from.step->input_count);
-    ph_shape shape;
+    ph_extents shape;
     if (!split_at_seams(read, &from.inputs[0].shape, &shape))
         return false;
 
@@ -126,7 +131,7 @@ static bool absorb(ph_draft *draft, ph_step *step, const ph_view *read)
     }
     /* An element that is read twice, as by a broadcast, is better computed once. */
     if (add_code(&p, step, registers) != FIRST_RESULT + p.length - 1 ||
-        p.computed > ph_count(ph_step_output(from.step, 0)))
+        ph_less(ph_size(ph_step_output(from.step, 0)), p.computed))
         return false;
     renumber(&p);
     const ph_view *output = ph_step_output(step, 0);
@@ -134,7 +139,7 @@ static bool absorb(ph_draft *draft, ph_step *step, const ph_view *read)
     l->rewrites |= from.step->rewrites;
     ph_draft_replace(draft, step,
                      &(ph_emission){PH_MAP, p.code, (size_t)p.length * sizeof *p.code, p.inputs,
-                                    p.input_count, NULL, 0},
+                                    .input_count = p.input_count},
                      ph_keep_view(l, &split));
     return true;
 }

@@ -20,7 +20,9 @@ static const ph_view *with_storage(ph_draft *draft, const ph_step *fft, const ph
     const ph_view *y =
         ph_emit(l, &(ph_emission){PH_FFT, fft->params, fft->params_size, inputs, 3,
                                   PH_OUTPUT(type, ph_step_output(fft, 0)->shape)})[0];
-    return l->planning->device->runs(l->planning, y->buffer->producer) ? y : NULL;
+    ph_step_room room;
+    const ph_bound_step bound = ph_bind_step(y->buffer->producer, NULL, &room, ph_work(l));
+    return l->planning->device->runs(l->planning, &bound) ? y : NULL;
 }
 
 static const ph_view *load_halves(ph_draft *draft, const ph_step *fft)

@@ -1,6 +1,6 @@
 /* Removes copies and pieces of a PH_ASSEMBLE, by having their sources made in the right place. */
-#include "plan/placement.h"
-#include "plan/rewrite/geometry.h"
+#include "lower/geometry.h"
+#include "plan/rewrite/placement.h"
 #include "plan/rewrite/rewrite.h"
 
 /* Hosts nest no deeper, so that finding an address stays cheap in a long chain of joins. */
@@ -28,7 +28,7 @@ static bool may_move(const ph_view *source, const ph_view *target)
 static void house(ph_buffer *guest, const ph_view *place, bool is_overwritten)
 {
     guest->residence->host = place->buffer;
-    guest->residence->offset = (size_t)place->offset * phasor_type_size(place->type);
+    guest->residence->offset = ph_mul(place->offset, (int64_t)phasor_type_size(place->type));
     guest->residence->is_overwritten = is_overwritten;
     guest->producer->rewrites |= ph_rewrite_bit(PH_REWRITE_WRITE_IN_PLACE);
 }
@@ -42,8 +42,13 @@ static bool redirect(ph_draft *draft, ph_buffer *source, const ph_view *place)
     const ph_view *output = producer->operands[operand];
     ph_view moved;
     if (producer->primitive == PH_ASSEMBLE || output->type != place->type ||
-        !ph_try_reshape(place, &output->shape, &moved) ||
-        !ph_placed_takes_view(draft->lowering.planning, producer, operand, &moved))
+        !ph_try_reshape(place, &output->shape, &moved))
+        return false;
+    ph_step_room room;
+    ph_bound_step example = ph_bind_step(producer, NULL, &room, ph_work(&draft->lowering));
+    ph_array proposed;
+    ph_bind_view(&moved, NULL, &proposed);
+    if (!ph_placed_takes_view(draft->lowering.planning, producer, &example, operand, &proposed))
         return false;
     producer->operands[operand] = ph_keep_view(&draft->lowering, &moved);
     producer->rewrites |= ph_rewrite_bit(PH_REWRITE_WRITE_IN_PLACE);
@@ -68,6 +73,25 @@ static bool make_in_place(ph_draft *draft, const ph_view *source, const ph_view 
     return residence->uses == 1 && redirect(draft, source->buffer, &place);
 }
 
+/* An export that starts with the whole of an import is made by adding to that. The machine sees to
+ * it, and where the two are one cache it copies nothing. */
+static bool grow(ph_draft *draft, ph_step *step, const ph_view *piece, const ph_view *target)
+{
+    ph_extent within;
+    ph_buffer *whole = ph_outermost(target->buffer, &within);
+    if (!ph_may_rewrite(draft, PH_REWRITE_GROW_IN_PLACE) || draft->lowering.planning->device ||
+        whole->residence->home != PH_HOME_EXPORT || whole->residence->start ||
+        target->buffer->residence->is_overwritten ||
+        piece->buffer->residence->home != PH_HOME_IMPORT ||
+        !ph_same(ph_add(within, target->offset), 0) || !ph_same(piece->offset, 0) ||
+        !ph_is_dense(piece) || !ph_is_dense(target) ||
+        !ph_same(ph_byte_size(piece), piece->buffer->size))
+        return false;
+    whole->residence->start = piece->buffer;
+    step->rewrites |= ph_rewrite_bit(PH_REWRITE_GROW_IN_PLACE);
+    return true;
+}
+
 static bool is_read_again(const ph_step *step, int input)
 {
     for (int i = 0; i < step->input_count; i++)
@@ -80,30 +104,41 @@ static bool is_read_again(const ph_step *step, int input)
 static void drop_placed_pieces(ph_draft *draft, ph_step *step, size_t time)
 {
     const ph_view *output = ph_step_output(step, 0);
-    ph_placement *places =
-        ph_region_copy(ph_work(&draft->lowering), step->params, step->params_size);
+    ph_place *places = ph_region_copy(ph_work(&draft->lowering), step->extents,
+                                      step->extent_count * sizeof(ph_extent));
     /* Where pieces overlap, the first is the tensor that the others update. */
     bool updates = !ph_pieces_are_disjoint(step);
     bool may_update_in_place = updates && !is_read_again(step, 0);
     int kept = 0;
+    ph_step *heir = NULL;
     for (int i = 0; i < step->input_count; i++) {
         const ph_view *piece = step->operands[i];
         ph_view target = ph_piece_target(step, i);
         if ((!updates || (i == 0 && may_update_in_place)) &&
-            make_in_place(draft, piece, &target, time, updates))
+            make_in_place(draft, piece, &target, time, updates)) {
+            heir = piece->buffer->producer;
+            continue;
+        }
+        if (!updates && grow(draft, step, piece, &target))
             continue;
         places[kept] = places[i];
         step->operands[kept++] = piece;
     }
+    /* So that a profile still tells how the step went. */
+    if (heir && !kept)
+        heir->rewrites |= step->rewrites & (ph_rewrite_bit(PH_REWRITE_COUNT) - 1);
     step->operands[kept] = output;
     step->input_count = kept;
-    step->params = places;
-    step->params_size = (size_t)kept * sizeof *places;
+    step->extents = (const ph_extent *)places;
+    step->extent_count = (size_t)kept * sizeof *places / sizeof(ph_extent);
 }
 
 void ph_write_in_place(ph_draft *draft)
 {
     ph_step **steps = draft->steps.items;
+    if (!ph_may_rewrite(draft, PH_REWRITE_WRITE_IN_PLACE))
+        return;
+    draft->lowering.algebra.reason = ph_rewrite_name(PH_REWRITE_WRITE_IN_PLACE);
     for (size_t time = 0; time < draft->steps.count; time++)
         for (int i = 0; i < steps[time]->input_count; i++)
             if (steps[time]->operands[i])

@@ -7,7 +7,7 @@
 enum { LEAST_ELEMENTS = 64, NO_PREFERENCE = -1, DISAGREEMENT = -2 };
 
 typedef struct election {
-    const ph_shape *shape;
+    const ph_extents *shape;
     int innermost;
     int order[PH_MAX_RANK];
 } election;
@@ -48,11 +48,12 @@ static void vote(election *e, const ph_view *view, bool has_preference)
 
 static bool calls_for_change(const election *e)
 {
-    return e->innermost >= 0 && ph_shape_product(e->shape, e->innermost + 1, e->shape->rank) > 1;
+    return e->innermost >= 0 &&
+           ph_less(1, ph_extents_product(e->shape, e->innermost + 1, e->shape->rank));
 }
 
 /* The stride that an axis had before the transforms that made `x`, which are yet to be laid out. */
-static int64_t first_stride(const ph_view *x, int axis)
+static ph_extent first_stride(const ph_view *x, int axis)
 {
     for (int passes = 0; passes < PH_MAX_RANK; passes++) {
         const ph_step *fft = ph_made_by(x, PH_FFT);
@@ -74,8 +75,9 @@ static bool follow_input(election *e, const ph_view *x)
     e->order[last] = last;
     for (int axis = 0; axis < last; axis++) {
         int at = axis;
-        for (; at > 0 && first_stride(x, e->order[at - 1]) < first_stride(x, axis); at--) {
-            changes |= x->shape.dims[e->order[at - 1]] > 1 && x->shape.dims[axis] > 1;
+        for (; at > 0 && ph_less(first_stride(x, e->order[at - 1]), first_stride(x, axis)); at--) {
+            changes |=
+                ph_less(1, x->shape.dims[e->order[at - 1]]) && ph_less(1, x->shape.dims[axis]);
             e->order[at] = e->order[at - 1];
         }
         e->order[at] = axis;
@@ -98,7 +100,7 @@ static const ph_view *reassembled(ph_draft *draft, const ph_step *step, const el
     const ph_view *output = ph_step_output(step, 0);
     ph_view turned = ph_dense_view(NULL, output->type, &ph_transpose(l, output, e->order)->shape);
     const ph_view *tensor = turned_back(l, e, &turned);
-    ph_placement *places = PH_NEW_ARRAY(ph_work(l), ph_placement, (size_t)step->input_count);
+    ph_place *places = PH_NEW_ARRAY(ph_work(l), ph_place, (size_t)step->input_count);
     for (int i = 0; i < step->input_count; i++) {
         ph_view target = ph_piece_target(step, i);
         ph_walk walk;
@@ -108,7 +110,9 @@ static const ph_view *reassembled(ph_draft *draft, const ph_step *step, const el
         places[i].offset = target.offset;
         memcpy(places[i].strides, target.strides, sizeof target.strides);
     }
-    return ph_emit_like(draft, step, places, step->operands, step->input_count, &turned.shape);
+    ph_step moved = *step;
+    moved.extents = (const ph_extent *)places;
+    return ph_emit_like(draft, &moved, NULL, step->operands, step->input_count, &turned.shape);
 }
 
 const ph_view *ph_choose_layout(ph_draft *draft, ph_step *step)
@@ -116,8 +120,7 @@ const ph_view *ph_choose_layout(ph_draft *draft, ph_step *step)
     ph_lowering *l = &draft->lowering;
     const ph_view *output = ph_step_output(step, 0);
     bool assembles = step->primitive == PH_ASSEMBLE;
-    if ((!assembles && step->primitive != PH_FFT && step->primitive != PH_GEMM) ||
-        ph_count(output) < LEAST_ELEMENTS)
+    if (!assembles && step->primitive != PH_FFT && step->primitive != PH_GEMM)
         return NULL;
     ph_readers readers = ph_readers_of(output->buffer);
     election e = {&output->shape, NO_PREFERENCE, {0}};
@@ -135,7 +138,8 @@ const ph_view *ph_choose_layout(ph_draft *draft, ph_step *step)
     }
     bool is_inner_pass =
         step->primitive == PH_FFT && only_transforms_read && e.innermost == NO_PREFERENCE;
-    if (!(is_inner_pass ? follow_input(&e, step->operands[0]) : calls_for_change(&e)))
+    if (!(is_inner_pass ? follow_input(&e, step->operands[0]) : calls_for_change(&e)) ||
+        ph_less(ph_size(output), LEAST_ELEMENTS))
         return NULL;
 
     /* The copy is there only until the step is told to write in its place. */

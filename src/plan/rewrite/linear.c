@@ -1,5 +1,7 @@
 #include "plan/rewrite/linear.h"
 
+#include "kernel/filter.h"
+
 static const ph_window *window_of(const ph_step *convolution)
 {
     return &((const ph_conv_params *)convolution->params)->window;
@@ -8,10 +10,10 @@ static const ph_window *window_of(const ph_step *convolution)
 static bool leaves_axis_alone(const ph_step *convolution, int axis)
 {
     const ph_window *window = window_of(convolution);
-    int64_t extent = ph_dim(convolution->operands[0], axis);
+    const ph_extent extent = ph_length(convolution->operands[0], axis);
     return ph_dim(convolution->operands[1], axis) == 1 && window->pads[axis - 2] == 0 &&
-           (window->strides[axis - 2] == 1 || extent == 1) &&
-           ph_dim(ph_step_output(convolution, 0), axis) == extent;
+           (window->strides[axis - 2] == 1 || ph_equal(extent, 1)) &&
+           ph_equal(ph_length(ph_step_output(convolution, 0), axis), extent);
 }
 
 static int busy_axis_count(const ph_step *convolution, int *last)
@@ -36,7 +38,7 @@ static ph_view matrix_of(const ph_view *weights, int results, int terms)
 {
     return (ph_view){weights->buffer,
                      weights->type,
-                     PH_SHAPE(ph_dim(weights, results), ph_dim(weights, terms)),
+                     PH_EXTENTS(ph_length(weights, results), ph_length(weights, terms)),
                      weights->offset,
                      {ph_stride(weights, results), ph_stride(weights, terms)}};
 }
@@ -49,7 +51,7 @@ static bool product_as_linear(const ph_step *step, ph_linear *linear, ph_view *m
     linear->x = step->operands[1 - constant];
     *matrix = constant ? matrix_of(weights, -1, -2) : matrix_of(weights, -2, -1);
     for (int axis = 0; axis < weights->shape.rank - 2; axis++)
-        if (weights->shape.dims[axis] > 1 && weights->strides[axis] != 0)
+        if (ph_moves_along(weights, axis))
             return false;
     return true;
 }
@@ -81,7 +83,8 @@ bool ph_as_linear(ph_lowering *l, const ph_step *step, ph_linear *linear)
     ph_view matrix;
     *linear = (ph_linear){.step = step};
     if (!(is_product ? product_as_linear : convolution_as_linear)(step, linear, &matrix) ||
-        !ph_is_constant(&matrix) || !ph_type_in(matrix.type, PH_REALS) || !ph_count(linear->x) ||
+        !ph_is_constant(&matrix) || ph_has_formulas(&matrix) ||
+        !ph_type_in(matrix.type, PH_REALS) || ph_is_empty(linear->x) ||
         linear->x->shape.rank > PH_MAX_RANK - 2)
         return false;
     linear->matrix = ph_keep_view(l, &matrix);
@@ -105,10 +108,11 @@ const ph_view *ph_linear_input(ph_lowering *l, const ph_linear *linear)
         break;
     }
     const ph_window *window = window_of(linear->step);
-    int64_t frames = ph_dim(ph_step_output(linear->step, 0), axis),
-            taps = ph_dim(linear->matrix, 1);
-    int64_t hop = window->strides[axis - 2], before = window->pads[axis - 2];
-    int64_t after = ph_max((frames - 1) * hop + taps - before - ph_dim(x, axis), 0);
+    const ph_extent frames = ph_length(ph_step_output(linear->step, 0), axis);
+    const int64_t taps = ph_dim(linear->matrix, 1);
+    const int64_t hop = window->strides[axis - 2], before = window->pads[axis - 2];
+    const ph_extent after = ph_padding_up_to(ph_add(ph_mul(frames, hop), taps - hop - before),
+                                             ph_length(x, axis), before);
     x = ph_pad_axis(l, ph_pick(l, ph_move_axis(l, x, axis, -1), 1, 0), -1, before, after,
                     PH_PAD_CONSTANT);
     return ph_frames(l, x, -1, frames, hop, taps, 1);
@@ -147,7 +151,7 @@ const ph_view *ph_linear_output(ph_lowering *l, const ph_linear *linear, const p
         y = ph_insert_axis(l,
                            ph_overlap_add(l, y, window_of(step)->strides[axis - 2],
                                           window_of(step)->pads[axis - 2],
-                                          ph_dim(ph_step_output(step, 0), axis)),
+                                          ph_length(ph_step_output(step, 0), axis)),
                            -1);
     y = ph_move_axis(l, y, -1, 1);
     return ph_with_bias(l, step,
@@ -156,24 +160,20 @@ const ph_view *ph_linear_output(ph_lowering *l, const ph_linear *linear, const p
 
 typedef struct bank_question {
     ph_planning *planning;
-    const ph_view *bank;
+    ph_array bank;
 } bank_question;
 
 /* Any pointer, if the bands' spans cover a small part of the matrix. */
 static const void *judge_bank(ph_region *memory, void *argument)
 {
     const bank_question *question = argument;
-    const ph_view *bank = question->bank;
-    const void *data = ph_constant_data(question->planning, bank);
-    int64_t covered = 0, allowed = ph_count(bank) / 5;
-    for (int64_t band = 0; band < ph_dim(bank, 1) && covered <= allowed; band++) {
-        int64_t first = 0, end = ph_dim(bank, 0), column = band * bank->strides[1];
-        while (first < end &&
-               ph_load_double(bank->type, data, column + first * bank->strides[0]) == 0)
-            first++;
-        while (first < end &&
-               ph_load_double(bank->type, data, column + (end - 1) * bank->strides[0]) == 0)
-            end--;
+    const ph_array *bank = &question->bank;
+    const char *data = ph_constant_data(question->planning, bank);
+    const int64_t step = bank->strides[1] * (int64_t)phasor_type_size(bank->type);
+    int64_t covered = 0, allowed = ph_array_count(bank) / 5;
+    for (int64_t band = 0; band < ph_array_dim(bank, 1) && covered <= allowed; band++) {
+        int64_t first = 0, end = ph_array_dim(bank, 0);
+        ph_trim_zeros(bank->type, data + band * step, bank->strides[0], &first, &end);
         covered += end - first;
     }
     return covered <= allowed ? ph_region_alloc(memory, 1) : NULL;
@@ -181,6 +181,9 @@ static const void *judge_bank(ph_region *memory, void *argument)
 
 bool ph_is_banded(ph_lowering *l, const ph_view *bank)
 {
+    if (ph_has_formulas(bank))
+        return false;
     ph_hash key = ph_hash_view(ph_hash_string((ph_hash){0}, "is banded"), bank);
-    return ph_shared(l->planning, key, judge_bank, &(bank_question){l->planning, bank}) != NULL;
+    return ph_shared(l->planning, key, judge_bank,
+                     &(bank_question){l->planning, ph_pinned_array(bank)}) != NULL;
 }

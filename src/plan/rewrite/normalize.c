@@ -8,12 +8,14 @@ static const ph_step *plainly_made_by(const ph_view *view, ph_primitive primitiv
 {
     const ph_step *step = ph_made_by(view, primitive);
     const ph_view *result = step ? ph_step_output(step, 0) : NULL;
-    if (!result || view->offset != 0 || view->shape.rank != result->shape.rank)
+    if (!result || !ph_equal(view->offset, 0) || view->shape.rank != result->shape.rank)
         return NULL;
     for (int axis = 0; axis < view->shape.rank; axis++) {
-        bool is_same = ph_dim(view, axis) == ph_dim(result, axis) &&
-                       (ph_dim(view, axis) == 1 || view->strides[axis] == result->strides[axis]);
-        if (!is_same && (ph_dim(result, axis) != 1 || view->strides[axis] != 0))
+        bool is_same = ph_equal(ph_length(result, axis), 1)
+                           ? !ph_moves_along(view, axis)
+                           : ph_equal(ph_length(view, axis), ph_length(result, axis)) &&
+                                 ph_equal(view->strides[axis], result->strides[axis]);
+        if (!is_same)
             return NULL;
     }
     return step;
@@ -32,40 +34,41 @@ static const ph_step *mean(const ph_view *view)
 }
 
 /* If `spread` is sqrt(mean(x * x) + epsilon): the shape of that mean. */
-static const ph_shape *spread_of(ph_lowering *l, const ph_view *spread, const ph_view *x,
-                                 double *epsilon)
+static const ph_extents *spread_of(ph_lowering *l, const ph_view *spread, const ph_view *x,
+                                   double *epsilon)
 {
     const ph_step *root = operation(spread, PH_MAP_SQRT);
     const ph_step *sum = root ? operation(root->operands[0], PH_MAP_ADD) : NULL;
     const ph_step *variance = sum ? mean(sum->operands[0]) : NULL;
     const ph_step *square = variance ? operation(variance->operands[0], PH_MAP_MUL) : NULL;
     if (!square || !ph_known_scalar(l, sum->operands[1], epsilon) ||
-        !ph_shape_equal(&variance->operands[0]->shape, &x->shape) ||
+        !ph_extents_equal(&variance->operands[0]->shape, &x->shape) ||
         !ph_same_view(square->operands[0], x) || !ph_same_view(square->operands[1], x))
         return NULL;
     return &ph_step_output(variance, 0)->shape;
 }
 
 /* What `centred` is the deviations of, from means of this shape; or NULL. */
-static const ph_view *uncentred(const ph_view *centred, const ph_shape *means)
+static const ph_view *uncentred(const ph_view *centred, const ph_extents *means)
 {
     const ph_step *difference = operation(centred, PH_MAP_SUB);
     const ph_step *centre = difference ? mean(difference->operands[1]) : NULL;
-    bool matches = centre && ph_shape_equal(&ph_step_output(centre, 0)->shape, means) &&
-                   ph_shape_equal(&centre->operands[0]->shape, &centred->shape) &&
+    bool matches = centre && ph_extents_equal(&ph_step_output(centre, 0)->shape, means) &&
+                   ph_extents_equal(&centre->operands[0]->shape, &centred->shape) &&
                    ph_same_view(centre->operands[0], difference->operands[0]);
     return matches ? centre->operands[0] : NULL;
 }
 
 /* [outer, n, inner], if the reduced axes are neighbours. */
-static bool find_lines(const ph_shape *all, const ph_shape *means, ph_shape *lines)
+static bool find_lines(const ph_extents *all, const ph_extents *means, ph_extents *lines)
 {
-    *lines = PH_SHAPE(1, 1, 1);
+    *lines = PH_EXTENTS(1, 1, 1);
     for (int axis = 0; axis < all->rank; axis++) {
-        bool is_reduced = all->dims[axis] != means->dims[axis];
-        if (is_reduced && lines->dims[2] > 1)
+        bool is_reduced = !ph_equal(all->dims[axis], means->dims[axis]);
+        if (is_reduced && ph_less(1, lines->dims[2]))
             return false;
-        lines->dims[is_reduced ? 1 : lines->dims[1] > 1 ? 2 : 0] *= all->dims[axis];
+        ph_extent *part = &lines->dims[is_reduced ? 1 : ph_less(1, lines->dims[1]) ? 2 : 0];
+        *part = ph_mul(*part, all->dims[axis]);
     }
     return true;
 }
@@ -73,9 +76,10 @@ static bool find_lines(const ph_shape *all, const ph_shape *means, ph_shape *lin
 static const ph_view *find(ph_lowering *l, const ph_view *x, const ph_view *spread)
 {
     ph_normalize_params params = {.op = PH_ROOT_MEAN_SQUARE};
-    const ph_shape *means = spread_of(l, spread, x, &params.epsilon);
-    ph_shape lines;
-    if (!means || !find_lines(&x->shape, means, &lines))
+    const ph_extents *means = spread_of(l, spread, x, &params.epsilon);
+    ph_extents lines;
+    /* With no epsilon, a constant line is finite or not by the rounding of its mean. */
+    if (!means || !(params.epsilon > 0) || !find_lines(&x->shape, means, &lines))
         return NULL;
     const ph_view *source = uncentred(x, means);
     params.op = source ? PH_STANDARDIZE : params.op;
@@ -95,7 +99,7 @@ static const ph_view *fold(ph_draft *draft, int role, const ph_view *y, const ph
     inputs[role] = ph_pull_back(draft, y, other);
     if (!inputs[role])
         return NULL;
-    const ph_shape *shape = &ph_step_output(norm, 0)->shape;
+    const ph_extents *shape = &ph_step_output(norm, 0)->shape;
     return ph_moved_to(draft, y, ph_emit_like(draft, norm, norm->params, inputs, INPUTS, shape));
 }
 

@@ -1,20 +1,9 @@
-/* Multiplies the bytes themselves, where both factors of a product or convolution are dequantised.
- * The sums are then exact, and are scaled once. */
-#include "lower/bytes.h"
-#include "plan/rewrite/linear.h"
+#include "plan/rewrite/quantized.h"
 
-/* Beyond this, a sum of products of bytes could overflow int32. */
-enum { MOST_TERMS = INT32_MAX / (255 * 255) };
-/* Less than this does not repay packing. */
-enum { LEAST_TERMS = 16, LEAST_FILTERS = 16 };
+#include <math.h>
+#include <string.h>
 
-/* (bytes - zero) * scale, all of one shape. `zero` may be NULL. */
-typedef struct factor {
-    const ph_view *bytes, *zero, *scale;
-} factor;
-
-/* If this one operation makes `view`, even as a constant: an operand, as `view` would show it. */
-static const ph_view *operand_behind(ph_lowering *l, const ph_view *view, ph_map_op op, int index)
+const ph_view *ph_operand_behind(ph_lowering *l, const ph_view *view, ph_map_op op, int index)
 {
     const ph_step *step = view ? view->buffer->producer : NULL;
     ph_view operand;
@@ -24,80 +13,100 @@ static const ph_view *operand_behind(ph_lowering *l, const ph_view *view, ph_map
     return ph_keep_view(l, &operand);
 }
 
-static bool find_factor(ph_lowering *l, const ph_view *view, factor *f)
+bool ph_find_centred(ph_lowering *l, const ph_view *view, ph_quantized *found)
 {
-    const ph_view *levels = operand_behind(l, view, PH_MAP_MUL, 0);
-    const ph_view *uncentred = operand_behind(l, levels, PH_MAP_SUB, 0);
-    f->bytes = operand_behind(l, uncentred ? uncentred : levels, PH_MAP_CAST, 0);
-    if (!f->bytes || !ph_type_in(f->bytes->type, PH_BYTES))
+    const ph_view *uncentred = ph_operand_behind(l, view, PH_MAP_SUB, 0);
+    const ph_view *levels = ph_operand_behind(l, uncentred ? uncentred : view, PH_MAP_CAST, 0);
+    if (!levels || !ph_type_in(levels->type, PH_BYTES) || !ph_type_in(view->type, PH_REALS))
         return false;
-    f->zero = operand_behind(l, operand_behind(l, levels, PH_MAP_SUB, 1), PH_MAP_CAST, 0);
-    f->scale = operand_behind(l, view, PH_MAP_MUL, 1);
-    return f->scale && (!uncentred || (f->zero && f->zero->type == f->bytes->type));
+    const ph_view *zero =
+        ph_operand_behind(l, ph_operand_behind(l, view, PH_MAP_SUB, 1), PH_MAP_CAST, 0);
+    *found = (ph_quantized){levels, NULL, zero};
+    return !uncentred || (zero && zero->type == levels->type);
 }
 
-/* Drops the repeats of the zero point and the scale along an axis. Fails if they vary there. */
-static bool hold_along(ph_lowering *l, factor *f, int axis)
+bool ph_find_dequantized(ph_lowering *l, const ph_view *view, ph_quantized *found)
 {
-    if (ph_dim(f->bytes, axis) > 1 &&
-        (ph_stride(f->scale, axis) != 0 || (f->zero && ph_stride(f->zero, axis) != 0)))
+    if (!ph_find_centred(l, ph_operand_behind(l, view, PH_MAP_MUL, 0), found))
         return false;
-    f->scale = ph_slice(l, f->scale, axis, 0, 1, 1);
-    f->zero = f->zero ? ph_slice(l, f->zero, axis, 0, 1, 1) : NULL;
-    return true;
+    found->scale = ph_operand_behind(l, view, PH_MAP_MUL, 1);
+    return found->scale && view->type == PHASOR_FLOAT32;
 }
 
-static const ph_view *scaled(ph_lowering *l, const ph_view *sums, const ph_view *a_scale,
-                             const ph_view *b_scale)
+const ph_step *ph_fit_behind(const ph_view *view, int output)
 {
-    return ph_binary(l, PH_MAP_MUL, ph_cast(l, sums, PHASOR_FLOAT32),
-                     ph_binary(l, PH_MAP_MUL, a_scale, b_scale));
+    const ph_step *fit = ph_producer(view);
+    const ph_view *given =
+        fit && fit->primitive == PH_FIT_BYTES ? ph_step_output(fit, output) : NULL;
+    return given && given->buffer == view->buffer && given->type == view->type ? fit : NULL;
 }
 
-static const ph_view *multiply(ph_lowering *l, const ph_step *step, factor a, factor b)
+const ph_view *ph_beside_fitted_scale(ph_lowering *l, const ph_view *scale, const ph_step *fit)
 {
-    int64_t terms = ph_dim(a.bytes, -1);
-    if (terms < LEAST_TERMS || terms > MOST_TERMS || !hold_along(l, &a, -1) ||
-        !hold_along(l, &b, -2))
-        return NULL;
-    const ph_view *sums =
-        ph_byte_matmul(l, (ph_byte_operands){a.bytes, b.bytes, NULL, a.zero, b.zero});
-    const ph_view *y = scaled(l, sums, a.scale, b.scale), *addend = ph_step_input(step, 2);
-    return addend ? ph_binary(l, PH_MAP_ADD, y, addend) : y;
+    if (ph_fit_behind(scale, PH_FITTED_SCALE) == fit)
+        return ph_broadcast(l, ph_scalar(l, scale->type, 1), scale->shape);
+    for (int side = 0; side < 2; side++)
+        if (ph_fit_behind(ph_operand_behind(l, scale, PH_MAP_MUL, side), PH_FITTED_SCALE) == fit)
+            return ph_operand_behind(l, scale, PH_MAP_MUL, 1 - side);
+    return NULL;
 }
 
-static const ph_view *flattened(ph_lowering *l, const ph_view *values)
+enum { FIXED_PARAMS = offsetof(ph_byte_product_params, patches.positions) };
+
+const ph_view *ph_byte_product(ph_lowering *l, const ph_byte_product_params *params,
+                               const ph_extent positions[PH_MAX_SPATIAL],
+                               const ph_view *const inputs[PH_Y], ph_result y)
 {
-    if (!values)
-        return NULL;
-    return ph_reshape(l, values, ph_count(values) > 1 ? PH_SHAPE(ph_count(values)) : (ph_shape){0});
+    static const ph_extent none[PH_MAX_SPATIAL];
+    return ph_emit(l, &(ph_emission){PH_BYTE_PRODUCT, params, FIXED_PARAMS, inputs, PH_Y, &y, 1,
+                                     params->patches.rank ? positions : none, PH_MAX_SPATIAL})[0];
 }
 
-static const ph_view *convolve(ph_lowering *l, const ph_step *step, factor x, factor w)
+ph_byte_product_params ph_byte_params_of(const ph_step *step)
 {
-    const ph_conv_params *params = step->params;
-    const ph_shape *shape = &ph_step_output(step, 0)->shape;
-    int64_t terms = ph_shape_product(&w.bytes->shape, 1, shape->rank);
-    if (terms < LEAST_TERMS || terms > MOST_TERMS ||
-        shape->dims[1] / params->groups < LEAST_FILTERS)
-        return NULL;
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (!hold_along(l, &x, axis) || (axis > 0 && !hold_along(l, &w, axis)))
-            return NULL;
-    const ph_view *sums = ph_byte_conv(
-        l, (ph_byte_operands){x.bytes, w.bytes, NULL, flattened(l, x.zero), flattened(l, w.zero)},
-        &params->window, params->groups, shape);
-    return ph_with_bias(l, step, scaled(l, sums, x.scale, ph_move_axis(l, w.scale, 0, 1)));
+    ph_byte_product_params params = {.y_scale = 1};
+    if (step->primitive == PH_BYTE_PRODUCT)
+        memcpy(&params, step->params, FIXED_PARAMS);
+    return params;
 }
 
-/* It comes before any rule that gives a step an activation or a residual. */
-const ph_view *ph_multiply_bytes(ph_draft *draft, ph_step *step)
+/* ---- Bytes stay bytes ---- */
+
+/* The levels that x was dequantised from, if this scale and zero point would give them back. */
+static const ph_view *same_levels(ph_lowering *l, const ph_view *x, double scale, double zero,
+                                  phasor_type type)
+{
+    ph_quantized source;
+    const bool is_ordinary = fabs(scale) > 0x1p-100 && fabs(scale) < 0x1p100;
+    return is_ordinary && ph_find_dequantized(l, x, &source) && source.levels->type == type &&
+                   ph_is_all(l, source.scale, scale) && ph_is_all(l, source.zero, zero)
+               ? source.levels
+               : NULL;
+}
+
+/* Quantising undoes a dequantisation, and goes before padding, which a convolution can then supply.
+ */
+const ph_view *ph_keep_levels(ph_draft *draft, ph_step *step)
 {
     ph_lowering *l = &draft->lowering;
-    factor a, b;
-    if ((step->primitive != PH_GEMM && step->primitive != PH_CONV) || l->planning->device ||
-        step->operands[0]->type != PHASOR_FLOAT32 || !find_factor(l, step->operands[0], &a) ||
-        !find_factor(l, step->operands[1], &b))
+    const ph_view *y = ph_step_output(step, 0);
+    double scale, zero;
+    if (ph_only_op(step) != PH_MAP_QUANTIZE || !ph_known_scalar(l, step->operands[1], &scale) ||
+        !ph_known_scalar(l, step->operands[2], &zero))
         return NULL;
-    return step->primitive == PH_GEMM ? multiply(l, step, a, b) : convolve(l, step, a, b);
+    const ph_view *x = step->operands[0];
+    const ph_step *pad = ph_made_by(x, PH_PAD);
+    if (!pad || ph_step_input(pad, 1) || !ph_is_read_once(x) || !ph_pull_back(draft, x, x) ||
+        !(fabs(scale) > 0))
+        return same_levels(l, x, scale, zero, y->type);
+    const ph_view *levels = same_levels(l, pad->operands[0], scale, zero, y->type);
+    if (!levels)
+        levels = ph_to_levels(l, pad->operands[0], ph_scalar(l, x->type, scale),
+                              ph_scalar(l, x->type, zero), y->type);
+    const ph_view *padded =
+        ph_emit(l, &(ph_emission){PH_PAD, pad->params, pad->params_size,
+                                  PH_INPUTS(levels, ph_scalar(l, y->type, zero)),
+                                  PH_OUTPUT(y->type, ph_step_output(pad, 0)->shape), pad->extents,
+                                  pad->extent_count})[0];
+    return ph_moved_to(draft, x, padded);
 }

@@ -20,15 +20,10 @@ bool ph_is_read_once(const ph_view *view)
     return view->buffer->residence && view->buffer->residence->uses == 1;
 }
 
-ph_map_op ph_only_op(const ph_step *step)
+bool ph_is_all(ph_lowering *l, const ph_view *view, double wanted)
 {
-    if (!step || step->primitive != PH_MAP || step->params_size != sizeof(ph_instruction))
-        return PH_MAP_OP_COUNT;
-    const ph_instruction *only = step->params;
-    for (int i = 0; i < ph_map_arity(only->op); i++)
-        if (only->operands[i] != i)
-            return PH_MAP_OP_COUNT;
-    return only->op;
+    double value = 0;
+    return (!view || ph_known_scalar(l, view, &value)) && value == wanted;
 }
 
 void ph_inherit(ph_draft *draft, const ph_step *absorbed)
@@ -38,18 +33,20 @@ void ph_inherit(ph_draft *draft, const ph_step *absorbed)
 }
 
 const ph_view *ph_emit_like(ph_draft *draft, const ph_step *model, const void *params,
-                            const ph_view *const *inputs, int input_count, const ph_shape *shape)
+                            const ph_view *const *inputs, int input_count, const ph_extents *shape)
 {
     ph_inherit(draft, model);
     return ph_emit(&draft->lowering,
                    &(ph_emission){model->primitive, params, model->params_size, inputs, input_count,
-                                  PH_OUTPUT(ph_step_output(model, 0)->type, *shape)})[0];
+                                  PH_OUTPUT(ph_step_output(model, 0)->type, *shape), model->extents,
+                                  model->extent_count})[0];
 }
 
 const ph_view *ph_moved_to(ph_draft *draft, const ph_view *view, const ph_view *tensor)
 {
     ph_view moved = *view;
     moved.buffer = tensor->buffer;
+    moved.type = tensor->type;
     return ph_keep_view(&draft->lowering, &moved);
 }
 
@@ -66,7 +63,7 @@ const ph_view *ph_line_of(ph_draft *draft, const ph_view *view, int axis)
 {
     ph_view line = {view->buffer,
                     view->type,
-                    PH_SHAPE(ph_dim(view, axis)),
+                    PH_EXTENTS(ph_length(view, axis)),
                     view->offset,
                     {ph_stride(view, axis)}};
     return ph_keep_view(&draft->lowering, &line);

@@ -13,13 +13,13 @@ static bool is_update(const ph_step *step)
     return ph_same_view(&base, ph_step_output(step, 0));
 }
 
-static bool are_apart(const ph_view *a, const ph_view *b, const ph_shape *tensor)
+static bool are_apart(const ph_view *a, const ph_view *b, const ph_extents *tensor)
 {
     ph_walk first, second;
     if (!ph_find_walk(a, tensor, &first) || !ph_find_walk(b, tensor, &second))
         return false;
     for (int d = 0; d < tensor->rank; d++)
-        if (first.high[d] < second.low[d] || second.high[d] < first.low[d])
+        if (ph_less(first.high[d], second.low[d]) || ph_less(second.high[d], first.low[d]))
             return true;
     return false;
 }
@@ -33,7 +33,7 @@ static bool find_original(const ph_view *view, ph_view *original)
         const ph_step *step = ph_made_by(original, PH_ASSEMBLE);
         if (!is_update(step))
             return depth > 0 && !ph_producer(original);
-        const ph_shape *tensor = &ph_step_output(step, 0)->shape;
+        const ph_extents *tensor = &ph_step_output(step, 0)->shape;
         ph_view target = ph_piece_target(step, UPDATE);
         ph_walk walk;
         if (!are_apart(original, &target, tensor) || !ph_find_walk(original, tensor, &walk))
@@ -70,24 +70,24 @@ const ph_view *ph_join_updates(ph_draft *draft, ph_step *step)
         return NULL;
     const ph_view *pieces[LONGEST_CHAIN], *output = ph_step_output(step, 0);
     ph_view targets[LONGEST_CHAIN];
-    ph_placement places[LONGEST_CHAIN];
+    ph_place places[LONGEST_CHAIN];
     int count = 0;
-    int64_t left = ph_count(output);
-    for (const ph_step *next = step; left > 0; next = previous_update(next), count++) {
+    ph_extent left = ph_size(output);
+    for (const ph_step *next = step; ph_less(0, left); next = previous_update(next), count++) {
         if (!next || count == LONGEST_CHAIN)
             return NULL;
         pieces[count] = next->operands[UPDATE];
-        places[count] = ((const ph_placement *)next->params)[UPDATE];
+        places[count] = ((const ph_place *)next->extents)[UPDATE];
         targets[count] = ph_piece_target(next, UPDATE);
-        left -= ph_count(pieces[count]);
+        left = ph_sub(left, ph_size(pieces[count]));
     }
     for (int i = 0; i < count; i++)
         for (int k = 0; k < i; k++)
             if (!are_apart(&targets[i], &targets[k], &output->shape))
                 return NULL;
-    ph_draft_replace(
-        draft, step,
-        &(ph_emission){PH_ASSEMBLE, places, (size_t)count * sizeof *places, pieces, count, NULL, 0},
-        NULL);
+    ph_draft_replace(draft, step,
+                     &(ph_emission){PH_ASSEMBLE, .inputs = pieces, .input_count = count,
+                                    PH_PLACES(places, count)},
+                     NULL);
     return NULL;
 }

@@ -39,7 +39,7 @@ static phasor_status *run_fft(const void *state, void *const *operands, const ph
 
 typedef struct bank_source {
     ph_planning *planning;
-    const ph_view *view;
+    const ph_array *view;
 } bank_source;
 
 static const void *build_bank(ph_region *memory, void *argument)
@@ -60,28 +60,28 @@ const ph_named_tables *ph_shared_fft_tables(ph_planning *planning, ph_fft_proble
 {
     ph_fft_recipe recipe = ph_fft_choose(problem);
     ph_hash key = ph_hash_bytes(ph_hash_string((ph_hash){0}, "fft tables"), &recipe, sizeof recipe);
-    return ph_shared(planning, key, build_tables, &recipe);
+    return ph_shared_table(planning, key, build_tables, &recipe);
 }
 
-ph_fft_side ph_fft_side_of(const ph_view *view)
+ph_fft_side ph_fft_side_of(const ph_array *view)
 {
-    ph_fft_side side = {.is_complex = ph_dim(view, -1) == 2, .count = ph_dim(view, -2)};
-    side.part = side.is_complex ? ph_stride(view, -1) : 0;
-    side.stride = side.count > 1 ? ph_stride(view, -2) : ph_dim(view, -1);
+    ph_fft_side side = {.is_complex = ph_array_dim(view, -1) == 2, .count = ph_array_dim(view, -2)};
+    side.part = side.is_complex ? ph_array_stride(view, -1) : 0;
+    side.stride = side.count > 1 ? ph_array_stride(view, -2) : ph_array_dim(view, -1);
     for (int axis = 0; axis < view->shape.rank - 2; axis++)
         side.batch_strides[axis] = view->strides[axis];
     return side;
 }
 
-static ph_fft_problem problem_of(ph_planning *planning, const ph_step *step)
+static ph_fft_problem problem_of(ph_planning *planning, const ph_bound_step *step)
 {
     static const ph_fft_measure measures[] = {[PH_FFT_VALUES] = PH_MEASURE_REAL_PART,
                                               [PH_FFT_POWER] = PH_MEASURE_POWER,
                                               [PH_FFT_MAGNITUDE] = PH_MEASURE_MAGNITUDE};
     const ph_fft_params *params = step->params;
-    const ph_view *y = ph_step_output(step, 0), *bank = ph_step_input(step, BANK);
+    const ph_array *y = ph_bound_output(step, 0), *bank = ph_bound_input(step, BANK);
     ph_fft_problem problem = {
-        .isa = planning->isa,
+        .processor = planning->processor,
         .is_double = y->type == PHASOR_FLOAT64,
         .inverse = params->kind == PH_FFT_INVERSE || params->kind == PH_FFT_COMPLEX_TO_REAL,
         .is_real = params->kind == PH_FFT_REAL_TO_COMPLEX || params->kind == PH_FFT_COMPLEX_TO_REAL,
@@ -89,7 +89,7 @@ static ph_fft_problem problem_of(ph_planning *planning, const ph_step *step)
         .first = params->first,
         .scale = params->scale,
         .measure = measures[params->result],
-        .in = ph_fft_side_of(ph_step_input(step, SIGNAL)),
+        .in = ph_fft_side_of(ph_bound_input(step, SIGNAL)),
         .out = ph_fft_side_of(y),
         .batch_rank = y->shape.rank - 2,
     };
@@ -97,7 +97,7 @@ static ph_fft_problem problem_of(ph_planning *planning, const ph_step *step)
         problem.batch[axis] = y->shape.dims[axis];
     if (bank)
         problem.bank =
-            ph_shared(planning, ph_hash_view(ph_hash_string((ph_hash){0}, "fft bank"), bank),
+            ph_shared(planning, ph_hash_array(ph_hash_string((ph_hash){0}, "fft bank"), bank),
                       build_bank, &(bank_source){planning, bank});
     /* A two-sided transform of a real signal, of which only one side is wanted. */
     int64_t end = problem.first + (bank ? problem.bank->bins : problem.out.count);
@@ -106,13 +106,13 @@ static ph_fft_problem problem_of(ph_planning *planning, const ph_step *step)
     return problem;
 }
 
-static ph_kernel prepare_fft(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_fft(ph_planning *planning, const ph_bound_step *step)
 {
     ph_fft_problem problem = problem_of(planning, step);
     const ph_named_tables *shared = ph_shared_fft_tables(planning, &problem);
     fft_state *fft = PH_NEW(planning->plan, fft_state);
     *fft = (fft_state){ph_fft_job_create(planning->plan, &problem, shared->tables),
-                       ph_step_input(step, WINDOW) != NULL, step->input_count};
+                       ph_bound_input(step, WINDOW) != NULL, step->input_count};
     return (ph_kernel){
         .name = shared->name,
         .run = run_fft,
@@ -123,8 +123,8 @@ static ph_kernel prepare_fft(ph_planning *planning, const ph_step *step)
     };
 }
 
-static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view)
+static bool takes_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view)
 {
     (void)planning;
     (void)view;

@@ -11,7 +11,7 @@ enum { STRETCH = 4096, TASK_SAMPLES = 64 * 1024 };
 typedef struct overlap_state {
     const ph_overlap_add_kernels *kernels;
     ph_frames frames;
-    ph_view x;
+    ph_array x;
     int64_t first, length;
     int64_t stretches_per_signal, stretches, stretches_per_task;
 } overlap_state;
@@ -33,7 +33,7 @@ static void add_stretches(void *context, size_t task, int thread)
         int64_t signal = i / s->stretches_per_signal, at = i % s->stretches_per_signal * STRETCH;
         int64_t count = ph_min(STRETCH, s->length - at);
         s->kernels->add(
-            &s->frames, work->x + ph_signal_offset(&s->x, s->x.shape.rank - 2, signal) * size,
+            &s->frames, work->x + ph_offset_of(&s->x, s->x.shape.rank - 2, signal) * size,
             s->first + at, count,
             memset(work->y + (signal * s->length + at) * size, 0, (size_t)(count * size)));
     }
@@ -46,32 +46,33 @@ static phasor_status *run_overlap_add(const void *state, void *const *operands, 
                         add_stretches, &(overlap_work){s, operands[0], operands[1]});
 }
 
-static ph_kernel prepare_overlap_add(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_overlap_add(ph_planning *planning, const ph_bound_step *step)
 {
     const ph_overlap_add_params *params = step->params;
-    const ph_view *x = ph_step_input(step, 0), *y = ph_step_output(step, 0);
+    const ph_array *x = ph_bound_input(step, 0), *y = ph_bound_output(step, 0);
     overlap_state *s = PH_NEW(planning->plan, overlap_state);
     *s = (overlap_state){
-        .kernels = ph_overlap_add_kernels_for(planning->isa, y->type == PHASOR_FLOAT64),
-        .frames = {ph_dim(x, -2), ph_dim(x, -1), params->hop, ph_stride(x, -2), ph_stride(x, -1)},
+        .kernels = ph_overlap_add_kernels_for(planning->processor.isa, y->type == PHASOR_FLOAT64),
+        .frames = {ph_array_dim(x, -2), ph_array_dim(x, -1), params->hop, ph_array_stride(x, -2),
+                   ph_array_stride(x, -1)},
         .x = *x,
         .first = params->first,
-        .length = ph_dim(y, -1),
-        .stretches_per_signal = ph_ceil_div(ph_dim(y, -1), STRETCH),
-        .stretches_per_task = TASK_SAMPLES / ph_min(STRETCH, ph_dim(y, -1)),
+        .length = ph_array_dim(y, -1),
+        .stretches_per_signal = ph_ceil_div(ph_array_dim(y, -1), STRETCH),
+        .stretches_per_task = TASK_SAMPLES / ph_min(STRETCH, ph_array_dim(y, -1)),
     };
     s->x.buffer = NULL;
-    s->stretches = ph_count(y) / s->length * s->stretches_per_signal;
+    s->stretches = ph_array_count(y) / s->length * s->stretches_per_signal;
     return (ph_kernel){.name = "overlap-add", .run = run_overlap_add, .state = s};
 }
 
 /* Long frames whose samples lie apart are better transposed first. */
-static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view)
+static bool takes_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view)
 {
     (void)planning;
     (void)step;
-    return operand == 0 && (ph_stride(view, -1) == 1 || ph_dim(view, -1) < 8);
+    return operand == 0 && (ph_array_stride(view, -1) == 1 || ph_array_dim(view, -1) < 8);
 }
 
 const ph_kernel_family ph_cpu_overlap_add = {PH_OVERLAP_ADD, takes_view, prepare_overlap_add};

@@ -16,17 +16,6 @@ typedef struct ph_overlap_add_kernels {
     void (*add)(const ph_frames *frames, const void *x, int64_t first, int64_t count, void *y);
 } ph_overlap_add_kernels;
 
-/* Where one of the signals that the first `axes` axes hold starts. */
-static inline int64_t ph_signal_offset(const ph_view *x, int axes, int64_t signal)
-{
-    int64_t offset = 0;
-    for (int axis = axes - 1; axis >= 0; axis--) {
-        offset += signal % x->shape.dims[axis] * x->strides[axis];
-        signal /= x->shape.dims[axis];
-    }
-    return offset;
-}
-
 PH_DECLARE_VARIANTS(ph_overlap_add_kernels, ph_overlap_add_kernels_for);
 
 #endif

@@ -13,7 +13,7 @@ enum { CHUNK_FRAMES = 16, LEAST_TASK_CHUNKS = 8, TASKS_PER_THREAD = 4 };
 typedef struct synthesis {
     const ph_overlap_add_kernels *kernels;
     const ph_fft_job *chunk, *last_chunk;
-    ph_view x;
+    ph_array x;
     ph_frames frames;
     int64_t first, length;
     int64_t stretch, stretches_per_signal, tasks;
@@ -38,7 +38,7 @@ static void synthesize_stretch(void *context, size_t task, int thread)
     /* Positions count from the start of frame 0. */
     int64_t from = s->first + at, to = from + ph_min(s->stretch, s->length - at), cleared = from;
     const char *x = (const char *)work->operands[SPECTRA] +
-                    ph_signal_offset(&s->x, s->x.shape.rank - 3, signal) * size;
+                    ph_offset_of(&s->x, s->x.shape.rank - 3, signal) * size;
     char *y = (char *)work->operands[s->output] + (signal * s->length + at) * size;
     char *scratch = ph_thread_scratch(work->run, 0, s->thread_bytes, thread);
     ph_fft_call call = {.out = scratch,
@@ -51,7 +51,7 @@ static void synthesize_stretch(void *context, size_t task, int thread)
         int64_t start = ph_max(f * hop, from), end = ph_min((f + chunk.count - 1) * hop + n, to);
         if (start >= end)
             continue;
-        call.in = x + f * ph_stride(&s->x, -3) * size;
+        call.in = x + f * ph_array_stride(&s->x, -3) * size;
         ph_fft_execute(chunk.count == CHUNK_FRAMES ? s->chunk : s->last_chunk, &call);
         memset(y + (cleared - from) * size, 0, (size_t)((end - cleared) * size));
         cleared = end;
@@ -70,7 +70,7 @@ static phasor_status *run_synthesis(const void *state, void *const *operands, co
 static const char *plan_chunks(ph_planning *planning, synthesis *s, const ph_fft_params *params)
 {
     ph_fft_problem problem = {
-        .isa = planning->isa,
+        .processor = planning->processor,
         .is_double = s->x.type == PHASOR_FLOAT64,
         .inverse = true,
         .is_real = true,
@@ -82,7 +82,7 @@ static const char *plan_chunks(ph_planning *planning, synthesis *s, const ph_fft
         .batch_rank = 1,
         .batch = {CHUNK_FRAMES},
     };
-    problem.in.batch_strides[0] = ph_stride(&s->x, -3);
+    problem.in.batch_strides[0] = ph_array_stride(&s->x, -3);
     const ph_named_tables *shared = ph_shared_fft_tables(planning, &problem);
     s->chunk = ph_fft_job_create(planning->plan, &problem, shared->tables);
     problem.batch[0] = ph_max(s->frames.count % CHUNK_FRAMES, 1);
@@ -93,24 +93,24 @@ static const char *plan_chunks(ph_planning *planning, synthesis *s, const ph_fft
     return ph_region_format(planning->plan, "%s, overlap-add", shared->name);
 }
 
-static ph_kernel prepare_synthesis(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_synthesis(ph_planning *planning, const ph_bound_step *step)
 {
     const ph_synthesize_params *params = step->params;
-    const ph_view *x = ph_step_input(step, SPECTRA), *y = ph_step_output(step, 0);
-    int64_t n = params->fft.length, hop = params->frames.hop, length = ph_dim(y, -1);
+    const ph_array *x = ph_bound_input(step, SPECTRA), *y = ph_bound_output(step, 0);
+    int64_t n = params->fft.length, hop = params->frames.hop, length = ph_array_dim(y, -1);
     synthesis *s = PH_NEW(planning->plan, synthesis);
     *s = (synthesis){
-        .kernels = ph_overlap_add_kernels_for(planning->isa, y->type == PHASOR_FLOAT64),
+        .kernels = ph_overlap_add_kernels_for(planning->processor.isa, y->type == PHASOR_FLOAT64),
         .x = *x,
         /* The padding keeps the frames out of each other's cache sets. */
-        .frames = {ph_dim(x, -3), n, hop, ph_round_up(n, 16) | 16, 1},
+        .frames = {ph_array_dim(x, -3), n, hop, ph_round_up(n, 16) | 16, 1},
         .first = params->frames.first,
         .length = length,
-        .windowed = ph_step_input(step, WINDOW) != NULL,
+        .windowed = ph_bound_input(step, WINDOW) != NULL,
         .output = step->input_count,
     };
     s->x.buffer = NULL;
-    int64_t signals = ph_count(y) / length;
+    int64_t signals = ph_array_count(y) / length;
     int64_t least = LEAST_TASK_CHUNKS * (CHUNK_FRAMES * ph_min(hop, length) + n);
     int64_t parts = planning->threads > 1
                         ? ph_ceil_div((int64_t)TASKS_PER_THREAD * planning->threads, signals)
@@ -124,8 +124,8 @@ static ph_kernel prepare_synthesis(ph_planning *planning, const ph_step *step)
         .name = name, .run = run_synthesis, .state = s, .thread_scratch_bytes = s->thread_bytes};
 }
 
-static bool takes_spectra(const ph_planning *planning, const ph_step *step, int operand,
-                          const ph_view *view)
+static bool takes_spectra(const ph_planning *planning, const ph_bound_step *step, int operand,
+                          const ph_array *view)
 {
     (void)planning, (void)step, (void)view;
     return operand == SPECTRA;

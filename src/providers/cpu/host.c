@@ -32,7 +32,7 @@ static phasor_status *run_host(const void *state, void *const *operands, const p
     });
 }
 
-static ph_kernel prepare_host(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_host(ph_planning *planning, const ph_bound_step *step)
 {
     int count = step->input_count + step->output_count;
     host_state *host = PH_NEW(planning->plan, host_state);

@@ -1,7 +1,9 @@
 #include "providers/opencl/cache.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,6 +65,8 @@ static size_t read_record(const char *path, ph_heap *heap, ph_block *block)
     if (status || read(file, block->data, size) != (ssize_t)size)
         size = 0;
     phasor_status_free(status);
+    if (size)
+        (void)futimens(file, NULL); /* pruning goes by this time */
     (void)close(file);
     return size;
 }
@@ -89,7 +93,68 @@ static void make_folders_above(char *path)
     }
 }
 
-void ph_cl_cache_write(const char *dir, ph_hash key, unsigned char *record, size_t binary_size)
+typedef struct entry {
+    char name[NAME_MAX + 1];
+    struct timespec used;
+    int64_t bytes;
+} entry;
+
+static int by_latest_use(const void *a, const void *b)
+{
+    const struct timespec *first = &((const entry *)a)->used, *second = &((const entry *)b)->used;
+    if (first->tv_sec != second->tv_sec)
+        return first->tv_sec < second->tv_sec ? 1 : -1;
+    return (first->tv_nsec < second->tv_nsec) - (first->tv_nsec > second->tv_nsec);
+}
+
+/* Records, and what a crash left of one. The folder may hold other things too. */
+static bool is_ours(const char *name)
+{
+    const size_t digits = 2 * sizeof(ph_hash);
+    return strspn(name, "0123456789abcdef") == digits && strncmp(name + digits, ".bin", 4) == 0;
+}
+
+static size_t list_entries(DIR *folder, ph_heap *heap, ph_block *entries)
+{
+    size_t count = 0;
+    for (const struct dirent *found; (found = readdir(folder));) {
+        struct stat facts;
+        if (!is_ours(found->d_name) ||
+            fstatat(dirfd(folder), found->d_name, &facts, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        phasor_status *status =
+            ph_block_reserve(entries, heap, (count + 1) * sizeof(entry), count * sizeof(entry));
+        if (status) {
+            phasor_status_free(status);
+            break;
+        }
+        entry *added = (entry *)entries->data + count++;
+        *added = (entry){.used = facts.st_mtim, .bytes = facts.st_size};
+        (void)snprintf(added->name, sizeof added->name, "%s", found->d_name);
+    }
+    return count;
+}
+
+static void prune(const char *path, ph_heap *heap)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    ph_block block = {0};
+    size_t count = list_entries(folder, heap, &block);
+    const entry *entries = block.data;
+    if (count)
+        qsort(block.data, count, sizeof *entries, by_latest_use);
+    int64_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((bytes += entries[i].bytes) > PH_CL_CACHE_BYTES)
+            (void)unlinkat(dirfd(folder), entries[i].name, 0);
+    ph_block_release(&block, heap);
+    (void)closedir(folder);
+}
+
+void ph_cl_cache_write(const char *dir, ph_hash key, ph_heap *heap, unsigned char *record,
+                       size_t binary_size)
 {
     char path[PATH_MAX];
     if (!path_of(dir, key, path))
@@ -99,4 +164,5 @@ void ph_cl_cache_write(const char *dir, ph_hash key, unsigned char *record, size
     make_folders_above(path);
     phasor_status_free(ph_replace_file(path, record, sizeof front + binary_size));
     (void)chmod(path, 0644);
+    prune(dirname(path), heap);
 }

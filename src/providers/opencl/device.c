@@ -1,5 +1,6 @@
 #include "providers/opencl/device.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "providers/opencl/cache.h"
@@ -12,7 +13,7 @@ const ph_cl_limits *ph_cl_limits_of(const ph_planning *planning)
 
 /* ---- Steps ---- */
 
-static const ph_cl_family *family_of(const ph_step *step)
+static const ph_cl_family *family_of(const ph_bound_step *step)
 {
     static const ph_cl_family *const families[] = {
 #define PH_CL_FAMILY(name) &ph_cl_##name,
@@ -26,16 +27,16 @@ static const ph_cl_family *family_of(const ph_step *step)
 }
 
 /* Kernels count in int, with room for a last work-group that overhangs. */
-static bool fits(const ph_cl_limits *limits, const ph_view *view)
+static bool fits(const ph_cl_limits *limits, const ph_array *view)
 {
     const int64_t most_elements = INT32_MAX - (1 << 16);
-    int64_t bytes = ph_max((int64_t)view->buffer->bytes, (int64_t)ph_bytes(view));
+    int64_t bytes = ph_max((int64_t)view->buffer->bytes, (int64_t)ph_array_bytes(view));
     return bytes <= limits->buffer_bytes - 2 * PH_ALIGNMENT &&
            bytes / (int64_t)phasor_type_size(view->type) <= most_elements &&
            (limits->has_double || view->type != PHASOR_FLOAT64);
 }
 
-static bool runs(const ph_planning *planning, const ph_step *step)
+static bool runs(const ph_planning *planning, const ph_bound_step *step)
 {
     for (int i = 0; i < step->input_count + step->output_count; i++)
         if (step->operands[i] && !fits(ph_cl_limits_of(planning), step->operands[i]))
@@ -44,17 +45,31 @@ static bool runs(const ph_planning *planning, const ph_step *step)
     return family && (!family->runs || family->runs(planning, step));
 }
 
-static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view)
+static bool takes_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view)
 {
     const ph_cl_family *family = family_of(step);
-    return ph_is_dense(view) || !family->takes_view ||
+    return ph_array_is_dense(view) || !family->takes_view ||
            family->takes_view(planning, step, operand, view);
 }
 
-static ph_kernel prepare(ph_planning *planning, const ph_step *step)
+/* Only the compiler can tell how many work-items a kernel's registers allow. If they are too few,
+ * the step is prepared again, as for a device whose work-groups are that small. */
+static ph_kernel prepare(ph_planning *planning, const ph_bound_step *step)
 {
-    return family_of(step)->prepare(planning, step);
+    ph_cl_device lesser = *ph_cl_device_of(planning);
+    ph_planning attempt = *planning;
+    attempt.device = &lesser.base;
+    do {
+        ph_kernel kernel = family_of(step)->prepare(&attempt, step);
+        int64_t allowed = ph_cl_unmet_group_limit(&kernel);
+        if (!allowed)
+            return kernel;
+        lesser.limits.group_size = allowed;
+    } while (runs(&attempt, step));
+    ph_throwf(planning->trap, PHASOR_DEVICE_ERROR,
+              "'%s' gives this step's kernel work-groups of %" PRId64 ", which are too small",
+              lesser.facts.name, lesser.limits.group_size);
 }
 
 /* ---- Opening ---- */
@@ -137,10 +152,9 @@ ph_cl_device *ph_cl_open(ph_region *region, size_t index, const phasor_options *
     ph_throw_if(region->trap, options->opencl_queue ? join_host(device, options->opencl_queue)
                                                     : make_context(device, index));
     device->limits = limits_of(&device->facts.listed, caps);
-    device->build_options = ph_region_format(
-        region, "-cl-std=CL1.2 -w%s%s",
-        device->facts.rounds_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-        options->flags & PHASOR_KEEP_DENORMALS ? "" : " -cl-denorms-are-zero");
+    device->build_options = device->facts.rounds_exactly
+                                ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+                                : "-cl-std=CL1.2 -w";
     device->cache_dir = ph_cl_choose_cache_dir(region, options->cache_dir);
     device->base = (ph_device){
         .name = "opencl",

@@ -25,7 +25,7 @@ struct ph_cl_job {
 
     /* Only while planning */
     ph_planning *planning;
-    const ph_step *step;
+    const ph_bound_step *step;
 };
 
 /* ---- Running ---- */
@@ -111,7 +111,7 @@ static phasor_status *run_job(const void *state, void *const *operands, const ph
 
 /* ---- Listing ---- */
 
-ph_cl_job *ph_cl_begin(ph_planning *planning, const ph_step *step)
+ph_cl_job *ph_cl_begin(ph_planning *planning, const ph_bound_step *step)
 {
     ph_cl_job *job = PH_NEW(planning->plan, ph_cl_job);
     job->planning = planning;
@@ -157,10 +157,10 @@ static void pass(ph_cl_job *job, argument given)
 
 void ph_cl_pass_operand(ph_cl_job *job, int operand)
 {
-    const ph_view *view = job->step->operands[operand];
+    const ph_array *view = job->step->operands[operand];
     if (!view || view->buffer->bytes == 0)
         ph_cl_pass_nothing(job);
-    else if (ph_is_constant(view))
+    else if (ph_array_is_constant(view))
         pass(job, (argument){TABLE, ph_cl_constant_table(job->planning, view->buffer),
                              (size_t)view->offset * phasor_type_size(view->type)});
     else
@@ -225,16 +225,14 @@ void ph_cl_pass_local(ph_cl_job *job, size_t bytes)
     pass(job, (argument){VALUE, NULL, bytes});
 }
 
-static void check_limits(const ph_cl_job *job, const launch *call)
+static void check_local_memory(const ph_cl_job *job, const launch *call)
 {
     const ph_cl_device *device = ph_cl_device_of(job->planning);
-    if (call->group_size > call->function->group_size ||
-        call->local_bytes > device->limits.local_bytes)
+    if (call->local_bytes > device->limits.local_bytes)
         ph_throwf(job->planning->trap, PHASOR_DEVICE_ERROR,
-                  "the kernel %s needs work-groups of %" PRId64 " with %" PRId64
-                  " bytes of local memory, but '%s' gives it %" PRId64 " with %" PRId64,
-                  call->function->name, call->group_size, call->local_bytes, device->facts.name,
-                  call->function->group_size, device->limits.local_bytes);
+                  "the kernel %s needs %" PRId64 " bytes of local memory, but '%s' has %" PRId64,
+                  call->function->name, call->local_bytes, device->facts.name,
+                  device->limits.local_bytes);
 }
 
 ph_kernel ph_cl_end(ph_cl_job *job, const char *name)
@@ -242,11 +240,20 @@ ph_kernel ph_cl_end(ph_cl_job *job, const char *name)
     ph_kernel kernel = {
         .name = ph_region_string(job->planning->plan, name), .run = run_job, .state = job};
     for (size_t i = 0; i < job->launches.count; i++)
-        check_limits(job, &job->launches.items[i]);
+        check_local_memory(job, &job->launches.items[i]);
     for (int i = 0; i < job->step->input_count && i < 32; i++)
-        if (job->step->operands[i] && ph_is_constant(job->step->operands[i]))
+        if (job->step->operands[i] && ph_array_is_constant(job->step->operands[i]))
             kernel.packed_inputs |= 1U << i;
     job->planning = NULL;
     job->step = NULL;
     return kernel;
+}
+
+int64_t ph_cl_unmet_group_limit(const ph_kernel *kernel)
+{
+    const ph_cl_job *job = kernel->state;
+    for (size_t i = 0; i < job->launches.count; i++)
+        if (job->launches.items[i].group_size > job->launches.items[i].function->group_size)
+            return job->launches.items[i].function->group_size;
+    return 0;
 }

@@ -10,11 +10,11 @@ typedef struct ph_cl_family {
     ph_primitive primitive;
     /* Whether the device can compute the step; NULL for always. It is asked only if the device has
      * the operands' types, and if int holds every operand's count and every offset within it. */
-    bool (*runs)(const ph_planning *planning, const ph_step *step);
+    bool (*runs)(const ph_planning *planning, const ph_bound_step *step);
     /* As in ph_kernel_family, but NULL means that any view will do. */
-    bool (*takes_view)(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view);
-    ph_kernel (*prepare)(ph_planning *planning, const ph_step *step);
+    bool (*takes_view)(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view);
+    ph_kernel (*prepare)(ph_planning *planning, const ph_bound_step *step);
 } ph_cl_family;
 
 #define PH_CL_FAMILY(name) extern const ph_cl_family ph_cl_##name;
@@ -56,8 +56,6 @@ typedef struct ph_cl_function ph_cl_function;
  * varies with the input's length. */
 const ph_cl_function *ph_cl_compile(ph_planning *planning, const ph_cl_source *source,
                                     const char *function_name);
-/* The largest work-group that it can run in, which its registers may hold below the device's. */
-int64_t ph_cl_function_group_size(const ph_cl_function *function);
 
 /* ---- Tables ---- */
 
@@ -76,9 +74,11 @@ const ph_cl_table *ph_cl_shared_table(ph_planning *planning, ph_hash key, ph_cl_
 /* The launches of one step. Each sees all that the earlier ones wrote. */
 typedef struct ph_cl_job ph_cl_job;
 
-ph_cl_job *ph_cl_begin(ph_planning *planning, const ph_step *step);
+ph_cl_job *ph_cl_begin(ph_planning *planning, const ph_bound_step *step);
 /* `name` is for profiles, and is copied. */
 ph_kernel ph_cl_end(ph_cl_job *job, const char *name);
+/* The largest work-group of a function that such a kernel launches in larger ones; 0 for none. */
+int64_t ph_cl_unmet_group_limit(const ph_kernel *kernel);
 
 /* Device memory that lasts for the step. Gives its offset, a multiple of 256, in the scratch. */
 size_t ph_cl_reserve_scratch(ph_cl_job *job, size_t bytes);
@@ -94,7 +94,7 @@ void ph_cl_launch(ph_cl_job *job, const ph_cl_function *function, int64_t groups
 void ph_cl_weigh(ph_cl_job *job, double item_operations);
 
 /* Each of these five fills a BUFFER(name). An operand is its element [0, 0...], aligned only for
- * its type, and is counted as in ph_step. An input that is left out must not be read. */
+ * its type, and is counted as in ph_bound_step. An input that is left out must not be read. */
 void ph_cl_pass_operand(ph_cl_job *job, int operand);
 /* The same, and `input` may lie past the step's last. */
 void ph_cl_pass_input(ph_cl_job *job, int input);

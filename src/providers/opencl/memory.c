@@ -96,7 +96,7 @@ static const void *evaluate(ph_region *memory, void *argument, size_t *bytes)
     (void)memory;
     const constant *wanted = argument;
     *bytes = wanted->buffer->bytes;
-    return ph_constant_data(wanted->planning, &(ph_view){.buffer = wanted->buffer});
+    return ph_constant_data(wanted->planning, &(ph_array){.buffer = wanted->buffer});
 }
 
 const ph_cl_table *ph_cl_constant_table(ph_planning *planning, ph_buffer *buffer)

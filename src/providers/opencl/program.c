@@ -72,7 +72,7 @@ static void to_cache(const ph_cl_device *device, ph_hash key, ph_heap *heap, cl_
     binaries[ours] = record + PH_CL_CACHE_HEADER;
     if (ph_cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, listed / sizeof *sizes * sizeof(void *),
                              binaries, NULL) == CL_SUCCESS)
-        ph_cl_cache_write(device->cache_dir, key, record, sizes[ours]);
+        ph_cl_cache_write(device->cache_dir, key, heap, record, sizes[ours]);
     ph_free(heap, record);
 }
 
@@ -130,7 +130,7 @@ static phasor_status *measure(const ph_cl_device *device, cl_kernel kernel,
                  sizeof group_size, &group_size, NULL));
     PH_TRY(PH_CL(GetKernelWorkGroupInfo, kernel, device->facts.id, CL_KERNEL_LOCAL_MEM_SIZE,
                  sizeof local_bytes, &local_bytes, NULL));
-    function->group_size = ph_min((int64_t)group_size, device->limits.group_size);
+    function->group_size = ph_max((int64_t)group_size, 1);
     function->local_bytes = (int64_t)local_bytes;
     return NULL;
 }
@@ -164,9 +164,4 @@ const ph_cl_function *ph_cl_compile(ph_planning *planning, const ph_cl_source *s
     wanted.program = (cl_program)ph_shared(planning, wanted.key, make_program, &wanted);
     wanted.key = ph_hash_string(wanted.key, function_name);
     return ph_shared(planning, wanted.key, make_function, &wanted);
-}
-
-int64_t ph_cl_function_group_size(const ph_cl_function *function)
-{
-    return function->group_size;
 }

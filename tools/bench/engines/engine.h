@@ -8,9 +8,11 @@
 typedef struct workload {
     arena *memory;
     const char *model_path;
-    const phasor_tensor *inputs; /* in graph order */
+    phasor_tensor *inputs; /* in graph order */
     size_t input_count;
     phasor_options options; /* the peers follow only `threads` */
+    int64_t chunk;          /* frames in each call of a stream, or 0 */
+    int *time_axes;         /* of a stream's inputs */
 } workload;
 
 typedef struct engine {
@@ -22,7 +24,8 @@ typedef struct engine {
     bool (*run)(void);
 } engine;
 
-extern const engine phasor_engine, onnxruntime_engine, openvino_engine, tract_engine;
+extern const engine phasor_engine, phasor_stream_engine, onnxruntime_engine, openvino_engine,
+    tract_engine;
 
 /* Compares the last run of phasor_engine with a case's first data set. */
 bool check_phasor_outputs(arena *memory, const char *case_path);

@@ -1,5 +1,5 @@
-/* tract, told the inputs' shapes, on one thread. Its wheel has a C interface but no header, so the
- * functions are declared here as its Python binding calls them. */
+/* tract, told the inputs' shapes or else pulsed, on one thread. Its wheel has a C interface but no
+ * header, so the functions are declared here as its Python binding calls them. */
 #include <inttypes.h>
 
 #include "engine.h"
@@ -15,6 +15,7 @@ typedef void *handle;
     X(int, inference_model_set_output_fact, handle, size_t, handle)                                \
     X(int, inference_model_output_count, handle, size_t *)                                         \
     X(int, inference_model_into_model, handle *, handle *)                                         \
+    X(int, model_transform, handle, const char *)                                                  \
     X(int, model_into_runnable, handle *, handle *)                                                \
     X(int, runnable_spawn_state, handle, handle *)                                                 \
     X(int, state_run, handle, handle *, handle *)                                                  \
@@ -50,7 +51,9 @@ static bool set_input(const workload *work, handle model, size_t index)
     int size = (int)phasor_type_size(x->type), type = (is_float ? 0x30 : 0x20) + size;
     const char *text = arena_format(work->memory, "%c%d", is_float ? 'f' : 'i', 8 * size);
     for (size_t d = x->rank; d-- > 0;)
-        text = arena_format(work->memory, "%" PRId64 ",%s", x->shape[d], text);
+        text = work->chunk && (int)d == work->time_axes[index]
+                   ? arena_format(work->memory, "S,%s", text)
+                   : arena_format(work->memory, "%" PRId64 ",%s", x->shape[d], text);
     handle fact;
     TRY(ok(tract.inference_fact_parse(model, text, &fact)));
     TRY(ok(tract.inference_model_set_input_fact(model, index, fact)));
@@ -69,6 +72,12 @@ static bool load(const workload *work)
     for (size_t i = 0; i < output_count; i++)
         TRY(ok(tract.inference_model_set_output_fact(model, i, NULL)));
     TRY(ok(tract.inference_model_into_model(&model, &typed)));
+    if (work->chunk)
+        TRY(ok(
+            tract.model_transform(typed, arena_format(work->memory,
+                                                      "{\"name\": \"pulse\", \"pulse\": \"%" PRId64
+                                                      "\", \"symbol\": \"S\"}",
+                                                      work->chunk))));
     TRY(ok(tract.model_into_runnable(&typed, &runnable)));
     return ok(tract.runnable_spawn_state(runnable, &state));
 }

@@ -19,12 +19,14 @@ static const struct {
 
 enum { TYPE_COUNT = sizeof types / sizeof *types };
 
-/* NumPy has no bfloat16 of its own. */
-static PyArray_Descr *bfloat16(void)
+/* NumPy has none of these. The package ml_dtypes does, under the same names. */
+static const phasor_type added_types[] = {PHASOR_BFLOAT16, PHASOR_INT4, PHASOR_UINT4};
+
+static PyArray_Descr *added_dtype(phasor_type type)
 {
     PyArray_Descr *dtype = NULL;
     PyObject *module = PyImport_ImportModule("ml_dtypes");
-    PyObject *scalar = module ? PyObject_GetAttrString(module, "bfloat16") : NULL;
+    PyObject *scalar = module ? PyObject_GetAttrString(module, phasor_type_name(type)) : NULL;
     if (scalar)
         PyArray_DescrConverter(scalar, &dtype);
     Py_XDECREF(scalar);
@@ -37,7 +39,7 @@ static PyArray_Descr *dtype_of(phasor_type type)
     for (size_t i = 0; i < TYPE_COUNT; i++)
         if (types[i].type == type)
             return PyArray_DescrFromType(types[i].number);
-    return bfloat16();
+    return added_dtype(type);
 }
 
 static phasor_type type_of(PyArrayObject *array)
@@ -46,11 +48,14 @@ static phasor_type type_of(PyArrayObject *array)
         if (types[i].number == PyArray_TYPE(array))
             return types[i].type;
     PyObject *name = PyObject_Str((PyObject *)PyArray_DESCR(array));
-    bool is_bfloat16 = name && PyUnicode_CompareWithASCIIString(name, "bfloat16") == 0;
-    if (name && !is_bfloat16)
+    phasor_type type = PHASOR_UNDEFINED;
+    for (size_t i = 0; name && i < sizeof added_types / sizeof *added_types; i++)
+        if (PyUnicode_CompareWithASCIIString(name, phasor_type_name(added_types[i])) == 0)
+            type = added_types[i];
+    if (name && type == PHASOR_UNDEFINED)
         PyErr_Format(PyExc_TypeError, "an array of %U cannot be a tensor", name);
     Py_XDECREF(name);
-    return is_bfloat16 ? PHASOR_BFLOAT16 : PHASOR_UNDEFINED;
+    return type;
 }
 
 /* `dtype` is taken over, and NULL keeps the value's own. */

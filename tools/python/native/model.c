@@ -32,18 +32,19 @@ static bool load(model_object *self, const char *source, Py_ssize_t size, bool i
 
 static PyObject *new_model(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
-    static char *names[] = {"source", "is_path",    "folder",        "flags",    "threads", "isa",
-                            "seed",   "max_memory", "extra_outputs", "provider", NULL};
+    static char *names[] = {
+        "source", "is_path",    "folder",        "flags",    "threads",           "isa",
+        "seed",   "max_memory", "extra_outputs", "provider", "disabled_rewrites", NULL};
     phasor_options options = PHASOR_OPTIONS_INIT;
     const char *source;
     Py_ssize_t size, max_memory;
     int is_path;
     unsigned long long seed;
     PyObject *extra;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "y#pyIizKnO!s", names, &source, &size,
-                                     &is_path, &options.external_data_dir, &options.flags,
-                                     &options.threads, &options.isa, &seed, &max_memory,
-                                     &PyTuple_Type, &extra, &options.provider))
+    if (!PyArg_ParseTupleAndKeywords(
+            arguments, keywords, "y#pyIizKnO!ss", names, &source, &size, &is_path,
+            &options.external_data_dir, &options.flags, &options.threads, &options.isa, &seed,
+            &max_memory, &PyTuple_Type, &extra, &options.provider, &options.disabled_rewrites))
         return NULL;
     const char **extra_outputs = strings_of(extra);
     options.seed = seed;
@@ -74,8 +75,11 @@ static PyObject *describe_port(const phasor_port *port)
         append(&shape, port->shape[axis] >= 0   ? PyLong_FromLongLong(port->shape[axis])
                        : *port->dim_names[axis] ? text_object(port->dim_names[axis])
                                                 : Py_NewRef(Py_None));
-    return Py_BuildValue("NsNN", text_object(port->name), phasor_type_name(port->type),
-                         PyBool_FromLong(port->is_sequence), shape);
+    PyObject *labels = PyList_New(0);
+    for (size_t i = 0; labels && i < port->label_count; i++)
+        append(&labels, PyLong_FromLongLong(port->labels[i]));
+    return Py_BuildValue("NsNNN", text_object(port->name), phasor_type_name(port->type),
+                         PyBool_FromLong(port->is_sequence), shape, labels);
 }
 
 static PyObject *get_ports(PyObject *self, void *list)

@@ -149,10 +149,49 @@ static PyObject *bind(PyObject *self, PyObject *feeds)
     return bind_inputs((session_object *)self, feeds) ? Py_NewRef(Py_None) : NULL;
 }
 
+/* Of the inputs that are bound. Gives the outputs, and whether they are the last. */
+static PyObject *run_piece(PyObject *object, PyObject *arguments)
+{
+    session_object *self = (session_object *)object;
+    PyObject *names;
+    double timeout;
+    if (!PyArg_ParseTuple(arguments, "O!d", &PyTuple_Type, &names, &timeout))
+        return NULL;
+    phasor_status *status;
+    bool is_last;
+    phasor_session_set_timeout(self->session, timeout);
+    WITHOUT_GIL(status = phasor_session_run_piece(self->session, &is_last));
+    return succeeded(status)
+               ? Py_BuildValue("NN", output_values(self, names), PyBool_FromLong(is_last))
+               : NULL;
+}
+
+static PyObject *piece_axis(PyObject *self, PyObject *name)
+{
+    const char *text;
+    return PyArg_Parse(name, "s", &text) ? PyLong_FromLong(phasor_session_piece_axis(
+                                               ((session_object *)self)->session, text, NULL))
+                                         : NULL;
+}
+
+static PyObject *unbind(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    unbind_inputs((session_object *)self);
+    Py_RETURN_NONE;
+}
+
 static PyObject *cancel(PyObject *self, PyObject *unused)
 {
     (void)unused;
     phasor_session_cancel(((session_object *)self)->session);
+    Py_RETURN_NONE;
+}
+
+static PyObject *withdraw_cancel(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    phasor_session_withdraw_cancel(((session_object *)self)->session);
     Py_RETURN_NONE;
 }
 
@@ -165,7 +204,11 @@ static PyObject *memory(PyObject *self, PyObject *unused)
 static PyMethodDef methods[] = {{"run", run, METH_VARARGS, NULL},
                                 {"bind", bind, METH_O, NULL},
                                 {"cancel", cancel, METH_NOARGS, NULL},
+                                {"withdraw_cancel", withdraw_cancel, METH_NOARGS, NULL},
                                 {"memory", memory, METH_NOARGS, NULL},
+                                {"run_piece", run_piece, METH_VARARGS, NULL},
+                                {"piece_axis", piece_axis, METH_O, NULL},
+                                {"unbind", unbind, METH_NOARGS, NULL},
                                 {0}};
 
 PyType_Spec session_spec = {

@@ -43,17 +43,18 @@ static bool create(stream_object *self, phasor_stream_options options, PyObject 
 
 static PyObject *new_stream(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
-    static char *names[] = {"session", "channels", "chunk",   "context", "delay",
-                            "stft",    "state",    "outputs", "join",    NULL};
+    static char *names[] = {"session", "channels", "chunk", "context",  "delay", "stft",
+                            "state",   "outputs",  "join",  "separate", NULL};
     phasor_stream_options options = PHASOR_STREAM_OPTIONS_INIT;
     PyObject *session, *state, *outputs;
-    int join;
+    int join, separate;
     if (!PyArg_ParseTupleAndKeywords(
-            arguments, keywords, "OLLLL(LLz)O!O!p", names, &session, &options.channels,
+            arguments, keywords, "OLLLL(LLz)O!O!pp", names, &session, &options.channels,
             &options.chunk, &options.context, &options.delay, &options.stft_size, &options.stft_hop,
-            &options.stft_window, &PyTuple_Type, &state, &PyTuple_Type, &outputs, &join))
+            &options.stft_window, &PyTuple_Type, &state, &PyTuple_Type, &outputs, &join, &separate))
         return NULL;
     options.join = join;
+    options.separate = separate;
     PyObject *self = PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;
@@ -96,20 +97,31 @@ static bool holds_frames(const phasor_tensor *frames, int64_t channels)
     return false;
 }
 
-static PyObject *push(PyObject *self, PyObject *value)
+/* Takes the number of an input, and its frames. */
+static PyObject *push(PyObject *self, PyObject *const *arguments, Py_ssize_t count)
 {
     phasor_stream *stream = stream_of(self);
-    const phasor_stream_info *info = phasor_stream_inspect(stream);
+    const size_t index = count == 2 ? PyLong_AsSize_t(arguments[0]) : SIZE_MAX;
+    const phasor_stream_input_info *input = phasor_stream_input(stream, index);
+    if (!input)
+        return PyErr_Format(PyExc_ValueError, "the stream has no such input");
     phasor_tensor frames;
-    PyObject *array = as_tensor_of(value, info->type, &frames), *rows = NULL;
-    if (array && holds_frames(&frames, info->channels)) {
+    PyObject *array = as_tensor_of(arguments[1], input->type, &frames);
+    bool is_pushed = array && holds_frames(&frames, input->channels);
+    if (is_pushed) {
         phasor_status *status;
-        size_t count = (size_t)frames.shape[0];
-        WITHOUT_GIL(status = phasor_stream_push(stream, frames.data, count));
-        rows = succeeded(status) ? pull_all(stream) : NULL;
+        WITHOUT_GIL(
+            status = phasor_stream_push_input(stream, index, frames.data, (size_t)frames.shape[0]));
+        is_pushed = succeeded(status);
     }
     Py_XDECREF(array);
-    return rows;
+    return is_pushed ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *pull(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    return pull_all(stream_of(self));
 }
 
 static PyObject *flush(PyObject *self, PyObject *unused)
@@ -158,10 +170,23 @@ static PyObject *inspect(PyObject *self, PyObject *unused)
     for (size_t i = 0; links && i < info->link_count; i++)
         append(&links, Py_BuildValue("NN", text_object(info->links[i].output),
                                      text_object(info->links[i].input)));
-    return Py_BuildValue("LLN", (long long)info->step, (long long)info->latency, links);
+    PyObject *inputs = PyList_New(0), *outputs = PyList_New(0);
+    const phasor_stream_input_info *input;
+    const phasor_stream_output_info *output;
+    for (size_t i = 0; inputs && (input = phasor_stream_input(stream_of(self), i)); i++)
+        append(&inputs, Py_BuildValue("NLLL", text_object(input->name), (long long)input->channels,
+                                      (long long)input->rate.count, (long long)input->rate.per));
+    for (size_t i = 0; outputs && (output = phasor_stream_output(stream_of(self), i)); i++)
+        append(&outputs,
+               Py_BuildValue("NLLLn", text_object(output->name), (long long)output->rate.count,
+                             (long long)output->rate.per, (long long)output->lookahead,
+                             (Py_ssize_t)output->state_size));
+    return Py_BuildValue("LLNNNN", (long long)info->step, (long long)info->latency,
+                         PyBool_FromLong(info->is_exact), links, inputs, outputs);
 }
 
-static PyMethodDef methods[] = {{"push", push, METH_O, NULL},
+static PyMethodDef methods[] = {{"push", (PyCFunction)(void (*)(void))push, METH_FASTCALL, NULL},
+                                {"pull", pull, METH_NOARGS, NULL},
                                 {"flush", flush, METH_NOARGS, NULL},
                                 {"reset", reset, METH_NOARGS, NULL},
                                 {"save", save, METH_NOARGS, NULL},

@@ -26,8 +26,8 @@ from phasor_onnx._options import (
     get_device,
     set_default_logger_severity,
 )
-from phasor_onnx._session import InferenceSession, ModelMetadata, NodeArg
-from phasor_onnx._stream import Stream
+from phasor_onnx._session import InferenceSession, ModelMetadata, NodeArg, Piece
+from phasor_onnx._stream import Stream, StreamInput, StreamOutput
 
 __all__ = [
     "Cancelled",
@@ -43,9 +43,12 @@ __all__ = [
     "ModelMetadata",
     "NodeArg",
     "OutOfMemory",
+    "Piece",
     "RunOptions",
     "SessionOptions",
     "Stream",
+    "StreamInput",
+    "StreamOutput",
     "Unsupported",
     "__version__",
     "get_available_providers",

@@ -48,6 +48,7 @@ class SessionOptions:
     keep_denormals: bool = False
     use_openblas: bool = True
     extra_outputs: Sequence[str] = ()
+    disabled_rewrites: Sequence[str] = ()
 
     # These tune ONNX Runtime, and change nothing here.
     inter_op_num_threads: int = 0
@@ -85,6 +86,10 @@ def set_default_logger_severity(level: int) -> None:
     _default_severity = level
 
 
+# Keeps a late cancel from reaching the next run that borrows the session.
+_cancelling = threading.RLock()
+
+
 class RunOptions:
     """A limit on each run's time in seconds, and a way to stop runs from another thread."""
 
@@ -101,11 +106,12 @@ class RunOptions:
     @terminate.setter
     def terminate(self, stop: bool) -> None:
         self._terminate = stop
-        # Repeated, since a run that is only about to start does not hear it. A signal handler must
-        # not wait for the thread that it interrupted.
+        if stop:
+            with _cancelling:
+                for session in tuple(self._running):
+                    session.cancel()
+        # A signal handler must not wait for the thread that it interrupted.
         while self._terminate and set(self._running.values()) - {threading.get_ident()}:
-            for session in tuple(self._running):
-                session.cancel()
             time.sleep(1e-4)
 
     @contextmanager
@@ -116,7 +122,9 @@ class RunOptions:
                 raise Cancelled("the run was cancelled")
             yield
         finally:
-            del self._running[session]
+            with _cancelling:
+                del self._running[session]
+                session.withdraw_cancel()
 
 
 def get_available_providers() -> list[str]:

@@ -3,7 +3,8 @@
 import copy
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,10 +31,20 @@ class ModelMetadata:
     custom_metadata_map: dict[str, str]
 
 
-def _node_arg(name: str, element: str, is_sequence: bool, shape: list[int | str | None]) -> NodeArg:
+def _node_arg(
+    name: str, element: str, is_sequence: bool, shape: list[int | str | None], labels: list[int]
+) -> NodeArg:
+    if labels:
+        return NodeArg(name, "seq(map(int64,tensor(float)))", [])
     element = {"float32": "float", "float64": "double"}.get(element, element)
     tensor = f"tensor({element})"
     return NodeArg(name, f"seq({tensor})", []) if is_sequence else NodeArg(name, tensor, shape)
+
+
+class Piece(list[Any]):
+    """The next part of each output. It joins the last along `axes`, or with None replaces it."""
+
+    axes: list[int | None]
 
 
 class InferenceSession:
@@ -70,9 +81,11 @@ class InferenceSession:
             seed=options.seed,
             max_memory=options.max_memory,
             extra_outputs=tuple(options.extra_outputs),
+            disabled_rewrites=",".join(options.disabled_rewrites),
             provider=provider,
         )
         self._output_names = tuple(port[0] for port in self._model.outputs)
+        self._labels = {port[0]: port[4] for port in self._model.outputs if port[4]}
         self._idle: list[_native.Session] = []
 
     def __getstate__(self) -> tuple[ModelBytes | ModelFile, SessionOptions, str]:
@@ -87,19 +100,58 @@ class InferenceSession:
         input_feed: Mapping[str, ArrayLike],
         run_options: RunOptions | None = None,
     ) -> list[Any]:
-        """New arrays for the named outputs, or for all. A sequence is a list of arrays."""
+        """New arrays for the named outputs, or for all.
+
+        A sequence is a list of arrays, and a ZipMap's output a list of dicts from label to score.
+        """
         names = tuple(output_names) if output_names else self._output_names
-        try:
-            session = self._idle.pop()
-        except IndexError:
-            session = _native.Session(self._model)
+        session = self._take_session()
         try:
             if run_options is None:
-                return session.run(names, input_feed, 0)
-            with run_options._watching(session):
-                return session.run(names, input_feed, run_options.timeout)
+                values = session.run(names, input_feed, 0)
+            else:
+                with run_options._watching(session):
+                    values = session.run(names, input_feed, run_options.timeout)
         finally:
             self._idle.append(session)
+        return self._with_maps(names, values) if self._labels else values
+
+    def _with_maps(self, names: Sequence[str], values: list[Any]) -> list[Any]:
+        return [
+            [dict(sorted(zip(self._labels[name], row, strict=True))) for row in value.tolist()]
+            if name in self._labels
+            else value
+            for name, value in zip(names, values, strict=True)
+        ]
+
+    def run_in_pieces(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, ArrayLike],
+        run_options: RunOptions | None = None,
+    ) -> Iterator[Piece]:
+        """As `run`, but the start of the outputs comes early. A timeout holds for each piece."""
+        names = tuple(output_names) if output_names else self._output_names
+        session, is_last = self._take_session(), False
+        try:
+            session.bind(input_feed)
+            while not is_last:
+                with run_options._watching(session) if run_options else nullcontext():
+                    values, is_last = session.run_piece(
+                        names, run_options.timeout if run_options else 0
+                    )
+                piece = Piece(self._with_maps(names, values))
+                piece.axes = [None if a < 0 else a for a in map(session.piece_axis, names)]
+                yield piece
+        finally:
+            session.unbind()
+            self._idle.append(session)
+
+    def _take_session(self) -> _native.Session:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return _native.Session(self._model)
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(*port) for port in self._model.inputs]

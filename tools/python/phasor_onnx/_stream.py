@@ -2,16 +2,37 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
 from phasor_onnx import _native
+from phasor_onnx._errors import InvalidArgument
 from phasor_onnx._session import InferenceSession
 
 
+@dataclass(frozen=True)
+class StreamInput:
+    name: str
+    channels: int
+    rate: Fraction  # its frames for each of the first input's
+
+
+@dataclass(frozen=True)
+class StreamOutput:
+    name: str
+    rate: Fraction  # its rows for each frame of the first input
+    lookahead: int  # the most frames that a row waits for, beyond its own share of time
+    state_size: int  # in bytes
+
+
 class Stream:
-    """Cuts chunks, keeps context and feeds state back, as <phasor/stream.h> describes.
+    """Runs a model on a signal that arrives in pieces, as <phasor/stream.h> describes.
+
+    A model for whole signals gives what one run on all of it would, unless `separate` has it called
+    on each chunk alone. For any other, the stream cuts chunks, keeps context and feeds state back.
 
     What is not given comes from the model's shapes and metadata. `stft` is a size, a hop and a
     window's name. `state` maps outputs to the inputs that they feed. `inputs` gives the inputs that
@@ -22,7 +43,10 @@ class Stream:
 
     step: int  # pushed frames for each run of the model
     latency: int  # the most pushed frames that can wait for their share of the first output
+    is_exact: bool
     state: dict[str, str]
+    inputs: list[StreamInput]
+    outputs: list[StreamOutput]
 
     def __init__(
         self,
@@ -37,6 +61,7 @@ class Stream:
         inputs: Mapping[str, ArrayLike] | None = None,
         outputs: Sequence[str] = (),
         join: bool = False,
+        separate: bool = False,
     ) -> None:
         settings = {
             "channels": channels or 0,
@@ -47,6 +72,7 @@ class Stream:
             "state": tuple(name for link in (state or {}).items() for name in link),
             "outputs": tuple(outputs),
             "join": join,
+            "separate": separate,
         }
         self._open(session, dict(inputs or {}), settings)
 
@@ -58,20 +84,43 @@ class Stream:
         own = _native.Session(session._model)
         own.bind(inputs)
         self._stream = _native.Stream(own, **settings)
-        self.step, self.latency, links = self._stream.inspect()
+        self._inspect()
+
+    def _inspect(self) -> None:
+        self.step, self.latency, self.is_exact, links, inputs, outputs = self._stream.inspect()
         self.state = dict(links)
+        self.inputs = [StreamInput(name, width, Fraction(*rate)) for name, width, *rate in inputs]
+        self.outputs = [
+            StreamOutput(name, Fraction(count, per), lookahead, size)
+            for name, count, per, lookahead, size in outputs
+        ]
 
     def __getstate__(self) -> tuple[Any, bytes]:
         return self._recipe, self.save()
 
     def __setstate__(self, state: tuple[Any, bytes]) -> None:
-        self._open(*state[0])
+        session, inputs, settings = state[0]
+        # A pickle with no such setting is of a stream that went chunk by chunk.
+        self._open(session, inputs, {"separate": True, **settings})
         self.restore(state[1])
 
-    def push(self, frames: ArrayLike) -> list[NDArray[Any]]:
-        """Takes [frames] or [frames, channels], and gives the rows now ready for each output."""
+    def push(self, frames: ArrayLike | Mapping[str, ArrayLike]) -> list[NDArray[Any]]:
+        """Takes [frames] or [frames, channels], and gives the rows now ready for each output.
+
+        For several inputs, it takes such frames by name, of any or all of them.
+        """
         with self._lock:
-            return self._stream.push(frames)
+            if not isinstance(frames, Mapping):
+                self._stream.push(0, frames)
+                return self._stream.pull()
+            names = [each.name for each in self.inputs]
+            if unknown := frames.keys() - names:
+                raise InvalidArgument(
+                    f"the stream has no input '{min(unknown)}'; it has: {', '.join(names)}"
+                )
+            for name, values in frames.items():
+                self._stream.push(names.index(name), values)
+            return self._stream.pull()
 
     def flush(self) -> list[NDArray[Any]]:
         """Ends the signal, and gives the last rows."""
@@ -82,6 +131,7 @@ class Stream:
         """Goes back to the start of a signal."""
         with self._lock:
             self._stream.reset()
+            self._inspect()
 
     def save(self) -> bytes:
         """State that any later version restores, for the same model and settings."""
@@ -91,3 +141,4 @@ class Stream:
     def restore(self, state: bytes) -> None:
         with self._lock:
             self._stream.restore(state)
+            self._inspect()

@@ -58,8 +58,8 @@ static bool run_file(batch *work, input_set *inputs, const char *path, target_li
         add_value(inputs, work->shared.values[i]);
     TRY(add_bare_input(inputs, path));
     phasor_session *session = NULL;
-    bool done =
-        open_session(work->model, work->given, &session) && run_once(inputs, session, targets);
+    bool done = open_session(work->model, work->given, &session) &&
+                run_once(inputs, work->model, session, targets);
     phasor_session_free(session);
     return done || fail_in("%s", path);
 }

@@ -3,9 +3,11 @@
 #include <phasor/stream.h>
 
 #include "cases.h"
+#include "catalogue.h"
 #include "commands/commands.h"
 #include "model.h"
 #include "steps.h"
+#include "stream_info.h"
 #include "trial_inputs.h"
 
 typedef const phasor_port *port_list(const phasor_model *model, size_t index);
@@ -14,8 +16,13 @@ static void print_ports(const char *title, port_list *list, const phasor_model *
 {
     if (list(model, 0))
         printf("\n%s\n", title);
-    for (size_t i = 0; list(model, i); i++)
-        print_line(stdout, "  %-24s %s", list(model, i)->name, port_text(list(model, i)).chars);
+    const phasor_port *port;
+    for (size_t i = 0; (port = list(model, i)); i++) {
+        print_line(stdout, "  %-24s %s", port->name, port_text(port).chars);
+        for (size_t k = 0; k < port->label_count; k++)
+            printf("%s %" PRId64 "%s", k ? "" : "    labels", port->labels[k],
+                   k + 1 < port->label_count ? "," : "\n");
+    }
 }
 
 static void print_texts(const char *title, const char *const *texts, size_t count)
@@ -24,14 +31,6 @@ static void print_texts(const char *title, const char *const *texts, size_t coun
         printf("\n%s\n", title);
     for (size_t i = 0; i < count; i++)
         print_line(stdout, "  %s", texts[i]);
-}
-
-/* Gives none if they are ambiguous, and then false. */
-static bool find_links(arena *memory, const phasor_model *model, phasor_stream_link **links,
-                       size_t *count)
-{
-    *links = ARENA_NEW(memory, phasor_stream_link, phasor_model_input_count(model));
-    return succeeded(phasor_stream_find_links(model, *links, count));
 }
 
 static void print_links(arena *memory, const phasor_model *model)
@@ -47,16 +46,21 @@ static void print_links(arena *memory, const phasor_model *model)
         print_line(stdout, "  %s -> %s", links[i].output, links[i].input);
 }
 
-static void print_model(arena *memory, const char *path, const phasor_model *model)
+static void print_model(arena *memory, const char *path, const phasor_model *model,
+                        const json_t *stream)
 {
     const phasor_model_info *info = phasor_model_inspect(model);
     print_line(stdout, "%s: IR version %" PRId64 ", %zu nodes, %zu bytes of weights%s%s", path,
                info->ir_version, info->node_count, info->weight_bytes,
                *info->producer ? ", made by " : "", info->producer);
+    const char *known = find_in_catalogue(memory, model, 0).name;
+    if (known)
+        print_line(stdout, "known as %s, whose settings are in the catalogue", known);
     print_ports("inputs", phasor_model_input, model);
     print_ports("inputs with defaults", phasor_model_optional_input, model);
     print_ports("outputs", phasor_model_output, model);
     print_links(memory, model);
+    print_stream(stream);
     if (info->metadata_count)
         printf("\nmetadata\n");
     for (size_t i = 0; i < info->metadata_count; i++)
@@ -89,11 +93,15 @@ static json_t *ports_json(port_list *list, const phasor_model *model)
 {
     json_t *ports = json_array();
     const phasor_port *port;
-    for (size_t i = 0; (port = list(model, i)); i++)
-        json_array_append_new(ports,
-                              json_pack("{so ss? so sb}", "name", json_text(port->name), "type",
-                                        port->type ? phasor_type_name(port->type) : NULL, "shape",
-                                        shape_json(port), "sequence", port->is_sequence));
+    for (size_t i = 0; (port = list(model, i)); i++) {
+        json_t *labels = port->labels ? json_array() : NULL;
+        for (size_t k = 0; labels && k < port->label_count; k++)
+            json_array_append_new(labels, json_integer(port->labels[k]));
+        json_array_append_new(
+            ports, json_pack("{so ss? so sb so*}", "name", json_text(port->name), "type",
+                             port->type ? phasor_type_name(port->type) : NULL, "shape",
+                             shape_json(port), "sequence", port->is_sequence, "labels", labels));
+    }
     return ports;
 }
 
@@ -150,16 +158,19 @@ static json_t *model_json(arena *memory, const phasor_model *model)
     return root;
 }
 
-static bool describe(arena *memory, const options *given, const char *path,
-                     const phasor_model *model, const phasor_session *planned)
+static bool describe(arena *memory, const options *given, const char *path, phasor_model *model,
+                     const phasor_session *planned)
 {
+    json_t *stream = stream_json(memory, given, model);
     if (given->json) {
         json_t *root = model_json(memory, model);
+        json_object_set_new(root, "stream", stream);
         if (planned)
             json_object_set_new(root, "steps", steps_json(planned, 0));
         return print_json(root);
     }
-    print_model(memory, path, model);
+    print_model(memory, path, model, stream);
+    json_decref(stream);
     if (planned)
         print_steps(memory, planned, 0);
     return true;

@@ -6,7 +6,8 @@
 #include "targets.h"
 
 /* With no targets, prints a summary of each output. */
-bool run_once(const input_set *inputs, phasor_session *session, target_list *targets);
+bool run_once(input_set *inputs, phasor_model *model, phasor_session *session,
+              target_list *targets);
 
 /* Returns the exit status. */
 int run_each(arena *memory, const options *given, phasor_model *model, const word_list *outputs);

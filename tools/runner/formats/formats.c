@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-static const format *const formats[] = {&audio_format, &csv_format, &json_format, &npy_format,
-                                        &npz_format,   &pb_format,  &png_format};
+static const format *const formats[] = {&audio_format, &csv_format, &json_format, &mat_format,
+                                        &npy_format,   &npz_format, &pb_format,   &png_format};
 
 static const encoding encodings[] = {
     {"u8", 8, .is_unsigned = true},
@@ -23,23 +23,17 @@ static const encoding encodings[] = {
     {"f64be", 64, .is_float = true, .is_big_endian = true},
 };
 
-static bool lists(const char *names, const char *name)
-{
-    while (*names) {
-        size_t length = strcspn(names, " ");
-        if (length == strlen(name) && !strncasecmp(names, name, length))
-            return true;
-        names += length + (names[length] == ' ');
-    }
-    return false;
-}
-
 const format *find_format(const char *name)
 {
     for (size_t i = 0; i < COUNT(formats); i++)
-        if (lists(formats[i]->names, name))
+        if (is_listed(formats[i]->names, name))
             return formats[i];
     return find_encoding(name) ? &audio_format : NULL;
+}
+
+const format *find_output_format(const char *name)
+{
+    return find_format(name) == &mat_format ? NULL : find_format(name);
 }
 
 bool check_available(const format *chosen)
@@ -65,16 +59,18 @@ const encoding *find_encoding(const char *name)
 typedef struct tensor_frames {
     source base;
     phasor_tensor tensor;
-    size_t next;
+    size_t next, inner; /* the values that lie together in a frame */
 } tensor_frames;
 
 static bool read_tensor_frames(source *self, double *frames, size_t capacity, size_t *count)
 {
     tensor_frames *from = (tensor_frames *)self;
-    size_t left = (size_t)self->length - from->next, first = from->next * self->channels;
+    size_t length = (size_t)self->length, left = length - from->next, inner = from->inner;
     *count = left < capacity ? left : capacity;
-    for (size_t i = 0; i < *count * self->channels; i++)
-        frames[i] = (double)get_element(from->tensor.type, from->tensor.data, first + i);
+    for (size_t frame = from->next; frame < from->next + *count; frame++)
+        for (size_t c = 0; c < self->channels; c++)
+            *frames++ = (double)get_element(from->tensor.type, from->tensor.data,
+                                            (c / inner * length + frame) * inner + c % inner);
     from->next += *count;
     return true;
 }
@@ -92,10 +88,43 @@ void split_frames(size_t rank, const int64_t *shape, source *frames)
     }
 }
 
-source *tensor_source(arena *memory, const phasor_tensor *tensor)
+bool open_tensor(arena *memory, const phasor_tensor *tensor, int64_t axis, source **opened)
 {
+    if (axis >= (int64_t)tensor->rank)
+        return fail("--time-axis counts from 0, and the array's shape is %s",
+                    shape_text(tensor->rank, tensor->shape).chars);
     tensor_frames *frames = ARENA_NEW(memory, tensor_frames, 1);
     *frames = (tensor_frames){.base.read = read_tensor_frames, .tensor = *tensor};
     split_frames(tensor->rank, tensor->shape, &frames->base);
-    return &frames->base;
+    frames->inner = frames->base.channels;
+    if (axis >= 0 && frames->base.length) {
+        frames->base.length = tensor->shape[axis];
+        frames->base.channels = phasor_tensor_count(tensor) / (size_t)tensor->shape[axis];
+        for (frames->inner = 1; ++axis < (int64_t)tensor->rank;)
+            frames->inner *= (size_t)tensor->shape[axis];
+    }
+    *opened = &frames->base;
+    return true;
+}
+
+/* With nothing but free axes, any shape would. */
+bool fits_streamed_port(const input_file *input, size_t rank, const int64_t *shape)
+{
+    const phasor_port *port = input->streamed_port;
+    bool is_telling = false;
+    TRY(port && port->rank == (int)rank && input->time_axis < 0);
+    for (size_t axis = 0; axis < rank; axis++) {
+        TRY(port->shape[axis] < 0 || port->shape[axis] == shape[axis]);
+        is_telling |= port->shape[axis] > 1;
+    }
+    return is_telling;
+}
+
+bool open_array_frames(arena *memory, const input_file *input, const phasor_tensor *tensor,
+                       source **opened)
+{
+    const bool fits = fits_streamed_port(input, tensor->rank, tensor->shape);
+    TRY(open_tensor(memory, tensor, fits ? input->streamed_axis : input->time_axis, opened));
+    (*opened)->fits_input = fits;
+    return true;
 }

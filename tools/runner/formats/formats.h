@@ -1,7 +1,7 @@
-/* The file formats, a source file each, behind one table.
+/* The file formats, a source file or a folder each, behind one table.
  *
- * Arrays (.npy, .npz, .pb) are read and written whole. Signals (audio, CSV) go row by row, so that
- * they can be live. Every reader takes a FILE, which may be a buffer from fmemopen. */
+ * Arrays (.npy, .npz, .mat, .pb) are read and written whole. Signals (audio, CSV) go row by row, so
+ * that they can be live. Every reader takes a FILE, which may be a buffer from fmemopen. */
 #ifndef RUNNER_FORMATS_H
 #define RUNNER_FORMATS_H
 
@@ -12,13 +12,26 @@ typedef struct input_file {
     const char *label; /* for messages */
     FILE *file;
     bool is_pipe;
-    bool riff_was_read;   /* the pipe's first 12 bytes, which said that it is a WAV file */
-    const char *encoding; /* of raw PCM */
-    double rate;          /* as the user stated it, or 0 */
-    int64_t channels;     /* of raw PCM */
+    bool is_live;              /* a stream's pipe, even once it has been copied to a file */
+    const unsigned char *riff; /* the pipe's first 12 bytes, if they said that it is a WAV file */
+    int64_t size;              /* in bytes; 0 if unknown */
+    const char *encoding;      /* of raw PCM */
+    double rate;               /* as the user stated it, or 0 */
+    int64_t channels;          /* of raw PCM */
     word_list columns;
     char decimal_mark; /* 0 to find out */
+    enum { HEADER_UNSTATED, HEADER_PRESENT, HEADER_ABSENT } header;
+    const char *array; /* the name of an archive's signal, or NULL */
+    int64_t time_axis; /* of an array, or -1 */
+    bool is_matrix;    /* its format has no vectors, so an array's shape says little */
+    bool salvage;
+
+    /* Of the input that it is for. */
+    phasor_type type;
+    double model_rate; /* 0 if any will do */
     bool wants_sequence;
+    const phasor_port *streamed_port; /* NULL, or one whose time is free */
+    int streamed_axis;
 } input_file;
 
 typedef struct value_list {
@@ -29,13 +42,16 @@ typedef struct value_list {
 /* Frames, each with a value for every channel. */
 typedef struct source source;
 struct source {
-    /* A count of 0 is the end. */
+    /* A count of 0 is the end. A file's own source counts the good frames before a failure too. */
     bool (*read)(source *self, double *frames, size_t capacity, size_t *count);
     void (*close)(source *self); /* may be NULL */
+    /* At the end, goes on to a part that may have another rate and other channels. May be NULL. */
+    bool (*next_part)(source *self, bool *is_found);
     size_t channels;
-    double rate;    /* 0 if unknown */
-    int64_t length; /* in frames, as the file claims; 0 if unknown */
-    bool is_audio;
+    double rate;               /* 0 if unknown */
+    int64_t length;            /* in frames, as the file claims; 0 if unknown */
+    bool is_audio, has_picked; /* its channels are already those of --column */
+    bool fits_input;           /* it is an array of its input's own shape */
 };
 
 typedef struct output_file {
@@ -52,6 +68,7 @@ typedef struct row_layout {
     size_t columns;
     double rate; /* rows per second; 0 if unknown */
     bool is_stream;
+    const phasor_port *port; /* for its labels; may be NULL */
 } row_layout;
 
 typedef struct sink sink;
@@ -72,11 +89,13 @@ typedef struct format {
     const char *missing; /* the library that this build lacks for it */
 } format;
 
-extern const format audio_format, csv_format, json_format, npy_format, npz_format, pb_format,
-    png_format;
+extern const format audio_format, csv_format, json_format, mat_format, npy_format, npz_format,
+    pb_format, png_format;
 
 /* By name or extension, in either case. NULL if there is none. */
 const format *find_format(const char *name);
+/* The same, among those that can be written. */
+const format *find_output_format(const char *name);
 bool check_available(const format *chosen);
 /* What follows the last dot of a path's last part, or "". */
 const char *extension_of(const char *path);
@@ -91,9 +110,15 @@ typedef struct encoding {
 
 const encoding *find_encoding(const char *name);
 
-/* Frames along the first axis that is not 1, for a stream. The source reads from the tensor. */
-source *tensor_source(arena *memory, const phasor_tensor *tensor);
-/* Sets `channels` and `length` as tensor_source does. */
+/* Frames along an axis, or for -1 along the first that is not 1. The source reads from the tensor.
+ */
+bool open_tensor(arena *memory, const phasor_tensor *tensor, int64_t axis, source **opened);
+/* The same for a file's array: along --time-axis, or else as its input has time if it has that
+ * shape. */
+bool open_array_frames(arena *memory, const input_file *input, const phasor_tensor *tensor,
+                       source **opened);
+bool fits_streamed_port(const input_file *input, size_t rank, const int64_t *shape);
+/* Sets `channels` and `length` as open_tensor does for -1. */
 void split_frames(size_t rank, const int64_t *shape, source *frames);
 
 #endif

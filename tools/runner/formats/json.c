@@ -1,5 +1,6 @@
 /* {"NAME": {"type": "float32", "shape": [1,2], "data": [[0.5,1]]}}, and a list of such objects for
  * a sequence. The numbers are printed as they come: a tree of them could outgrow memory. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "formats/formats.h"
@@ -45,9 +46,13 @@ static bool write_result(const result *output, FILE *file)
         return write_bytes(file, "]", 1);
     }
     const phasor_tensor *tensor = &output->tensor;
-    (void)fprintf(file,
-                  "{\"type\": \"%s\", \"shape\": %s, \"data\": ", phasor_type_name(tensor->type),
+    (void)fprintf(file, "{\"type\": \"%s\", \"shape\": %s, ", phasor_type_name(tensor->type),
                   shape_text(tensor->rank, tensor->shape).chars);
+    const size_t labels = output->port ? output->port->label_count : 0;
+    for (size_t i = 0; i < labels; i++)
+        (void)fprintf(file, "%s%" PRId64 "%s", i ? "" : "\"labels\": [", output->port->labels[i],
+                      i + 1 < labels ? "," : "], ");
+    (void)fputs("\"data\": ", file);
     cursor at = {.of = output};
     return write_nested(&at, 0, file) && write_bytes(file, "}", 1);
 }

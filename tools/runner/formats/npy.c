@@ -8,6 +8,7 @@
 static const char magic[6] = "\x93NUMPY";
 enum { MAX_HEADER_SIZE = 1 << 16, HEADER_ALIGNMENT = 64 };
 
+/* Of the rows with one code, the first is for reading. */
 static const struct {
     const char *code;
     phasor_type type;
@@ -15,7 +16,7 @@ static const struct {
     {"f4", PHASOR_FLOAT32}, {"f8", PHASOR_FLOAT64},  {"f2", PHASOR_FLOAT16}, {"b1", PHASOR_BOOL},
     {"i1", PHASOR_INT8},    {"i2", PHASOR_INT16},    {"i4", PHASOR_INT32},   {"i8", PHASOR_INT64},
     {"u1", PHASOR_UINT8},   {"u2", PHASOR_UINT16},   {"u4", PHASOR_UINT32},  {"u8", PHASOR_UINT64},
-    {"c8", PHASOR_FLOAT32}, {"c16", PHASOR_FLOAT64},
+    {"c8", PHASOR_FLOAT32}, {"c16", PHASOR_FLOAT64}, {"i1", PHASOR_INT4},    {"u1", PHASOR_UINT4},
 };
 
 typedef struct header {
@@ -105,10 +106,7 @@ static bool read_elements(arena *memory, FILE *file, const header *layout, size_
     size_t size = phasor_type_size(layout->type);
     bytes->size = 0;
     TRY(buffer_read(bytes, memory, file, count * size));
-    if (bytes->size != count * size)
-        return fail("the file is cut short: its shape, %s, needs %zu bytes of data",
-                    shape_text(layout->rank, layout->shape).chars, layout->count * size);
-    for (char *at = bytes->data; layout->is_big_endian && at < bytes->data + bytes->size;
+    for (char *at = bytes->data; layout->is_big_endian && at + size <= bytes->data + bytes->size;
          at += size) {
         for (size_t i = 0; i < size / 2; i++) {
             char byte = at[i];
@@ -116,24 +114,19 @@ static bool read_elements(arena *memory, FILE *file, const header *layout, size_
             at[size - 1 - i] = byte;
         }
     }
-    for (size_t i = 0; layout->type == PHASOR_BOOL && i < count; i++)
+    for (size_t i = 0; layout->type == PHASOR_BOOL && i < bytes->size; i++)
         bytes->data[i] = (char)(bytes->data[i] != 0);
-    return true;
+    return bytes->size == count * size ||
+           fail("the file is cut short: its shape, %s, needs %zu bytes of data",
+                shape_text(layout->rank, layout->shape).chars, layout->count * size);
 }
 
 static void copy_from_fortran(const header *layout, const char *from, char *to)
 {
     size_t rank = layout->rank - layout->is_complex, count = layout->count >> layout->is_complex;
     size_t size = phasor_type_size(layout->type) << layout->is_complex;
-    for (size_t i = 0; i < count; i++) {
-        size_t rest = i, place = 0;
-        for (size_t axis = 0; axis < rank; axis++) {
-            size_t extent = (size_t)layout->shape[axis];
-            place = place * extent + rest % extent;
-            rest /= extent;
-        }
-        memcpy(to + place * size, from + i * size, size);
-    }
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + row_major_place(rank, layout->shape, i) * size, from + i * size, size);
 }
 
 static bool read_data(arena *memory, FILE *file, const header *layout, phasor_tensor *tensor)
@@ -181,11 +174,12 @@ static bool read_frames(source *self, double *frames, size_t capacity, size_t *c
     npy_source *from = (npy_source *)self;
     *count = from->frames_left < capacity ? from->frames_left : capacity;
     from->frames_left -= *count;
-    size_t values = *count * self->channels;
-    TRY(read_elements(from->memory, from->file, &from->layout, values, &from->bytes));
-    for (size_t i = 0; i < values; i++)
+    bool is_whole = read_elements(from->memory, from->file, &from->layout, *count * self->channels,
+                                  &from->bytes);
+    *count = from->bytes.size / phasor_type_size(from->layout.type) / self->channels;
+    for (size_t i = 0; i < *count * self->channels; i++)
         frames[i] = (double)get_element(from->layout.type, from->bytes.data, i);
-    return true;
+    return is_whole;
 }
 
 static bool open_source(arena *memory, const input_file *input, source **opened)
@@ -193,13 +187,16 @@ static bool open_source(arena *memory, const input_file *input, source **opened)
     npy_source *from = ARENA_NEW(memory, npy_source, 1);
     *from = (npy_source){.base.read = read_frames, .memory = memory, .file = input->file};
     TRY(read_header(memory, input->file, &from->layout));
-    if (from->layout.is_fortran) {
+    split_frames(from->layout.rank, from->layout.shape, &from->base);
+    bool is_by_frames = !from->layout.is_fortran;
+    from->base.fits_input = fits_streamed_port(input, from->layout.rank, from->layout.shape);
+    for (int axis = 0; from->base.fits_input && axis <= input->streamed_axis; axis++)
+        is_by_frames &= (from->layout.shape[axis] == 1) == (axis < input->streamed_axis);
+    if (!is_by_frames) {
         phasor_tensor tensor;
         TRY(read_data(memory, input->file, &from->layout, &tensor));
-        *opened = tensor_source(memory, &tensor);
-        return true;
+        return open_array_frames(memory, input, &tensor, opened);
     }
-    split_frames(from->layout.rank, from->layout.shape, &from->base);
     from->frames_left = (size_t)from->base.length;
     *opened = &from->base;
     return true;

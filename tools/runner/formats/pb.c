@@ -1,13 +1,16 @@
 #include "formats/pb.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "proto/phasor_onnx.pb-c.h"
 
 typedef PhasorOnnx__TensorProto tensor_message;
 typedef PhasorOnnx__SequenceProto sequence_message;
+typedef PhasorOnnx__MapProto map_message;
 
-enum { MAX_MESSAGE_SIZE = INT32_MAX, RAW_DATA_FIELD = 9, SEQUENCE_OF_TENSORS = 1 };
+enum { MAX_MESSAGE_SIZE = INT32_MAX, RAW_DATA_FIELD = 9, MAPS_FIELD = 6 };
+enum { SEQUENCE_OF_TENSORS = 1, SEQUENCE_OF_MAPS = 4 };
 
 /* The repeated field that holds a type's values, which may be wider than the type. */
 typedef struct typed_field {
@@ -32,6 +35,31 @@ static typed_field find_typed_field(const tensor_message *message)
     }
 }
 
+/* A file has elements of 4 bits two to a byte, with the first in the low half. */
+static size_t stored_count(phasor_type type, size_t count)
+{
+    return is_nibble_type(type) ? (count + 1) / 2 : count;
+}
+
+static void spread_nibbles(phasor_type type, char *data, size_t count)
+{
+    const int sign = type == PHASOR_INT4 ? 8 : 0;
+    for (size_t i = count; i-- > 0;)
+        data[i] = (char)((((uint8_t)data[i / 2] >> i % 2 * 4 & 15) ^ sign) - sign);
+}
+
+static bool write_nibbles(const result *output, FILE *file)
+{
+    cursor at = {.of = output};
+    for (size_t count = phasor_tensor_count(&output->tensor); at.next < count;) {
+        long double low, high = 0;
+        TRY(next_element(&at, &low) && (at.next == count || next_element(&at, &high)));
+        const uint8_t pair = (uint8_t)(((int)low & 15) | ((int)high & 15) << 4);
+        TRY(write_bytes(file, &pair, 1));
+    }
+    return true;
+}
+
 static bool decode_tensor(arena *memory, const tensor_message *message, phasor_tensor *tensor)
 {
     phasor_type type = (phasor_type)message->data_type;
@@ -49,13 +77,16 @@ static bool decode_tensor(arena *memory, const tensor_message *message, phasor_t
     typed_field field = find_typed_field(message);
     if (message->has_raw_data)
         field = (typed_field){message->raw_data.data, message->raw_data.len / size, size};
-    if (field.count != count || (message->has_raw_data && message->raw_data.len % size))
+    const size_t stored = stored_count(type, count);
+    if (field.count != stored || (message->has_raw_data && message->raw_data.len % size))
         return fail("the shape %s needs %zu values, and the file holds %zu",
-                    shape_text(message->n_dims, message->dims).chars, count, field.count);
+                    shape_text(message->n_dims, message->dims).chars, stored, field.count);
     char *data = new_tensor(memory, type, message->n_dims, message->dims, tensor);
     TRY(data);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < stored; i++)
         memcpy(data + i * size, (const char *)field.data + i * field.stride, size);
+    if (is_nibble_type(type))
+        spread_nibbles(type, data, count);
     for (size_t i = 0; type == PHASOR_BOOL && i < count; i++)
         data[i] = (char)(data[i] != 0);
     return true;
@@ -95,13 +126,78 @@ static bool decode(arena *memory, const buffer *bytes, value *content)
     return done;
 }
 
-bool read_pb(arena *memory, FILE *file, bool is_sequence, value *content)
+static bool decode_scores(arena *memory, const map_message *map, const phasor_port *port,
+                          float *row)
+{
+    if (!map || !map->values || map->values->n_tensor_values != map->n_keys)
+        return fail("not an ONNX map from integers to tensors");
+    if (map->n_keys != port->label_count)
+        return fail("it has %zu labels, and the model %zu", map->n_keys, port->label_count);
+    for (size_t column = 0; column < port->label_count; column++) {
+        size_t i = 0;
+        while (i < map->n_keys && map->keys[i] != port->labels[column])
+            i++;
+        if (i == map->n_keys)
+            return fail("it lacks the model's label %" PRId64, port->labels[column]);
+        phasor_tensor score = {0};
+        TRY(decode_tensor(memory, map->values->tensor_values[i], &score));
+        if (phasor_tensor_count(&score) != 1)
+            return fail("a score is %s, and not one number", tensor_text(&score).chars);
+        row[column] = (float)get_element(score.type, score.data, 0);
+    }
+    return true;
+}
+
+/* NULL unless the field holds a map. Its data starts with its length. */
+static map_message *unpack_map(const ProtobufCMessageUnknownField *field)
+{
+    if (field->tag != MAPS_FIELD || field->wire_type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+        return NULL;
+    size_t start = 1;
+    while (field->data[start - 1] & 0x80)
+        start++;
+    return phasor_onnx__map_proto__unpack(NULL, field->len - start, field->data + start);
+}
+
+static bool decode_maps(arena *memory, const ProtobufCMessage *sequence, const phasor_port *port,
+                        value *content)
+{
+    const int64_t shape[] = {sequence->n_unknown_fields, (int64_t)port->label_count};
+    phasor_tensor *matrix = ARENA_NEW(memory, phasor_tensor, 1);
+    float *scores = new_tensor(memory, PHASOR_FLOAT32, 2, shape, matrix);
+    TRY(scores);
+    content->tensors = matrix;
+    content->count = 1;
+    for (size_t row = 0; row < sequence->n_unknown_fields; row++) {
+        map_message *map = unpack_map(&sequence->unknown_fields[row]);
+        const bool done = decode_scores(memory, map, port, scores + row * port->label_count);
+        phasor_onnx__map_proto__free_unpacked(map, NULL);
+        TRY(done || fail_in("map %zu", row));
+    }
+    return true;
+}
+
+/* Labelled scores are a sequence of maps, or the matrix that we write for them. */
+static bool decode_for(arena *memory, const buffer *bytes, const phasor_port *port, value *content)
+{
+    if (!port->labels)
+        return decode(memory, bytes, content);
+    sequence_message *sequence =
+        phasor_onnx__sequence_proto__unpack(NULL, bytes->size, (const uint8_t *)bytes->data);
+    const bool done = sequence && sequence->elem_type == SEQUENCE_OF_MAPS
+                          ? decode_maps(memory, &sequence->base, port, content)
+                          : decode(memory, bytes, content);
+    phasor_onnx__sequence_proto__free_unpacked(sequence, NULL);
+    return done;
+}
+
+bool read_pb(arena *memory, FILE *file, const phasor_port *port, value *content)
 {
     arena scratch = {0};
     buffer bytes = {0};
-    *content = (value){.is_sequence = is_sequence};
-    bool done =
-        buffer_read(&bytes, &scratch, file, MAX_MESSAGE_SIZE) && decode(memory, &bytes, content);
+    *content = (value){.is_sequence = port->is_sequence};
+    bool done = buffer_read(&bytes, &scratch, file, MAX_MESSAGE_SIZE) &&
+                decode_for(memory, &bytes, port, content);
     arena_free(&scratch);
     return done;
 }
@@ -119,7 +215,7 @@ static tensor_message describe_tensor(const char *name, const phasor_tensor *ten
 
 static size_t byte_count(const phasor_tensor *tensor)
 {
-    return phasor_tensor_count(tensor) * phasor_type_size(tensor->type);
+    return stored_count(tensor->type, phasor_tensor_count(tensor)) * phasor_type_size(tensor->type);
 }
 
 static bool write_message(arena *memory, const ProtobufCMessage *message, size_t more, FILE *file)
@@ -159,7 +255,8 @@ static bool write_tensor(arena *memory, const result *output, FILE *file)
     for (; size >= 0x80; size >>= 7)
         prefix[length++] = (uint8_t)(size | 0x80);
     prefix[length++] = (uint8_t)size;
-    return write_bytes(file, prefix, length) && write_elements(output, file);
+    return write_bytes(file, prefix, length) &&
+           (is_nibble_type(output->tensor.type) ? write_nibbles : write_elements)(output, file);
 }
 
 static bool write_file(const output_file *output, const result *results, size_t count)
@@ -175,7 +272,8 @@ static bool write_file(const output_file *output, const result *results, size_t 
 static bool read_file(arena *memory, const input_file *input, value_list *content)
 {
     *content = (value_list){ARENA_NEW(memory, value, 1), 1};
-    return read_pb(memory, input->file, input->wants_sequence, content->values);
+    const phasor_port wanted = {.is_sequence = input->wants_sequence};
+    return read_pb(memory, input->file, &wanted, content->values);
 }
 
 const format pb_format = {"pb", .read = read_file, .write = write_file, .holds_sequences = true};

@@ -4,7 +4,7 @@
 
 #include "formats/formats.h"
 
-/* The bytes do not tell which of the two messages they hold, so the caller does. */
-bool read_pb(arena *memory, FILE *file, bool is_sequence, value *content);
+/* The bytes do not tell which of the two messages they hold, so the port does. */
+bool read_pb(arena *memory, FILE *file, const phasor_port *port, value *content);
 
 #endif

@@ -18,6 +18,8 @@ typedef struct result {
     bool is_signal;  /* its last axis has a value for each frame of the input */
     int time_axis;   /* -1 if unknown */
     double seconds;  /* per step along that axis; 0 if unknown */
+
+    const phasor_port *port; /* for its labels; may be NULL */
 } result;
 
 result result_from_value(arena *memory, const value *output);

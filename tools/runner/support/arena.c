@@ -79,6 +79,15 @@ bool buffer_reserve(buffer *bytes, arena *memory, size_t extra)
     return true;
 }
 
+bool buffer_append(buffer *bytes, arena *memory, const void *more, size_t size)
+{
+    TRY(buffer_reserve(bytes, memory, size));
+    if (size)
+        memcpy(bytes->data + bytes->size, more, size);
+    bytes->size += size;
+    return true;
+}
+
 /* In steps, so that a header cannot claim more memory than its file fills. */
 bool buffer_read(buffer *bytes, arena *memory, FILE *file, size_t limit)
 {

@@ -28,6 +28,7 @@ typedef struct buffer {
 
 /* Makes room for `extra` more bytes after `size`. */
 bool buffer_reserve(buffer *bytes, arena *memory, size_t extra);
+bool buffer_append(buffer *bytes, arena *memory, const void *more, size_t size);
 /* Appends what is left of a file, up to `limit` bytes. */
 bool buffer_read(buffer *bytes, arena *memory, FILE *file, size_t limit);
 

@@ -42,7 +42,7 @@ static void catch_endings(void)
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
     for (size_t i = 0; i < COUNT(numbers); i++) {
         struct sigaction old, action = {.sa_handler = end_on_signal};
-        if (!sigaction(numbers[i], NULL, &old) && old.sa_handler != SIG_IGN)
+        if (!sigaction(numbers[i], NULL, &old) && old.sa_handler == SIG_DFL)
             (void)sigaction(numbers[i], &action, NULL);
     }
     (void)signal(SIGXFSZ, SIG_IGN);

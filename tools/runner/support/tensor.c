@@ -7,6 +7,8 @@
 
 #define INTEGER_TYPES(X)                                                                           \
     X(PHASOR_BOOL, uint8_t, 0, 1)                                                                  \
+    X(PHASOR_UINT4, uint8_t, 0, 15)                                                                \
+    X(PHASOR_INT4, int8_t, -8, 7)                                                                  \
     X(PHASOR_UINT8, uint8_t, 0, UINT8_MAX)                                                         \
     X(PHASOR_INT8, int8_t, INT8_MIN, INT8_MAX)                                                     \
     X(PHASOR_UINT16, uint16_t, 0, UINT16_MAX)                                                      \
@@ -58,6 +60,11 @@ bool is_float_type(phasor_type type)
 {
     return type == PHASOR_FLOAT32 || type == PHASOR_FLOAT64 || type == PHASOR_FLOAT16 ||
            type == PHASOR_BFLOAT16;
+}
+
+bool is_nibble_type(phasor_type type)
+{
+    return type == PHASOR_INT4 || type == PHASOR_UINT4;
 }
 
 static double widen_half(unsigned bits, int fraction_bits)
@@ -137,6 +144,17 @@ bool set_element(phasor_type type, void *data, size_t index, long double number)
     return fail("%s cannot hold the value %.12Lg", phasor_type_name(type), number);
 }
 
+bool check_range(phasor_type type, double number)
+{
+    union {
+        double wide;
+        float single;
+        uint16_t half;
+    } scratch;
+    return fabs(number) <= LARGEST_FLOAT16 || !is_float_type(type) ||
+           set_element(type, &scratch, 0, number);
+}
+
 bool convert_tensor(arena *memory, phasor_tensor *tensor, phasor_type type)
 {
     phasor_tensor from = *tensor;
@@ -145,6 +163,16 @@ bool convert_tensor(arena *memory, phasor_tensor *tensor, phasor_type type)
     for (size_t i = 0, count = phasor_tensor_count(&from); i < count; i++)
         TRY(set_element(type, data, i, get_element(from.type, from.data, i)));
     return true;
+}
+
+size_t row_major_place(size_t rank, const int64_t *shape, size_t index)
+{
+    size_t place = 0;
+    for (size_t axis = 0; axis < rank; axis++) {
+        place = place * (size_t)shape[axis] + index % (size_t)shape[axis];
+        index /= (size_t)shape[axis];
+    }
+    return place;
 }
 
 bool transpose(arena *memory, phasor_type type, size_t rows, size_t columns, const void **data)

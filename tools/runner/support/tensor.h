@@ -4,7 +4,7 @@
 
 #include "support/arena.h"
 
-enum { MAX_RANK = 32 };
+enum { MAX_RANK = 32, LARGEST_FLOAT16 = 65504 };
 /* At -O2, compilers vectorise only loops of a fixed count. */
 enum { VECTOR_RUN = 16 };
 
@@ -24,6 +24,7 @@ void *new_tensor(arena *memory, phasor_type type, size_t rank, const int64_t *sh
                  phasor_tensor *tensor);
 
 bool is_float_type(phasor_type type);
+bool is_nibble_type(phasor_type type);
 /* Audio is floats, or int16 as PCM. */
 static inline bool is_sample_type(phasor_type type)
 {
@@ -34,8 +35,12 @@ static inline bool is_sample_type(phasor_type type)
 long double get_element(phasor_type type, const void *data, size_t index);
 /* Floats are rounded. False, with a failure, if an integer type cannot hold the number. */
 bool set_element(phasor_type type, void *data, size_t index, long double number);
+/* Fails as set_element does, for a number that is too large for a float type. */
+bool check_range(phasor_type type, double number);
 bool convert_tensor(arena *memory, phasor_tensor *tensor, phasor_type type);
 
+/* Where the element at this index in Fortran's order lies in C's. */
+size_t row_major_place(size_t rank, const int64_t *shape, size_t index);
 /* Replaces `*data`, a matrix, by its transpose. */
 bool transpose(arena *memory, phasor_type type, size_t rows, size_t columns, const void **data);
 

@@ -1,6 +1,7 @@
 /* PH_CONV and PH_CONV_TRANSPOSE: picks a method for each problem, and packs its weights. */
 #include <math.h>
 
+#include "kernel/filter.h"
 #include "providers/cpu/conv/plan.h"
 #include "providers/cpu/cpu.h"
 
@@ -43,13 +44,13 @@ typedef struct packing {
     ph_planning *planning;
     const ph_conv_kernels *kernels;
     const ph_conv_plan *plan;
-    const ph_view *w, *bias;
+    const ph_array *w, *bias;
 } packing;
 
 static const void *pack_weights(ph_region *memory, void *argument)
 {
     const packing *work = argument;
-    const void *w = ph_count(work->w) ? ph_constant_data(work->planning, work->w) : NULL;
+    const void *w = ph_array_count(work->w) ? ph_constant_data(work->planning, work->w) : NULL;
     const void *bias = work->bias ? ph_constant_data(work->planning, work->bias) : NULL;
     void *packed = ph_region_alloc_data(memory, work->plan->packed_bytes);
     work->kernels->methods[work->plan->method].pack(work->plan, w, bias, packed);
@@ -60,7 +61,7 @@ static const void *shared_weights(packing *work)
 {
     const ph_conv_problem *p = &work->plan->problem;
     ph_hash key = ph_hash_string((ph_hash){0}, "conv");
-    key = ph_hash_view(ph_hash_view(key, work->w), work->bias);
+    key = ph_hash_array(ph_hash_array(key, work->w), work->bias);
     key = ph_hash_pair(key, work->plan->method, (uint64_t)work->kernels->lanes);
     key = ph_hash_bytes(key, &p->filters, sizeof p->filters);
     for (const ph_conv_axis *a = p->axes; a < p->axes + PH_CONV_AXES; a++)
@@ -69,16 +70,26 @@ static const void *shared_weights(packing *work)
     return ph_shared(work->planning, key, pack_weights, work);
 }
 
-static void choose_method(const ph_conv_kernels *kernels, ph_conv_plan *plan, bool may_transform)
+/* Winograd's transforms mix a filter's weights, and so lose what those promise about its sums. */
+static bool may_transform(ph_planning *planning, const ph_bound_step *step)
+{
+    const ph_array *w = ph_bound_input(step, 1);
+    return !(planning->flags & PHASOR_NO_OPTIMIZE) && ph_array_is_constant(w) &&
+           !ph_examine_filters(planning, w, step->primitive == PH_CONV_TRANSPOSE);
+}
+
+static void choose_method(ph_planning *planning, const ph_bound_step *step,
+                          const ph_conv_kernels *kernels, ph_conv_plan *plan)
 {
     const double costs[PH_CONV_METHODS] = {
         ph_direct_cost(kernels, &plan->problem, PH_ALONG_ROWS),
         ph_direct_cost(kernels, &plan->problem, PH_ACROSS_FILTERS),
         ph_direct_cost(kernels, &plan->problem, PH_DOWN_COLUMNS),
-        may_transform ? ph_winograd_cost(kernels, &plan->problem) : HUGE_VAL,
+        ph_winograd_cost(kernels, &plan->problem),
     };
     for (ph_conv_method method = 0; method < PH_CONV_METHODS; method++)
-        if (costs[method] < costs[plan->method])
+        if (costs[method] < costs[plan->method] &&
+            (method != PH_WINOGRAD || may_transform(planning, step)))
             plan->method = method;
     plan->cost = costs[plan->method];
 }
@@ -87,39 +98,37 @@ static void choose_method(const ph_conv_kernels *kernels, ph_conv_plan *plan, bo
 static const ph_conv_kernels *kernels_for(const ph_planning *planning, const ph_conv_problem *p,
                                           bool is_double)
 {
-    const ph_conv_kernels *kernels = ph_conv_variant(planning->isa, is_double);
+    const ph_conv_kernels *kernels = ph_conv_variant(planning->processor.isa, is_double);
     bool is_narrow = 2 * p->axes[PH_ROW_AXIS].outputs <= kernels->lanes &&
                      ph_filter_count(p) < kernels->tile_height / 2;
-    return is_narrow && planning->isa == PH_ISA_AVX512 && ph_isa_available(PH_ISA_AVX2)
+    return is_narrow && planning->processor.isa == PH_ISA_AVX512 && ph_isa_available(PH_ISA_AVX2)
                ? ph_conv_variant(PH_ISA_AVX2, is_double)
                : kernels;
 }
 
-static ph_kernel prepare_conv(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_conv(ph_planning *planning, const ph_bound_step *step)
 {
     static const char *const names[2][PH_CONV_METHODS] = {
         {"conv-rows", "conv-filters", "conv-columns", "conv-winograd"},
         {"conv-transpose-rows", "conv-transpose-filters", "conv-transpose-columns",
          "conv-transpose-winograd"}};
-    const ph_view *w = ph_step_input(step, 1), *bias = ph_step_input(step, 2);
+    const ph_array *w = ph_bound_input(step, 1), *bias = ph_bound_input(step, 2);
     uint32_t read_inputs = 0;
-    ph_conv_problems problems = ph_conv_problems_of(planning->work, step);
+    ph_conv_problems problems = ph_conv_problems_of(planning, step);
     size_t count = problems.list.count;
     const ph_conv_kernels *kernels =
         kernels_for(planning, &problems.list.items[count - 1], w->type == PHASOR_FLOAT64);
     conv_state *conv = ph_region_alloc(planning->plan, sizeof *conv + count * sizeof(ph_conv_plan));
     *conv = (conv_state){kernels, step->input_count, bias != NULL,
-                         ph_step_input(step, ADDEND) != NULL, .count = count};
+                         ph_bound_input(step, ADDEND) != NULL, .count = count};
     for (size_t i = 0; i < count; i++) {
         ph_conv_plan *plan = &conv->plans[i];
         plan->problem = problems.list.items[i];
-        choose_method(kernels, plan, !(planning->flags & PHASOR_NO_OPTIMIZE));
+        choose_method(planning, step, kernels, plan);
         (plan->method == PH_WINOGRAD ? ph_plan_winograd : ph_plan_direct)(planning, kernels, plan);
         if (plan->problem.has_constant_filters && !plan->borrows)
             plan->packed = shared_weights(&(packing){planning, kernels, plan, w, bias});
-        read_inputs |= !plan->packed                 ? W_BIT | BIAS_BIT
-                       : plan->method == PH_WINOGRAD ? BIAS_BIT
-                                                     : 0;
+        read_inputs |= !plan->packed || plan->method == PH_WINOGRAD ? W_BIT | BIAS_BIT : 0;
         if (!plan->packed && !plan->borrows && plan->packed_bytes > conv->packed_bytes)
             conv->packed_bytes = plan->packed_bytes;
         if (plan->scratch_bytes > conv->thread_bytes)
@@ -135,18 +144,18 @@ static ph_kernel prepare_conv(ph_planning *planning, const ph_step *step)
     };
 }
 
-static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view)
+static bool takes_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view)
 {
     (void)planning;
     enum { FEW_ELEMENTS = 256 }; /* moved one by one in the time that a further step would take */
-    if (operand >= ADDEND && ph_step_input(step, ADDEND))
+    if (operand >= ADDEND && ph_bound_input(step, ADDEND))
         return false;
     bool is_packed = operand > 0 && operand < step->input_count;
     int axis = view->shape.rank - 1;
-    while (axis > 0 && ph_dim(view, axis) == 1)
+    while (axis > 0 && ph_array_dim(view, axis) == 1)
         axis--;
-    return is_packed || ph_stride(view, axis) == 1 || ph_count(view) <= FEW_ELEMENTS;
+    return is_packed || ph_array_stride(view, axis) == 1 || ph_array_count(view) <= FEW_ELEMENTS;
 }
 
 const ph_kernel_family ph_cpu_conv = {PH_CONV, takes_view, prepare_conv};

@@ -4,8 +4,6 @@
 #include "providers/cpu/conv/plan.h"
 
 enum {
-    NEAR_BYTES = 24 << 10,   /* what we count on keeping in the first-level cache */
-    FAR_BYTES = 256 << 10,   /* and in the second */
     LARGE_BYTES = 256 << 10, /* of weights that are worth no second copy */
     HUGE_BYTES = 4 << 20,    /* and that every method waits for */
     TASK_CYCLES = 1 << 20,
@@ -65,7 +63,7 @@ static bool reads_in_place(const ph_conv_kernels *kernels, const ph_conv_problem
         (row->stride != 1 || row->x_step != 1 || row->outputs < kernels->lanes))
         return false;
     return reach < INT32_MAX &&
-           (p->filters.channels <= 4 || reach * kernels->element_size <= 2 * NEAR_BYTES);
+           (p->filters.channels <= 4 || reach * kernels->element_size <= 2 * (double)p->near_bytes);
 }
 
 static double filter_bytes(const ph_conv_kernels *kernels, const ph_conv_problem *p)
@@ -261,9 +259,11 @@ static void size_tasks(const ph_conv_kernels *kernels, ph_conv_plan *plan)
         double bytes = elements * (double)d->task_groups * kernels->element_size;
         /* What is used only a few times is not worth fetching from the second level. */
         bool fits =
-            bytes <= (d->task_groups > 1 || p->filters.channels == 1 ? NEAR_BYTES : FAR_BYTES);
+            bytes <=
+            (double)(d->task_groups > 1 || p->filters.channels == 1 ? p->near_bytes : p->far_bytes);
         shrunk = (!fits || task_cost(plan) > TASK_CYCLES) &&
-                 shrink_tile(kernels, plan, bytes > 2 * FAR_BYTES ? least_row / 4 : least_row);
+                 shrink_tile(kernels, plan,
+                             bytes > 2 * (double)p->far_bytes ? least_row / 4 : least_row);
     }
     int64_t unit = p->filters.phases * kernels->tile_height * kernels->lanes;
     while (task_cost(plan) > 4 * TASK_CYCLES && shrink(&d->task_filters, filters, unit)) {

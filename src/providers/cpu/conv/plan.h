@@ -64,15 +64,16 @@ typedef struct ph_winograd_plan {
     int64_t most_wishes; /* cache lines that a pass fetches for later */
     int64_t line_pitch, plane_pitch;
     int64_t input_pitch, input_point_step, sum_pitch, sum_point_step;
-    size_t planes_at, inputs_at, sums_at, filters_at, pieces_at,
-        wishes_at; /* in scratch, after the lines */
+    /* In scratch, after the lines. */
+    size_t planes_at, levels_at, inputs_at, sums_at, filters_at, pieces_at, wishes_at;
 } ph_winograd_plan;
 
 /* The part of a line that lies in a block. */
 typedef struct ph_line_piece {
-    int64_t at, count; /* elements, in the block's lines */
-    int first, end;    /* the rows that exist */
-    int64_t offset;    /* in x or y, of row `first` */
+    int64_t at, count;   /* elements, in the block's lines */
+    int first, end;      /* the rows that exist */
+    int64_t offset;      /* in x or y, of row `first` */
+    int64_t row, column; /* of that element */
 } ph_line_piece;
 
 typedef struct ph_conv_plan {

@@ -43,22 +43,19 @@ static void plan_lines(ph_pool_plan *plan, size_t element_size)
     }
 }
 
-static ph_kernel prepare_pool(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_pool(ph_planning *planning, const ph_bound_step *step)
 {
     const ph_pool_params *params = step->params;
-    const ph_view *x = ph_step_input(step, 0), *y = ph_step_output(step, 0);
+    const ph_array *x = ph_bound_input(step, 0), *y = ph_bound_output(step, 0);
     ph_pool_plan *plan = PH_NEW(planning->plan, ph_pool_plan);
     *plan = (ph_pool_plan){.op = (ph_pool_op)params->op, .axes = {unit_axis, unit_axis, unit_axis}};
     int filled = PH_MAX_SPATIAL;
     double window = 1;
     for (int i = x->shape.rank - 3; i >= 0; i--) {
-        ph_pool_axis a = {ph_dim(x, i + 2),
-                          ph_dim(y, i + 2),
-                          params->taps[i],
-                          params->window.strides[i],
-                          params->window.dilations[i],
-                          params->window.pads[i],
-                          params->end_pads[i]};
+        ph_pool_axis a = {
+            ph_array_dim(x, i + 2),    ph_array_dim(y, i + 2),      params->taps[i],
+            params->window.strides[i], params->window.dilations[i], params->window.pads[i],
+            params->end_pads[i]};
         if (a.inputs != 1 || a.outputs != 1 || a.taps != 1 || a.pad != 0)
             plan->axes[--filled] = a;
         window *= (double)ph_min(a.taps, a.inputs);
@@ -67,7 +64,7 @@ static ph_kernel prepare_pool(ph_planning *planning, const ph_step *step)
     int64_t room = row->inputs + row->pad - (row->taps - 1) * row->dilation;
     plan->inner_end = ph_min(ph_ceil_div(ph_max(room, 0), row->stride), row->outputs);
     plan->inner_begin = ph_min(ph_ceil_div(row->pad, row->stride), plan->inner_end);
-    plan->rows = ph_count(y) / row->outputs;
+    plan->rows = ph_array_count(y) / row->outputs;
     plan->task_rows = 1 + (int64_t)(TASK_ELEMENTS / (window * (double)row->outputs + 16));
     plan_lines(plan, phasor_type_size(x->type));
     plan->task_outputs = plan->pitch || plan->task_rows > 1
@@ -76,7 +73,7 @@ static ph_kernel prepare_pool(ph_planning *planning, const ph_step *step)
     plan->row_tasks = ph_ceil_div(row->outputs, plan->task_outputs);
     return (ph_kernel){
         .name = plan->op == PH_POOL_MAX ? "pool-max" : "pool-sum",
-        .run = ph_pool_variant(planning->isa, x->type == PHASOR_FLOAT64)->run,
+        .run = ph_pool_variant(planning->processor.isa, x->type == PHASOR_FLOAT64)->run,
         .state = plan,
         .thread_scratch_bytes = plan->line_bytes,
     };

@@ -98,25 +98,26 @@ static ph_conv_problem simplified(ph_conv_problem p, int phased_axis)
 }
 
 /* A stride means nothing where the extent is 1. */
-static int64_t step_along(const ph_view *view, int axis)
+static int64_t step_along(const ph_array *view, int axis)
 {
-    return ph_dim(view, axis) > 1 ? ph_stride(view, axis) : 0;
+    return ph_array_dim(view, axis) > 1 ? ph_array_stride(view, axis) : 0;
 }
 
 /* The step as it stands. A transposed convolution's axes still run from y to x. */
-static ph_conv_problem whole_problem(const ph_step *step)
+static ph_conv_problem whole_problem(const ph_bound_step *step)
 {
     const ph_conv_params *params = step->params;
-    const ph_view *x = ph_step_input(step, 0), *w = ph_step_input(step, 1);
-    const ph_view *bias = ph_step_input(step, 2), *y = ph_step_output(step, 0);
+    const ph_array *x = ph_bound_input(step, 0), *w = ph_bound_input(step, 1);
+    const ph_array *bias = ph_bound_input(step, 2), *y = ph_bound_output(step, 0);
     int map_axis = step->primitive == PH_CONV_TRANSPOSE;
     ph_conv_problem p = {
-        .axes = {{ph_dim(x, 0), ph_dim(x, 0), 1, 1, 1, 0, step_along(x, 0), step_along(y, 0), 0}},
+        .axes = {{ph_array_dim(x, 0), ph_array_dim(x, 0), 1, 1, 1, 0, step_along(x, 0),
+                  step_along(y, 0), 0}},
         .filters = {.groups = params->groups,
-                    .maps = ph_dim(y, 1) / params->groups,
+                    .maps = ph_array_dim(y, 1) / params->groups,
                     .phases = 1,
-                    .channels = ph_dim(x, 1) / params->groups,
-                    .group_step = ph_dim(w, 0) / params->groups * step_along(w, 0),
+                    .channels = ph_array_dim(x, 1) / params->groups,
+                    .group_step = ph_array_dim(w, 0) / params->groups * step_along(w, 0),
                     .map_step = step_along(w, map_axis),
                     .channel_step = step_along(w, !map_axis),
                     .bias_step = bias ? step_along(bias, 0) : 0},
@@ -124,19 +125,16 @@ static ph_conv_problem whole_problem(const ph_step *step)
         .y_channel = step_along(y, 1),
         .activation = params->activation,
         .before = params->before,
-        .has_constant_filters = ph_is_constant(w) && (!bias || ph_is_constant(bias)),
+        .has_constant_filters = ph_array_is_constant(w) && (!bias || ph_array_is_constant(bias)),
     };
     for (int i = 0, axis = 2; i < PH_MAX_SPATIAL; i++, axis++)
-        p.axes[i + 1] = axis >= x->shape.rank ? unit_axis
-                                              : (ph_conv_axis){ph_dim(x, axis),
-                                                               ph_dim(y, axis),
-                                                               ph_dim(w, axis),
-                                                               params->window.strides[i],
-                                                               params->window.dilations[i],
-                                                               params->window.pads[i],
-                                                               step_along(x, axis),
-                                                               step_along(y, axis),
-                                                               step_along(w, axis)};
+        p.axes[i + 1] = axis >= x->shape.rank
+                            ? unit_axis
+                            : (ph_conv_axis){ph_array_dim(x, axis),       ph_array_dim(y, axis),
+                                             ph_array_dim(w, axis),       params->window.strides[i],
+                                             params->window.dilations[i], params->window.pads[i],
+                                             step_along(x, axis),         step_along(y, axis),
+                                             step_along(w, axis)};
     return p;
 }
 
@@ -218,12 +216,15 @@ static void add_transposed(ph_region *region, ph_conv_problems *problems, ph_con
     add_phases(region, problems, &p, 0, phased_axis);
 }
 
-ph_conv_problems ph_conv_problems_of(ph_region *region, const ph_step *step)
+ph_conv_problems ph_conv_problems_of(const ph_planning *planning, const ph_bound_step *step)
 {
     ph_conv_problems problems = {0};
+    ph_conv_problem whole = whole_problem(step);
+    whole.near_bytes = planning->processor.first_cache * 3 / 4;
+    whole.far_bytes = planning->processor.second_cache / 2;
     if (step->primitive == PH_CONV_TRANSPOSE)
-        add_transposed(region, &problems, whole_problem(step));
+        add_transposed(planning->work, &problems, whole);
     else
-        PH_APPEND(region, problems.list, simplified(whole_problem(step), 0));
+        PH_APPEND(planning->work, problems.list, simplified(whole, 0));
     return problems;
 }

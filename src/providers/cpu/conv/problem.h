@@ -31,7 +31,8 @@ typedef struct ph_conv_problem {
     /* On the row axis, phase j of output o is column first + o * spacing + j, if y has that. */
     int64_t first, spacing, columns;
     ph_activation activation, before;
-    bool has_constant_filters; /* the bias included */
+    bool has_constant_filters;     /* the bias included */
+    int64_t near_bytes, far_bytes; /* what we count on keeping in the first cache, and the second */
 } ph_conv_problem;
 
 typedef struct ph_conv_problems {
@@ -40,7 +41,7 @@ typedef struct ph_conv_problems {
 
 /* Taps that only ever see padding are left out, so a problem may have no channels: it gives the
  * bias. */
-ph_conv_problems ph_conv_problems_of(ph_region *region, const ph_step *step);
+ph_conv_problems ph_conv_problems_of(const ph_planning *planning, const ph_bound_step *step);
 
 static inline int64_t ph_filter_count(const ph_conv_problem *p)
 {
@@ -64,16 +65,6 @@ static inline bool ph_has_dense_filters(const ph_conv_problem *p)
         if (p->axes[a].taps > 1 && p->axes[a].w_step != size)
             return false;
     return p->filters.phases == 1 && (p->filters.channels == 1 || p->filters.channel_step == size);
-}
-
-static inline int64_t ph_gcd(int64_t a, int64_t b)
-{
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
 }
 
 #endif

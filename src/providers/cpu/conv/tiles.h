@@ -107,6 +107,20 @@ void PH_VARIANT(ph_pack_winograd)(const ph_conv_plan *plan, const void *w, const
                                   void *packed);
 ph_task_fn PH_VARIANT(ph_winograd_task);
 
+/* What a Winograd task has made. */
+typedef struct ph_winograd_share {
+    const ph_conv_call *call;
+    const real *x; /* of the group, as is y */
+    real *y;
+    int64_t group, first_map, end_map;
+    const ph_line_piece *pieces, *pieces_end;
+    /* For each row of the lines, the sum of |x| over the channels. A spare row follows. */
+    real *levels;
+    real *room; /* for a filter's weights */
+} ph_winograd_share;
+
+void PH_VARIANT(ph_winograd_refine)(const ph_winograd_share *share);
+
 /* For each point in turn, panels of these filters, with biases of 0. */
 void PH_VARIANT(ph_transform_filters)(const ph_conv_plan *plan, const real *w, int64_t filters,
                                       real *to);

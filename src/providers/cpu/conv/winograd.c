@@ -20,6 +20,7 @@ typedef struct block {
     /* Whether a tile's lane is of no concern, since no product reaches over to another tile. */
     bool shuffled;
     real *lines, *planes;
+    real *levels; /* as in ph_winograd_share */
     real *spare; /* a line of zeros for the rows that x lacks, then a sink for those that y lacks */
     piece_list in_x, in_y;
 } block;
@@ -45,8 +46,9 @@ static piece_list list_pieces(const block *b, bool of_inputs, ph_line_piece *roo
         int64_t last = ph_min(ph_ceil_div(ph_max(height - top, 0), down->dilation), rows);
         if (count <= 0 || first >= last)
             continue;
-        int64_t offset = (top + first * down->dilation) * (of_inputs ? down->x_step : down->y_step);
-        *list.end++ = (ph_line_piece){at, count, (int)first, (int)last, offset + at - origin};
+        int64_t row = top + first * down->dilation, column = at - origin;
+        int64_t offset = row * (of_inputs ? down->x_step : down->y_step) + column;
+        *list.end++ = (ph_line_piece){at, count, (int)first, (int)last, offset, row, column};
     }
     return list;
 }
@@ -65,7 +67,7 @@ PH_INLINE void read_columns(int points, const block *b, const real *x)
             rows[r] = r >= piece->first && r < piece->end
                           ? x + piece->offset + (r - piece->first) * step
                           : b->spare;
-        real *to = b->lines + piece->at;
+        real *to = b->lines + piece->at, *levels = b->levels + piece->at;
         int64_t count = piece->count, last = ph_max(count - LANES, 0);
         for (int64_t i = 0;; i = ph_min(i + LANES, last)) {
             vec d[MAX_POINTS], values[MAX_POINTS];
@@ -74,6 +76,9 @@ PH_INLINE void read_columns(int points, const block *b, const real *x)
                 d[r] = load_some(rows[r] + i, count);
             }
             activate_all(d, points, &before);
+            PH_UNROLL
+            for (int r = 0; r < points; r++)
+                vstore(levels + r * pitch + i, vload(levels + r * pitch + i) + vabs(d[r]));
             if (points > 1)
                 transform_inputs(points, d, values);
             PH_UNROLL
@@ -393,6 +398,7 @@ static block block_of(const ph_conv_plan *plan, char *scratch, int64_t index)
                    .shuffled = g->halo == 1,
                    .lines = (real *)scratch,
                    .planes = (real *)(scratch + g->planes_at),
+                   .levels = (real *)(scratch + g->levels_at),
                    .spare = (real *)scratch + g->points_down * g->line_pitch};
 }
 
@@ -437,4 +443,7 @@ void PH_VARIANT(ph_winograd_task)(void *context, size_t index, int thread)
                           inputs + channel * g->input_pitch);
     for (int64_t map = t.first_map; map < t.end_map; map += g->pass_maps)
         make_maps(&t, map, ph_min(t.end_map - map, g->pass_maps));
+    PH_VARIANT(ph_winograd_refine)
+    (&(ph_winograd_share){t.call, t.x, t.y, t.group, t.first_map, t.end_map, t.block.in_y.first,
+                          t.block.in_y.end, t.block.levels, inputs});
 }

@@ -6,12 +6,10 @@
 enum {
     TILE = PH_WINOGRAD_TILE,
     MAX_DILATION = 128,
-    BLOCK_BYTES = 384 << 10,
     PASS_MAPS = 32,
     /* Transformed filters are two to four times as large. Beyond this, each task makes its own. */
     KEPT_BYTES = 384 << 10,
     KEPT_2D_BYTES = 1280 << 10, /* these take longer to make */
-    CACHED_BYTES = 2 << 20,     /* larger tensors are fetched ahead */
     MOST_WISHES = 8192,
     TASK_CYCLES = 1 << 22,
     /* Below this many products, the time saved is not worth the larger rounding error. */
@@ -86,8 +84,8 @@ static void size_blocks(const ph_conv_kernels *kernels, const ph_conv_problem *p
         point_count(g) * kernels->element_size * (p->filters.channels + g->pass_maps);
     /* Enough tiles to pay for fetching or transforming the filters. */
     int64_t least = ph_max(borrows(kernels, p, g) ? 144 : 48, 2 * g->halo);
-    int64_t block =
-        ph_max(ph_min(BLOCK_BYTES / tile_bytes / unit, 8) * unit, ph_round_up(least, unit));
+    int64_t block = ph_max(ph_min(p->far_bytes * 3 / 2 / tile_bytes / unit, 8) * unit,
+                           ph_round_up(least, unit));
     /* Even blocks, with none for a few tiles that are left over. */
     int64_t blocks = ph_max((g->tiles + block * 3 / 4) / block, 1);
     if (blocks < 16)
@@ -168,6 +166,8 @@ static void size_memory(const ph_conv_kernels *kernels, ph_conv_plan *plan)
     size_t size = (size_t)element, *total = &plan->scratch_bytes;
     reserve(total, (g->points_down + 1) * g->line_pitch, size);
     g->planes_at = reserve(total, (int64_t)g->points_down * TILE * g->plane_pitch, size);
+    reserve(total, (TILE - 1) * dilation, size); /* silence before the first tile */
+    g->levels_at = reserve(total, (g->points_down + (g->points_down > 1)) * g->line_pitch, size);
     g->inputs_at = reserve(total, points * g->input_point_step, size);
     g->sums_at = reserve(total, points * g->sum_point_step, size);
     g->filters_at = reserve(total, plan->borrows ? g->pass_size : 0, size);
@@ -195,7 +195,8 @@ static void size_tasks(const ph_planning *planning, const ph_conv_kernels *kerne
 
     double bytes = (double)(p->filters.channels + p->filters.maps) * (double)g->tiles * TILE *
                    g->tile_height * kernels->element_size;
-    g->next_block = bytes > CACHED_BYTES ? planning->threads : 0;
+    /* Larger tensors are fetched ahead. */
+    g->next_block = bytes > 2.0 * (double)planning->processor.second_cache ? planning->threads : 0;
     g->most_wishes = g->next_block || plan->borrows ? MOST_WISHES : 0;
 }
 

@@ -3,16 +3,16 @@
 #include "providers/cpu/gemm/product.h"
 
 /* A kernel that needs other strides copies one block at a time, which stays in the cache. */
-static bool takes_any_view(const ph_planning *planning, const ph_step *step, int operand,
-                           const ph_view *view)
+static bool takes_any_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                           const ph_array *view)
 {
     (void)planning, (void)step, (void)operand, (void)view;
     return true;
 }
 
-static ph_kernel prepare_gemm(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_gemm(ph_planning *planning, const ph_bound_step *step)
 {
-    phasor_type type = ph_step_input(step, PH_A)->type;
+    phasor_type type = ph_bound_input(step, PH_A)->type;
     if (ph_type_in(type, PH_REALS))
         return ph_prepare_real_product(planning, step);
     if (ph_type_in(type, PH_BYTES))

@@ -65,10 +65,10 @@ static phasor_status *run_integers(const void *state, void *const *operands, con
     return ph_check_stop(run->stop);
 }
 
-ph_kernel ph_prepare_integer_product(ph_planning *planning, const ph_step *step)
+ph_kernel ph_prepare_integer_product(ph_planning *planning, const ph_bound_step *step)
 {
     integer_plan *plan = PH_NEW(planning->plan, integer_plan);
-    *plan = (integer_plan){ph_product_of(step), ph_step_output(step, 0)->type};
+    *plan = (integer_plan){ph_product_of(step), ph_bound_output(step, 0)->type};
     ph_product_split(&plan->product, 1, 1, 0.1);
     return (ph_kernel){.name = "gemm integers", .run = run_integers, .state = plan};
 }

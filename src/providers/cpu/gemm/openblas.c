@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* for the thread's affinity */
+#define _GNU_SOURCE /* for dlmopen and the thread's affinity */
 #include "config.h"
 
 #include "providers/cpu/gemm/openblas.h"
@@ -7,31 +7,36 @@
 #include <cblas.h>
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
 #include <sched.h>
 #include <strings.h>
 #include <sys/resource.h>
 
+#include "providers/cpu/stop.h"
+
 /* Below this, and with a constant factor at any size, our own kernels measure as fast or faster. */
 enum { SMALLEST_SIDE = 512 };
 /* A call cannot be cancelled, and OpenBLAS's buffers grow with it. One of these takes milliseconds
- * and two megabytes. */
-enum { CALL_SIDE = 1024, CALL_DEPTH_BYTES = 1536 };
+ * and a megabyte. A task is the calls for one block of the result. */
+enum { CALL_SIDE = 512, CALL_DEPTH_BYTES = 1536 };
+/* The choice must not depend on the number of threads, so it has to suit several. */
+enum { FEWEST_TASKS = 8 };
 
 typedef struct library {
     __typeof__(cblas_sgemm) *sgemm;
     __typeof__(cblas_dgemm) *dgemm;
+    const char *core; /* NULL if it is missing or unfit */
 } library;
 
 /* ---- Loading ---- */
 
 #define FUNCTION(handle, name) ((__typeof__(name) *)dlsym(handle, #name))
 
-static const char file_name[] = "libopenblas.so.0";
-
-/* OpenBLAS starts a thread for each processor that the loading thread may use. */
+/* A copy in a namespace of its own, with its own OpenMP if it uses that, so that nothing of the
+ * host's is shared or changed. It starts a thread for each processor that the loader may use. */
 static void *load_without_threads(void)
 {
-#ifdef __linux__
+#ifdef LM_ID_NEWLM
     cpu_set_t allowed, one;
     int processor = sched_getcpu();
     if (processor < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
@@ -40,12 +45,30 @@ static void *load_without_threads(void)
     CPU_SET(processor, &one);
     if (sched_setaffinity(0, sizeof one, &one) != 0)
         return NULL;
-    void *handle = dlopen(file_name, RTLD_NOW | RTLD_LOCAL);
+    void *handle = dlmopen(LM_ID_NEWLM, "libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
     (void)sched_setaffinity(0, sizeof allowed, &allowed);
     return handle;
 #else
     return NULL;
 #endif
+}
+
+static library blas;
+
+static void load(void)
+{
+    void *handle = load_without_threads();
+    if (!handle)
+        return;
+    blas = (library){FUNCTION(handle, cblas_sgemm), FUNCTION(handle, cblas_dgemm), NULL};
+    int (*threads)(void) = FUNCTION(handle, openblas_get_num_threads);
+    int (*threading)(void) = FUNCTION(handle, openblas_get_parallel);
+    char *(*core)(void) = FUNCTION(handle, openblas_get_corename);
+    /* A build with no threading may have no locks either, and one for OpenMP decides anew on each
+     * thread how many more to start. */
+    if (blas.sgemm && blas.dgemm && threads && threading && core &&
+        threading() == OPENBLAS_THREAD && threads() == 1)
+        blas.core = core();
 }
 
 /* On a processor newer than itself, OpenBLAS falls back on narrow and much slower kernels. */
@@ -65,24 +88,11 @@ static bool is_as_wide_as(ph_isa isa, const char *core)
     return isa != PH_ISA_AVX2 && isa != PH_ISA_AVX512;
 }
 
-/* NULL if it is missing or would not help. It stays loaded, and no setting of it is ever changed:
- * a copy that the host runs on several threads is left to the host. */
-static const void *open_library(ph_region *memory, void *isa)
+static bool library_helps(ph_isa isa)
 {
-    library *blas = PH_NEW(memory, library);
-    void *handle = dlopen(file_name, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
-    if (!handle)
-        handle = load_without_threads();
-    if (!handle)
-        return NULL;
-    *blas = (library){FUNCTION(handle, cblas_sgemm), FUNCTION(handle, cblas_dgemm)};
-    int (*threads)(void) = FUNCTION(handle, openblas_get_num_threads);
-    int (*is_parallel)(void) = FUNCTION(handle, openblas_get_parallel);
-    char *(*core)(void) = FUNCTION(handle, openblas_get_corename);
-    /* A build with no threading may have no locks either, and sessions run side by side. */
-    bool helps = blas->sgemm && blas->dgemm && threads && is_parallel && core && is_parallel() &&
-                 threads() == 1 && is_as_wide_as(*(const ph_isa *)isa, core());
-    return helps ? blas : NULL;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return blas.core && is_as_wide_as(isa, blas.core);
 }
 
 /* ---- Running ---- */
@@ -93,10 +103,10 @@ typedef struct layout {
 } layout;
 
 typedef struct blas_plan {
-    library blas;
     bool is_double;
     layout a, b, y;
     int64_t call_rows, call_columns, call_depth;
+    int64_t row_blocks, column_blocks;
     ph_product product;
 } blas_plan;
 
@@ -122,30 +132,41 @@ static void call(const blas_plan *plan, void *const *operands, const corner *at)
     int k = (int)ph_min(p->k - at->k, plan->call_depth);
     float beta = at->k > 0;
     if (plan->is_double)
-        plan->blas.dgemm(CblasRowMajor, plan->a.transposed, plan->b.transposed, m, n, k, 1,
-                         data[PH_A], plan->a.pitch, data[PH_B], plan->b.pitch, beta, data[PH_Y],
-                         plan->y.pitch);
+        blas.dgemm(CblasRowMajor, plan->a.transposed, plan->b.transposed, m, n, k, 1, data[PH_A],
+                   plan->a.pitch, data[PH_B], plan->b.pitch, beta, data[PH_Y], plan->y.pitch);
     else
-        plan->blas.sgemm(CblasRowMajor, plan->a.transposed, plan->b.transposed, m, n, k, 1,
-                         data[PH_A], plan->a.pitch, data[PH_B], plan->b.pitch, beta, data[PH_Y],
-                         plan->y.pitch);
+        blas.sgemm(CblasRowMajor, plan->a.transposed, plan->b.transposed, m, n, k, 1, data[PH_A],
+                   plan->a.pitch, data[PH_B], plan->b.pitch, beta, data[PH_Y], plan->y.pitch);
+}
+
+typedef struct blas_work {
+    const blas_plan *plan;
+    void *const *operands;
+    const ph_stop *stop;
+} blas_work;
+
+static void multiply_block(void *context, size_t task, int thread)
+{
+    (void)thread;
+    const blas_work *work = context;
+    const blas_plan *plan = work->plan;
+    int64_t band = (int64_t)task / plan->column_blocks;
+    corner at = {.row = band % plan->row_blocks * plan->call_rows,
+                 .column = (int64_t)task % plan->column_blocks * plan->call_columns};
+    ph_product_offsets(&plan->product, band / plan->row_blocks, at.offsets);
+    for (; at.k < plan->product.k && !ph_gives_up(work->stop); at.k += plan->call_depth)
+        call(plan, work->operands, &at);
+}
+
+static int64_t task_count(const blas_plan *plan)
+{
+    return plan->product.matrices * plan->row_blocks * plan->column_blocks;
 }
 
 static phasor_status *run_openblas(const void *state, void *const *operands, const ph_run *run)
 {
-    const blas_plan *plan = state;
-    const ph_product *product = &plan->product;
-    corner at;
-    for (int64_t matrix = 0; matrix < product->matrices; matrix++) {
-        ph_product_offsets(product, matrix, at.offsets);
-        for (at.row = 0; at.row < product->m; at.row += plan->call_rows)
-            for (at.column = 0; at.column < product->n; at.column += plan->call_columns)
-                for (at.k = 0; at.k < product->k; at.k += plan->call_depth) {
-                    PH_TRY(ph_check_stop(run->stop));
-                    call(plan, operands, &at);
-                }
-    }
-    return NULL;
+    return ph_run_tasks(run, (size_t)task_count(state), multiply_block,
+                        &(blas_work){state, operands, run->stop});
 }
 
 /* ---- Choosing ---- */
@@ -159,11 +180,12 @@ static layout layout_of(ph_strides strides, int64_t rows, int64_t columns)
     return (layout){CblasNoTrans, 0};
 }
 
-static bool is_large(const ph_step *step)
+static bool is_large(const ph_bound_step *step)
 {
-    const ph_view *a = ph_step_input(step, PH_A), *b = ph_step_input(step, PH_B);
-    return ph_min(ph_min(ph_dim(a, -2), ph_dim(a, -1)), ph_dim(b, -1)) >= SMALLEST_SIDE &&
-           !ph_is_constant(a) && !ph_is_constant(b);
+    const ph_array *a = ph_bound_input(step, PH_A), *b = ph_bound_input(step, PH_B);
+    return ph_min(ph_min(ph_array_dim(a, -2), ph_array_dim(a, -1)), ph_array_dim(b, -1)) >=
+               SMALLEST_SIDE &&
+           !ph_array_is_constant(a) && !ph_array_is_constant(b);
 }
 
 static bool is_limited(int resource)
@@ -175,11 +197,11 @@ static bool is_limited(int resource)
 /* OpenBLAS heeds no cap on the instruction set, and tries a failed mapping again for ever. */
 static bool is_allowed(const ph_planning *planning)
 {
-    for (int isa = (int)planning->isa + 1; isa < PH_ISA_COUNT; isa++)
+    for (int isa = (int)planning->processor.isa + 1; isa < PH_ISA_COUNT; isa++)
         if (ph_isa_available((ph_isa)isa))
             return false;
-    return !(planning->flags & PHASOR_NO_OPENBLAS) && planning->threads <= 1 &&
-           !is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA);
+    return !(planning->flags & PHASOR_NO_OPENBLAS) && !is_limited(RLIMIT_AS) &&
+           !is_limited(RLIMIT_DATA);
 }
 
 static int64_t even_piece(int64_t extent, int64_t limit)
@@ -187,13 +209,16 @@ static int64_t even_piece(int64_t extent, int64_t limit)
     return ph_round_up(ph_ceil_div(extent, ph_ceil_div(extent, limit)), 16);
 }
 
-bool ph_prepare_openblas_product(ph_planning *planning, const ph_step *step, ph_kernel *kernel)
+bool ph_prepare_openblas_product(ph_planning *planning, const ph_bound_step *step,
+                                 ph_kernel *kernel)
 {
-    if (!is_large(step) || ph_step_input(step, PH_ADDEND) || !is_allowed(planning))
+    if (!is_large(step) || ph_bound_input(step, PH_ADDEND) || !is_allowed(planning))
         return false;
-    const phasor_type type = ph_step_output(step, 0)->type;
-    const ph_product given = ph_product_of(step), swapped = ph_product_swapped(&given);
-    const ph_product *product = given.strides[PH_Y].column == 1 ? &given : &swapped;
+    const phasor_type type = ph_bound_output(step, 0)->type;
+    ph_product by_rows = ph_product_of(step);
+    if (by_rows.strides[PH_Y].column != 1)
+        ph_swap_product(&by_rows);
+    const ph_product *product = &by_rows;
     blas_plan plan = {
         .is_double = type == PHASOR_FLOAT64,
         .a = layout_of(product->strides[PH_A], product->m, product->k),
@@ -204,13 +229,11 @@ bool ph_prepare_openblas_product(ph_planning *planning, const ph_step *step, ph_
         .call_depth = even_piece(product->k, CALL_DEPTH_BYTES / (int64_t)phasor_type_size(type)),
         .product = *product,
     };
-    if (!plan.a.pitch || !plan.b.pitch || !plan.y.pitch || plan.y.transposed != CblasNoTrans)
+    plan.row_blocks = ph_ceil_div(product->m, plan.call_rows);
+    plan.column_blocks = ph_ceil_div(product->n, plan.call_columns);
+    if (!plan.a.pitch || !plan.b.pitch || !plan.y.pitch || plan.y.transposed != CblasNoTrans ||
+        task_count(&plan) < FEWEST_TASKS || !library_helps(planning->processor.isa))
         return false;
-    const library *blas =
-        ph_shared(planning, ph_hash_string((ph_hash){0}, "openblas"), open_library, &planning->isa);
-    if (!blas)
-        return false;
-    plan.blas = *blas;
     *kernel = (ph_kernel){.name = "gemm openblas",
                           .run = run_openblas,
                           .state = ph_region_copy(planning->plan, &plan, sizeof plan)};
@@ -219,7 +242,8 @@ bool ph_prepare_openblas_product(ph_planning *planning, const ph_step *step, ph_
 
 #else
 
-bool ph_prepare_openblas_product(ph_planning *planning, const ph_step *step, ph_kernel *kernel)
+bool ph_prepare_openblas_product(ph_planning *planning, const ph_bound_step *step,
+                                 ph_kernel *kernel)
 {
     (void)planning, (void)step, (void)kernel;
     return false;

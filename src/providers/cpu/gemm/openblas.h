@@ -5,6 +5,7 @@
 #include "providers/cpu/gemm/product.h"
 
 /* Whether OpenBLAS takes this product of floats or doubles; if so, sets `kernel`. */
-bool ph_prepare_openblas_product(ph_planning *planning, const ph_step *step, ph_kernel *kernel);
+bool ph_prepare_openblas_product(ph_planning *planning, const ph_bound_step *step,
+                                 ph_kernel *kernel);
 
 #endif

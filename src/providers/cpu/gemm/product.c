@@ -7,10 +7,10 @@ static const double smallest_split = 400e3, smallest_task = 100e3, largest_task 
 /* With a block of depth, this many rows of a stay in the second-level cache. */
 enum { MAX_TASK_ROWS = 240 };
 
-static ph_strides matrix_strides(const ph_view *view)
+static ph_strides matrix_strides(const ph_array *view)
 {
-    return (ph_strides){ph_dim(view, -2) == 1 ? 0 : ph_stride(view, -2),
-                        ph_dim(view, -1) == 1 ? 0 : ph_stride(view, -1)};
+    return (ph_strides){ph_array_dim(view, -2) == 1 ? 0 : ph_array_stride(view, -2),
+                        ph_array_dim(view, -1) == 1 ? 0 : ph_array_stride(view, -1)};
 }
 
 static bool moves_with_rows(int role)
@@ -54,14 +54,16 @@ static void fold_batch_into_rows(ph_product *product)
     product->rank = kept;
 }
 
-ph_product ph_product_of(const ph_step *step)
+ph_product ph_unfolded_product_of(const ph_bound_step *step)
 {
-    const ph_view *y = ph_step_output(step, 0);
-    ph_product product = {
-        .m = ph_dim(y, -2), .n = ph_dim(y, -1), .k = ph_dim(ph_step_input(step, 0), -1)};
-    const ph_view *views[PH_ROLES];
+    const ph_array *y = ph_bound_output(step, 0);
+    ph_product product = {.m = ph_array_dim(y, -2),
+                          .n = ph_array_dim(y, -1),
+                          .k = ph_array_dim(ph_bound_input(step, 0), -1),
+                          .matrices = 1};
+    const ph_array *views[PH_ROLES];
     for (int role = 0; role < PH_ROLES; role++) {
-        views[role] = role == PH_Y ? y : ph_step_input(step, role);
+        views[role] = role == PH_Y ? y : ph_bound_input(step, role);
         product.operands[role] = (int16_t)(role == PH_Y  ? step->input_count
                                            : views[role] ? role
                                                          : -1);
@@ -74,35 +76,52 @@ ph_product ph_product_of(const ph_step *step)
             product.strides[role] = matrix_strides(views[role]);
     }
     for (int axis = y->shape.rank - 3; axis >= 0; axis--) {
-        if (ph_dim(y, axis) == 1)
+        if (ph_array_dim(y, axis) == 1)
             continue;
         ph_batch_axis *added = &product.axes[product.rank++];
-        added->extent = ph_dim(y, axis);
+        added->extent = ph_array_dim(y, axis);
+        product.matrices *= added->extent;
         for (int role = 0; role < PH_ROLES; role++)
-            added->strides[role] = views[role] ? ph_stride(views[role], axis) : 0;
-    }
-    for (int side = 0; side < 2; side++) {
-        fold_batch_into_rows(&product);
-        product = ph_product_swapped(&product);
+            added->strides[role] = views[role] ? ph_array_stride(views[role], axis) : 0;
     }
     return product;
 }
 
-ph_product ph_product_swapped(const ph_product *product)
+ph_product ph_product_of(const ph_bound_step *step)
 {
-    static const ph_role twins[PH_ROLES] = {PH_B, PH_A, PH_ADDEND, PH_B_ZERO, PH_A_ZERO, PH_Y};
-    ph_product swapped = *product;
-    swapped.m = product->n;
-    swapped.n = product->m;
-    for (int role = 0; role < PH_ROLES; role++) {
-        ph_role twin = twins[role];
-        swapped.operands[role] = product->operands[twin];
-        swapped.strides[role] =
-            (ph_strides){product->strides[twin].column, product->strides[twin].row};
-        for (int i = 0; i < product->rank; i++)
-            swapped.axes[i].strides[role] = product->axes[i].strides[twin];
+    ph_product product = ph_unfolded_product_of(step);
+    for (int side = product.rank ? 0 : 2; side < 2; side++) {
+        fold_batch_into_rows(&product);
+        ph_swap_product(&product);
     }
-    return swapped;
+    return product;
+}
+
+static void exchange(int64_t *a, int64_t *b)
+{
+    const int64_t held = *a;
+    *a = *b;
+    *b = held;
+}
+
+static void exchange_roles(ph_product *product, ph_role a, ph_role b)
+{
+    const int16_t operand = product->operands[a];
+    product->operands[a] = product->operands[b];
+    product->operands[b] = operand;
+    exchange(&product->strides[a].row, &product->strides[b].row);
+    exchange(&product->strides[a].column, &product->strides[b].column);
+    for (int i = 0; i < product->rank; i++)
+        exchange(&product->axes[i].strides[a], &product->axes[i].strides[b]);
+}
+
+void ph_swap_product(ph_product *product)
+{
+    exchange(&product->m, &product->n);
+    exchange_roles(product, PH_A, PH_B);
+    exchange_roles(product, PH_A_ZERO, PH_B_ZERO);
+    for (int role = 0; role < PH_ROLES; role++)
+        exchange(&product->strides[role].row, &product->strides[role].column);
 }
 
 /* The length of even pieces of `extent` that are whole tiles, and no longer than about `limit`. */
@@ -167,19 +186,9 @@ void ph_product_offsets(const ph_product *product, int64_t matrix, int64_t offse
     }
 }
 
-const ph_view *ph_product_view(const ph_product *product, const ph_step *step, ph_role role)
+const ph_array *ph_product_view(const ph_product *product, const ph_bound_step *step, ph_role role)
 {
     return product->operands[role] < 0 ? NULL : step->operands[product->operands[role]];
-}
-
-static ph_role zero_point_of(ph_role role)
-{
-    return role == PH_A ? PH_A_ZERO : PH_B_ZERO;
-}
-
-static bool moves_along(const ph_batch_axis *axis, ph_role role)
-{
-    return axis->strides[role] != 0 || axis->strides[zero_point_of(role)] != 0;
 }
 
 ph_product ph_product_distinct(const ph_product *product, ph_role role)
@@ -188,7 +197,7 @@ ph_product ph_product_distinct(const ph_product *product, ph_role role)
     distinct.rank = 0;
     distinct.matrices = 1;
     for (int i = 0; i < product->rank; i++) {
-        if (!moves_along(&product->axes[i], role))
+        if (product->axes[i].strides[role] == 0)
             continue;
         distinct.axes[distinct.rank++] = product->axes[i];
         distinct.matrices *= product->axes[i].extent;
@@ -196,35 +205,27 @@ ph_product ph_product_distinct(const ph_product *product, ph_role role)
     return distinct;
 }
 
-static ph_hash hash_operand(ph_hash key, const ph_product *distinct, const ph_step *step,
-                            ph_role role)
+ph_hash ph_product_hash(ph_hash seed, const ph_product *product, const ph_bound_step *step,
+                        ph_role role)
 {
-    const ph_view *view = ph_product_view(distinct, step, role);
-    if (!view)
-        return key;
+    const ph_product distinct = ph_product_distinct(product, role);
+    const ph_array *view = ph_product_view(product, step, role);
+    ph_hash key = ph_hash_pair(seed, role, (uint64_t)distinct.rank);
+    key =
+        ph_hash_pair(key, (uint64_t)product->k, (uint64_t)(role == PH_A ? product->m : product->n));
     key = ph_hash_pair(key, view->buffer->id.low, view->buffer->id.high);
     key = ph_hash_pair(key, view->type, (uint64_t)view->offset);
-    key = ph_hash_bytes(key, &distinct->strides[role], sizeof(ph_strides));
-    for (int i = 0; i < distinct->rank; i++)
-        key = ph_hash_pair(key, (uint64_t)distinct->axes[i].extent,
-                           (uint64_t)distinct->axes[i].strides[role]);
+    key = ph_hash_bytes(key, &product->strides[role], sizeof(ph_strides));
+    for (int i = 0; i < distinct.rank; i++)
+        key = ph_hash_pair(key, (uint64_t)distinct.axes[i].extent,
+                           (uint64_t)distinct.axes[i].strides[role]);
     return key;
-}
-
-ph_hash ph_product_hash(ph_hash seed, const ph_product *product, const ph_step *step, ph_role role)
-{
-    ph_product distinct = ph_product_distinct(product, role);
-    seed = ph_hash_pair(seed, role, (uint64_t)distinct.rank);
-    seed = ph_hash_pair(seed, (uint64_t)product->k,
-                        (uint64_t)(role == PH_A ? product->m : product->n));
-    seed = hash_operand(seed, &distinct, step, role);
-    return hash_operand(seed, &distinct, step, zero_point_of(role));
 }
 
 void ph_product_relocate(ph_product *product, ph_role role, int64_t size)
 {
     for (int i = 0; i < product->rank; i++) {
-        if (!moves_along(&product->axes[i], role))
+        if (product->axes[i].strides[role] == 0)
             continue;
         product->axes[i].strides[role] = size;
         size *= product->axes[i].extent;

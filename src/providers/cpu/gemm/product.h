@@ -3,9 +3,7 @@
 #define PH_PROVIDERS_CPU_GEMM_PRODUCT_H
 
 #include "kernel/provider.h"
-
-/* In the order of the step's operands. */
-typedef enum ph_role { PH_A, PH_B, PH_ADDEND, PH_A_ZERO, PH_B_ZERO, PH_Y, PH_ROLES } ph_role;
+#include "kernel/quantized.h"
 
 typedef struct ph_strides {
     int64_t row, column;
@@ -41,20 +39,22 @@ typedef struct ph_product_job {
     const ph_run *run;
 } ph_product_job;
 
+ph_product ph_unfolded_product_of(const ph_bound_step *step);
 /* Batch axes along which b (or a) stays the same become more rows (or columns) if strides allow. */
-ph_product ph_product_of(const ph_step *step);
-/* The same result as (b' a')'. */
-ph_product ph_product_swapped(const ph_product *product);
+ph_product ph_product_of(const ph_bound_step *step);
+/* To the same result as (b' a')'. */
+void ph_swap_product(ph_product *product);
 /* Cuts columns before rows, at multiples of the tile, in the same way for any number of threads.
  * The kernel does about `speed` multiply-adds in a cycle. */
 void ph_product_split(ph_product *product, int64_t tile_rows, int64_t tile_columns, double speed);
 
 /* NULL for an operand that is left out. */
-const ph_view *ph_product_view(const ph_product *product, const ph_step *step, ph_role role);
+const ph_array *ph_product_view(const ph_product *product, const ph_bound_step *step, ph_role role);
 /* The batch of an operand's distinct matrices, which does not depend on the other operand. */
 ph_product ph_product_distinct(const ph_product *product, ph_role role);
 /* `seed` extended by all that the elements of a or b depend on. */
-ph_hash ph_product_hash(ph_hash seed, const ph_product *product, const ph_step *step, ph_role role);
+ph_hash ph_product_hash(ph_hash seed, const ph_product *product, const ph_bound_step *step,
+                        ph_role role);
 /* Makes the batch walk through an operand's distinct matrices, laid out `size` elements apart. */
 void ph_product_relocate(ph_product *product, ph_role role, int64_t size);
 
@@ -63,8 +63,8 @@ ph_product_task ph_product_task_at(const ph_product *product, size_t task);
 void ph_product_offsets(const ph_product *product, int64_t matrix, int64_t offsets[PH_ROLES]);
 
 /* The kernels of the family, by element type. */
-ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_step *step);
-ph_kernel ph_prepare_byte_product(ph_planning *planning, const ph_step *step);
-ph_kernel ph_prepare_integer_product(ph_planning *planning, const ph_step *step);
+ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_bound_step *step);
+ph_kernel ph_prepare_byte_product(ph_planning *planning, const ph_bound_step *step);
+ph_kernel ph_prepare_integer_product(ph_planning *planning, const ph_bound_step *step);
 
 #endif

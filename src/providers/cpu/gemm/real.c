@@ -4,15 +4,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernel/filter.h"
 #include "providers/cpu/gemm/openblas.h"
 
-/* The least that processors of today have. */
-enum { FIRST_CACHE_BYTES = 32 * 1024, SECOND_CACHE_BYTES = 256 * 1024, PAGE_BYTES = 4096 };
-enum { HUGE_WEIGHT_BYTES = 4 << 20 };
+enum { PAGE_BYTES = 4096, HUGE_WEIGHT_BYTES = 4 << 20 };
 
 typedef struct setting {
     ph_planning *planning;
-    const ph_step *step;
+    const ph_bound_step *step;
     const ph_gemm_kernels *kernels;
     phasor_type type;
     int64_t element_size;
@@ -22,7 +21,7 @@ typedef struct setting {
 
 static bool is_constant(const setting *s, const ph_product *product, ph_role role)
 {
-    return product->k > 0 && ph_is_constant(ph_product_view(product, s->step, role));
+    return product->k > 0 && ph_array_is_constant(ph_product_view(product, s->step, role));
 }
 
 /* Huge weights with contiguous columns need no second copy: the swapped product reads them where
@@ -77,15 +76,19 @@ static double dotted_cost(const setting *s, const ph_product *product)
 /* Sets the plan's product, swapped if that is cheaper; returns whether to use dot products. */
 static bool orient(const setting *s)
 {
-    ph_product given = ph_product_of(s->step), swapped = ph_product_swapped(&given);
-    const double costs[] = {spares_a_copy(s, &given) ? INFINITY : tiled_cost(s, &given),
-                            tiled_cost(s, &swapped), dotted_cost(s, &given),
-                            dotted_cost(s, &swapped)};
+    ph_product *product = &s->plan->product;
+    *product = ph_product_of(s->step);
+    double costs[] = {spares_a_copy(s, product) ? INFINITY : tiled_cost(s, product), 0,
+                      dotted_cost(s, product), 0};
+    ph_swap_product(product);
+    costs[1] = tiled_cost(s, product);
+    costs[3] = dotted_cost(s, product);
     size_t best = 0;
     for (size_t i = 1; i < PH_COUNT(costs); i++)
         if (costs[i] < costs[best])
             best = i;
-    s->plan->product = best % 2 ? swapped : given;
+    if (best % 2 == 0)
+        ph_swap_product(product);
     return best >= 2;
 }
 
@@ -109,11 +112,8 @@ static ph_span widen_band(ph_span band, phasor_type type, const void *line, int6
                           int64_t k)
 {
     int64_t first = 0, end = k;
-    while (first < band.first && ph_load_double(type, line, first * stride) == 0)
-        first++;
-    while (end > band.end && end > first && ph_load_double(type, line, (end - 1) * stride) == 0)
-        end--;
-    return first == k ? band : (ph_span){first, end};
+    ph_trim_zeros(type, line, stride, &first, &end);
+    return first == end ? band : (ph_span){ph_min(first, band.first), ph_max(end, band.end)};
 }
 
 /* Skipping zeros changes one thing: a NaN or an infinity in the other operand reaches only the
@@ -206,7 +206,8 @@ static const void *prepack(setting *s, ph_role role)
 /* Whether a block's steps along k, this far apart, would evict each other from the first cache. */
 static bool thrashes(const setting *s, int64_t stride)
 {
-    return llabs(stride) * s->element_size * s->plan->block_depth > FIRST_CACHE_BYTES;
+    return llabs(stride) * s->element_size * s->plan->block_depth >
+           s->planning->processor.first_cache;
 }
 
 static int64_t even_depth(int64_t k, int64_t limit)
@@ -246,8 +247,9 @@ static void plan_tiles(setting *s)
                         !(s->planning->flags & PHASOR_NO_OPTIMIZE);
     double footprint =
         (double)product->n * (double)(product->k + product->m) * (double)s->element_size;
-    plan->fetches_ahead = footprint > SECOND_CACHE_BYTES && product->m >= 2 * PH_TILE_ROWS &&
-                          product->k >= 32 && !plan->a_bands && !plan->b_bands;
+    plan->fetches_ahead = 2 * footprint > (double)s->planning->processor.second_cache &&
+                          product->m >= 2 * PH_TILE_ROWS && product->k >= 32 && !plan->a_bands &&
+                          !plan->b_bands;
 }
 
 static void plan_scratch(const setting *s)
@@ -271,11 +273,12 @@ static const char *name_of(const ph_real_plan *plan)
     return plan->a_bands || plan->b_bands ? "gemm banded" : names[plan->b_access];
 }
 
-ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_step *step)
+ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_bound_step *step)
 {
-    phasor_type type = ph_step_output(step, 0)->type;
+    phasor_type type = ph_bound_output(step, 0)->type;
     ph_real_plan *plan = PH_NEW(planning->plan, ph_real_plan);
-    const ph_gemm_kernels *kernels = ph_gemm_variant(planning->isa, type == PHASOR_FLOAT64);
+    const ph_gemm_kernels *kernels =
+        ph_gemm_variant(planning->processor.isa, type == PHASOR_FLOAT64);
     setting s = {planning, step, kernels, type, (int64_t)phasor_type_size(type), plan, PH_A};
     ph_product *product = &plan->product;
     if (step->params)

@@ -20,7 +20,9 @@ enum {
     PH_INT32_MUL_ADD,
     PH_UINT8_SUB_MUL, /* ((float)a - b) * c */
     PH_INT8_SUB_MUL,
-    PH_QUANTIZE, /* min(max(round(a) + b, c), d), cast to a byte */
+    PH_QUANTIZE_TO_INT8, /* which leaves PH_MAP_QUANTIZE to uint8 */
+    PH_THROUGH_UINT8,    /* (quantize(a, b, c) - c) * b */
+    PH_THROUGH_INT8,
     PH_LOOP_OP_COUNT
 };
 

@@ -199,11 +199,11 @@ static home add_loop(compiler *c, const ph_operation *operation, home output)
     loop.result_row = result.row_stride;
     loop.flat &= result.flat;
     c->stages[c->stage_count++] = (stage){choose_loop(c, &loop), {.loop = loop}};
-    c->cost += (loop.op >= PH_MAP_SQRT && loop.op < PH_MAP_ADD) || loop.op == PH_MAP_POW ? 4 : 1;
+    c->cost += ph_map_is_dear(loop.op) ? 4 : 1;
     return result;
 }
 
-static void compile(compiler *c, const ph_step *step)
+static void compile(compiler *c, const ph_bound_step *step)
 {
     int inputs = step->input_count;
     uint32_t scalars = 0;
@@ -227,11 +227,11 @@ static void compile(compiler *c, const ph_step *step)
 
 /* Only the last loop writes the output, when a tile's inputs have all been read. That leaves out
  * an input whose buffer is also read in another order. */
-static uint32_t in_place_inputs(const compiler *c, const ph_step *step)
+static uint32_t in_place_inputs(const compiler *c, const ph_bound_step *step)
 {
     uint32_t inputs = 0;
     for (int i = 0; i < step->input_count; i++) {
-        const ph_view *x = step->operands[i];
+        const ph_array *x = step->operands[i];
         bool alone = c->sizes[i] == c->sizes[step->input_count];
         for (int k = 0; k < step->input_count && alone; k++)
             alone = k == i || step->operands[k]->buffer != x->buffer;
@@ -240,7 +240,7 @@ static uint32_t in_place_inputs(const compiler *c, const ph_step *step)
     return inputs;
 }
 
-static size_t widest_type(const compiler *c, const ph_step *step)
+static size_t widest_type(const compiler *c, const ph_bound_step *step)
 {
     const ph_instruction *instructions = step->params;
     int64_t widest = 1;
@@ -263,10 +263,10 @@ static ph_tile_work staged_work(ph_region *plan, const compiler *c, size_t wides
     return (ph_tile_work){run_stages, map, c->cost, (size_t)c->slot_count * map->slot_bytes};
 }
 
-static ph_kernel prepare_map(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_map(ph_planning *planning, const ph_bound_step *step)
 {
     compiler c;
-    c.isa = planning->isa;
+    c.isa = planning->processor.isa;
     ph_nest_of_views(&c.nest, step->operands, step->input_count + 1);
     for (int i = 0; i <= step->input_count; i++)
         c.sizes[i] = (int64_t)phasor_type_size(step->operands[i]->type);

@@ -69,6 +69,7 @@ DEFINE_LOOP(root, vsqrt(a), UNARY);
 DEFINE_LOOP(map_exp, vexp(a), UNARY);
 DEFINE_LOOP(map_expm1, vexpm1(a), UNARY);
 DEFINE_LOOP(map_log, vlog(a), UNARY);
+DEFINE_LOOP(map_log1p, vlog1p(a), UNARY);
 DEFINE_LOOP(map_sin, vsin(a), UNARY);
 DEFINE_LOOP(map_cos, vcos(a), UNARY);
 DEFINE_LOOP(map_atan, vatan(a), UNARY);
@@ -110,19 +111,28 @@ DEFINE_COMMON_LOOP(product_sum, NO_SCALAR, (a * b) + (c * d), QUATERNARY);
 DEFINE_COMMON_LOOP(product_difference, NO_SCALAR, (a * b) - (c * d), QUATERNARY);
 
 #if PH_REAL_BITS == 32
-/* The bounds are the same for a whole row as a rule, so the question about them costs nothing. */
-PH_INLINE ivec clamped_integer(vec a, vec low, vec high)
+#include "simd/quantize.h"
+
+PH_INLINE ivec level(vec x, vec scale, vec zero, bool is_signed)
 {
-    if (__builtin_expect(vany(~((ivec)(vabs(low) < 0x1p31F) & (ivec)(vabs(high) < 0x1p31F))), 0))
-        return truncate_each(vminimum(vmaximum(a, low), high));
-    return __builtin_convertvector(vkeep(~vis_nan(a), vmin(vmax(a, low), high)), ivec);
+    const quantizer q = quantizer_of(scale, zero, is_signed);
+    return vquantize(&q, x);
+}
+
+PH_INLINE vec nearest_level(vec x, vec scale, vec zero, bool is_signed)
+{
+    const quantizer q = quantizer_of(scale, zero, is_signed);
+    return vround_to_level(&q, x);
 }
 
 DEFINE_COMMON_LOOP(int32_mul, SCALAR_B, as_real((ivec)a) * b, BINARY);
 DEFINE_COMMON_LOOP(int32_mul_add, SCALAR_B, as_real((ivec)a) * b + c, TERNARY);
 DEFINE_COMMON_LOOP(uint8_sub_mul, SCALAR_BC, (as_real((ivec)a) - b) * c, FROM_BYTES);
 DEFINE_COMMON_LOOP(int8_sub_mul, SCALAR_BC, (as_real(sign_extended(a)) - b) * c, FROM_BYTES);
-DEFINE_COMMON_LOOP(quantize, SCALAR_BCD, clamped_integer(vround(a) + b, c, d), TO_BYTES);
+DEFINE_COMMON_LOOP(quantize_to_uint8, SCALAR_BC, level(a, b, c, false), TO_BYTES);
+DEFINE_COMMON_LOOP(quantize_to_int8, SCALAR_BC, level(a, b, c, true), TO_BYTES);
+DEFINE_COMMON_LOOP(through_uint8, SCALAR_BC, nearest_level(a, b, c, false), TERNARY);
+DEFINE_COMMON_LOOP(through_int8, SCALAR_BC, nearest_level(a, b, c, true), TERNARY);
 #endif
 
 static ph_tile_fn *const on_reals[PH_LOOP_OP_COUNT] = {
@@ -136,6 +146,7 @@ static ph_tile_fn *const on_reals[PH_LOOP_OP_COUNT] = {
     [PH_MAP_EXP] = map_exp,
     [PH_MAP_EXPM1] = map_expm1,
     [PH_MAP_LOG] = map_log,
+    [PH_MAP_LOG1P] = map_log1p,
     [PH_MAP_SIN] = map_sin,
     [PH_MAP_COS] = map_cos,
     [PH_MAP_TAN] = map_tan,
@@ -177,7 +188,10 @@ static ph_tile_fn *const on_reals[PH_LOOP_OP_COUNT] = {
     [PH_INT32_MUL_ADD] = int32_mul_add,
     [PH_UINT8_SUB_MUL] = uint8_sub_mul,
     [PH_INT8_SUB_MUL] = int8_sub_mul,
-    [PH_QUANTIZE] = quantize,
+    [PH_MAP_QUANTIZE] = quantize_to_uint8,
+    [PH_QUANTIZE_TO_INT8] = quantize_to_int8,
+    [PH_THROUGH_UINT8] = through_uint8,
+    [PH_THROUGH_INT8] = through_int8,
 #endif
 };
 

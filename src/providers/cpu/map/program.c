@@ -1,9 +1,6 @@
 #include "providers/cpu/map/program.h"
 
-static bool commutes(int op)
-{
-    return op == PH_MAP_ADD || op == PH_MAP_MUL || op == PH_MAP_MIN || op == PH_MAP_MAX;
-}
+#include <string.h>
 
 /* The operation behind one of `outer`'s operands, if it is `op` and serves nothing else. */
 static ph_operation *sole(ph_program *program, const ph_operation *outer, int operand, int op)
@@ -78,23 +75,23 @@ static void join_cast(ph_program *program, ph_operation *outer)
     }
 }
 
-static void join_quantization(ph_program *program, ph_operation *cast)
+/* Levels that are only dequantised again need never be bytes. */
+static void join_round_trip(ph_program *program, ph_operation *outer)
 {
-    ph_operation *clamp = sole(program, cast, 0, PH_MAX_MIN);
-    ph_operation *sum = clamp ? sole(program, clamp, 0, PH_MAP_ADD) : NULL;
-    ph_operation *rounding = sum ? sole(program, sum, 0, PH_MAP_ROUND) : NULL;
-    if (!rounding || rounding->type != PHASOR_FLOAT32)
+    const bool is_signed = outer->op == PH_INT8_SUB_MUL;
+    ph_operation *inner =
+        sole(program, outer, 0, is_signed ? PH_QUANTIZE_TO_INT8 : PH_MAP_QUANTIZE);
+    if ((!is_signed && outer->op != PH_UINT8_SUB_MUL) || !inner ||
+        inner->operands[1] != outer->operands[2] || inner->operands[2] != outer->operands[1])
         return;
-    *cast = (ph_operation){
-        PH_QUANTIZE,
-        cast->type,
-        4,
-        cast->uses,
-        {rounding->operands[0], sum->operands[1], clamp->operands[1], clamp->operands[2]}};
-    clamp->arity = sum->arity = rounding->arity = 0;
+    outer->op = is_signed ? PH_THROUGH_INT8 : PH_THROUGH_UINT8;
+    memcpy(outer->operands, inner->operands, sizeof outer->operands);
+    inner->arity = 0;
+    for (int k = 1; k <= 2; k++)
+        program->operations[outer->operands[k]].uses--;
 }
 
-void ph_read_program(ph_program *program, const ph_step *step, uint32_t scalars)
+void ph_read_program(ph_program *program, const ph_bound_step *step, uint32_t scalars)
 {
     const ph_instruction *instructions = step->params;
     int inputs = step->input_count;
@@ -106,7 +103,9 @@ void ph_read_program(ph_program *program, const ph_step *step, uint32_t scalars)
         ph_operation *operation = &program->operations[i];
         *operation =
             (ph_operation){given->op, given->type, (uint8_t)ph_map_arity(given->op), 0, {0}};
-        bool swaps = commutes(given->op) && (uint64_t)scalars >> given->operands[0] & 1;
+        if (given->op == PH_MAP_QUANTIZE && given->type == PHASOR_INT8)
+            operation->op = PH_QUANTIZE_TO_INT8;
+        bool swaps = ph_map_commutes(given->op) && (uint64_t)scalars >> given->operands[0] & 1;
         for (int k = 0; k < operation->arity; k++) {
             operation->operands[k] = given->operands[swaps ? 1 - k : k];
             program->operations[operation->operands[k]].uses++;
@@ -117,9 +116,9 @@ void ph_read_program(ph_program *program, const ph_step *step, uint32_t scalars)
             join(program, &program->operations[i]);
     for (int i = inputs + 1; i < program->count; i++) {
         ph_operation *operation = &program->operations[i];
-        if (operation->arity > 1 && operation->type == PHASOR_FLOAT32)
+        if (operation->arity > 1 && operation->type == PHASOR_FLOAT32) {
             join_cast(program, operation);
-        else if (operation->op == PH_MAP_CAST && ph_type_in(operation->type, PH_BYTES))
-            join_quantization(program, operation);
+            join_round_trip(program, operation);
+        }
     }
 }

@@ -21,6 +21,6 @@ typedef struct ph_program {
 
 /* Joins instructions that one loop can do. `scalars` has a bit per input with one element in a row;
  * those go last where order is free, as the loops prefer. */
-void ph_read_program(ph_program *program, const ph_step *step, uint32_t scalars);
+void ph_read_program(ph_program *program, const ph_bound_step *step, uint32_t scalars);
 
 #endif

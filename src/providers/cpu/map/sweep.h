@@ -84,7 +84,7 @@ PH_INLINE void put(storage kind, char *row, int64_t i, vec v)
 #define COMPARISON BYTES, WHOLE, WHOLE, ABSENT, ABSENT
 #define LOGIC BYTES, BYTES, BYTES, ABSENT, ABSENT
 #define FROM_BYTES WHOLE, BYTES, WHOLE, WHOLE, ABSENT
-#define TO_BYTES BYTES, WHOLE, WHOLE, WHOLE, WHOLE
+#define TO_BYTES BYTES, WHOLE, WHOLE, WHOLE, ABSENT
 #define CONVERSION(to, from) to, from, ABSENT, ABSENT, ABSENT
 
 /* A row's last vector overlaps the one before. It is computed first, as the result may replace an
@@ -130,7 +130,6 @@ PH_INLINE void put(storage kind, char *row, int64_t i, vec v)
         SWEEP_IF_COMMON(name, common, 2)                                                           \
         SWEEP_IF_COMMON(name, common, 4)                                                           \
         SWEEP_IF_COMMON(name, common, 6)                                                           \
-        SWEEP_IF_COMMON(name, common, 14)                                                          \
         return name##_sweep(loop, at, extents, loop->scalars);                                     \
     }                                                                                              \
     struct ph_expects_a_semicolon
@@ -139,13 +138,7 @@ PH_INLINE void put(storage kind, char *row, int64_t i, vec v)
     if (LANES > 1 && (common) >> (pattern)&1 && loop->scalars == (pattern))                        \
         return name##_sweep(loop, at, extents, pattern);
 
-enum {
-    NO_SCALAR = 1 << 0,
-    SCALAR_B = 1 << 2,
-    SCALAR_C = 1 << 4,
-    SCALAR_BC = 1 << 6,
-    SCALAR_BCD = 1 << 14
-};
+enum { NO_SCALAR = 1 << 0, SCALAR_B = 1 << 2, SCALAR_C = 1 << 4, SCALAR_BC = 1 << 6 };
 
 #define DEFINE_LOOP(name, expression, ...) DEFINE_COMMON_LOOP(name, 0, expression, __VA_ARGS__)
 

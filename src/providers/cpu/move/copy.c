@@ -65,7 +65,7 @@ void ph_add_copy(ph_planning *planning, ph_copies *copies, phasor_type type, con
         added->move.from[axis] = nest.axes[axis].strides[FROM];
         added->move.to[axis] = nest.axes[axis].strides[TO];
     }
-    ph_tile_fn *function = ph_choose_move(&added->move, &cut, planning->isa);
+    ph_tile_fn *function = ph_choose_move(&added->move, &cut, planning->processor.isa);
     added->tiles =
         ph_plan_tiles(planning->plan, &nest, &cut, (ph_tile_work){function, &added->move, 1, 0});
     *(copies->last ? &copies->last->next : &copies->first) = added;
@@ -83,21 +83,21 @@ phasor_status *ph_run_copies(const void *state, void *const *operands, const ph_
     return NULL;
 }
 
-static ph_kernel prepare_copy(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_copy(ph_planning *planning, const ph_bound_step *step)
 {
-    const ph_view *x = ph_step_input(step, 0), *y = ph_step_output(step, 0);
+    const ph_array *x = ph_bound_input(step, 0), *y = ph_bound_output(step, 0);
     ph_copies copies = {0};
     ph_add_copy(planning, &copies, y->type, &y->shape, (ph_patch){0, 0, x->strides},
                 (ph_patch){1, 0, y->strides});
     return (ph_kernel){.name = "copy", .run = ph_run_copies, .state = copies.first};
 }
 
-static ph_kernel prepare_assemble(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_assemble(ph_planning *planning, const ph_bound_step *step)
 {
     const ph_placement *placements = step->params;
     ph_copies copies = {0};
     for (int i = 0; i < step->input_count; i++) {
-        const ph_view *piece = ph_step_input(step, i);
+        const ph_array *piece = ph_bound_input(step, i);
         if (piece)
             ph_add_copy(planning, &copies, piece->type, &piece->shape,
                         (ph_patch){i, 0, piece->strides},

@@ -86,14 +86,14 @@ static phasor_status *gather_tile(const void *state, void *const *at, const int6
     return NULL;
 }
 
-static ph_kernel prepare_gather(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_gather(ph_planning *planning, const ph_bound_step *step)
 {
-    const ph_view *data = ph_step_input(step, 0), *y = ph_step_output(step, 0);
+    const ph_array *data = ph_bound_input(step, 0), *y = ph_bound_output(step, 0);
     const int count = step->input_count - 1;
     const int64_t size = (int64_t)phasor_type_size(y->type);
     int64_t moving[PH_MAX_RANK];
     for (int axis = 0; axis < y->shape.rank; axis++)
-        moving[axis] = ph_dim(data, count + axis) == 1 ? 0 : data->strides[count + axis];
+        moving[axis] = ph_array_dim(data, count + axis) == 1 ? 0 : data->strides[count + axis];
     ph_nest nest;
     ph_nest_init(&nest, &y->shape, count + 2);
     for (int i = 0; i < count + 2; i++)
@@ -104,8 +104,8 @@ static ph_kernel prepare_gather(ph_planning *planning, const ph_step *step)
     gather *g = PH_NEW(planning->plan, gather);
     *g = (gather){ph_plan_indices(planning->plan, step, 1, &nest), .size = (size_t)size};
     for (int k = 0; k < count; k++) {
-        g->indices.items[k].extent = ph_dim(data, k);
-        g->indices.items[k].stride = ph_dim(data, k) > 1 ? data->strides[k] * size : 0;
+        g->indices.items[k].extent = ph_array_dim(data, k);
+        g->indices.items[k].stride = ph_array_dim(data, k) > 1 ? data->strides[k] * size : 0;
     }
     for (int axis = 0; axis < PH_TILE_RANK; axis++) {
         g->from[axis] = nest.axes[axis].strides[0];

@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-ph_indices ph_plan_indices(ph_region *plan, const ph_step *step, int first, const ph_nest *nest)
+ph_indices ph_plan_indices(ph_region *plan, const ph_bound_step *step, int first,
+                           const ph_nest *nest)
 {
     int count = step->input_count - first;
     ph_indices indices = {first, count, PH_NEW_ARRAY(plan, ph_index, (size_t)count)};

@@ -18,7 +18,8 @@ typedef struct ph_indices {
 
 /* For the step's inputs from `first` on, which are the nest's too. The caller adds each index's
  * extent and stride. */
-ph_indices ph_plan_indices(ph_region *plan, const ph_step *step, int first, const ph_nest *nest);
+ph_indices ph_plan_indices(ph_region *plan, const ph_bound_step *step, int first,
+                           const ph_nest *nest);
 
 /* Whether no index changes along this axis of the nest. */
 bool ph_indices_hold(const ph_indices *indices, int axis);

@@ -10,7 +10,7 @@ static const int64_t no_strides[PH_MAX_RANK];
 typedef struct padding {
     ph_planning *planning;
     ph_copies copies;
-    const ph_view *y;
+    const ph_array *y;
     int y_operand;
     ph_patch fill;
     ph_shape written; /* the box of y that is done */
@@ -26,7 +26,7 @@ static void grow(padding *p, int axis, int64_t direction, int64_t count, int64_t
     int64_t face = p->corner + (direction > 0 ? (p->written.dims[axis] - 1) * stride : 0);
     /* Both patches run in the order of y's own positions. */
     int64_t first = direction > 0 ? 0 : count - 1;
-    ph_view source = *p->y;
+    ph_array source = *p->y;
     source.strides[axis] = step * stride;
     ph_patch from = {p->y_operand, face + (first * step - depth) * outwards, source.strides};
     ph_shape shape = p->written;
@@ -62,19 +62,20 @@ static void pad_side(padding *p, ph_pad_mode mode, int axis, int64_t direction, 
     }
 }
 
-static ph_kernel prepare_pad(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_pad(ph_planning *planning, const ph_bound_step *step)
 {
     const ph_pad_params *params = step->params;
-    const ph_view *x = ph_step_input(step, 0), *y = ph_step_output(step, 0);
+    const ph_array *x = ph_bound_input(step, 0), *y = ph_bound_output(step, 0);
     padding p = {.planning = planning,
                  .y = y,
                  .y_operand = step->input_count,
-                 .fill = {ph_step_input(step, 1) ? 1 : PH_ZEROS, 0, no_strides},
+                 .fill = {ph_bound_input(step, 1) ? 1 : PH_ZEROS, 0, no_strides},
                  .written = x->shape};
     int rank = y->shape.rank;
-    bool narrow_borders = rank > 1 && ph_dim(x, -1) != ph_dim(y, -1) && ph_count(y) > ph_dim(y, -1);
-    bool fills_all = ph_count(x) == 0 || (params->mode == PH_PAD_CONSTANT && narrow_borders &&
-                                          ph_bytes(y) <= SMALL_BYTES);
+    bool narrow_borders = rank > 1 && ph_array_dim(x, -1) != ph_array_dim(y, -1) &&
+                          ph_array_count(y) > ph_array_dim(y, -1);
+    bool fills_all = ph_array_count(x) == 0 || (params->mode == PH_PAD_CONSTANT && narrow_borders &&
+                                                ph_array_bytes(y) <= SMALL_BYTES);
     if (fills_all)
         ph_add_copy(planning, &p.copies, y->type, &y->shape, p.fill,
                     (ph_patch){p.y_operand, 0, y->strides});
@@ -83,9 +84,9 @@ static ph_kernel prepare_pad(ph_planning *planning, const ph_step *step)
     ph_add_copy(planning, &p.copies, y->type, &x->shape, (ph_patch){0, 0, x->strides},
                 (ph_patch){p.y_operand, p.corner, y->strides});
     for (int axis = rank - 1; axis >= 0 && !fills_all; axis--) {
-        int64_t n = ph_dim(x, axis), before = params->before[axis];
+        int64_t n = ph_array_dim(x, axis), before = params->before[axis];
         pad_side(&p, (ph_pad_mode)params->mode, axis, -1, before, n);
-        pad_side(&p, (ph_pad_mode)params->mode, axis, 1, ph_dim(y, axis) - n - before, n);
+        pad_side(&p, (ph_pad_mode)params->mode, axis, 1, ph_array_dim(y, axis) - n - before, n);
     }
     return (ph_kernel){.name = "pad", .run = ph_run_copies, .state = p.copies.first};
 }

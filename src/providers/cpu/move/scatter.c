@@ -102,7 +102,7 @@ static phasor_status *run_scatter(const void *state, void *const *operands, cons
     return s->tiles.run ? ph_run_tiles(&s->tiles, operands, &alone) : NULL;
 }
 
-static void plan_updates(ph_planning *planning, const ph_step *step, scatter *s)
+static void plan_updates(ph_planning *planning, const ph_bound_step *step, scatter *s)
 {
     const ph_scatter_params *params = step->params;
     const int y = step->input_count;
@@ -131,10 +131,10 @@ static void plan_updates(ph_planning *planning, const ph_step *step, scatter *s)
     s->tiles = ph_plan_tiles(planning->plan, &nest, &cut, (ph_tile_work){scatter_tile, s, 4, 0});
 }
 
-static ph_kernel prepare_scatter(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_scatter(ph_planning *planning, const ph_bound_step *step)
 {
     const ph_scatter_params *params = step->params;
-    const ph_view *data = ph_step_input(step, DATA), *y = ph_step_output(step, 0);
+    const ph_array *data = ph_bound_input(step, DATA), *y = ph_bound_output(step, 0);
     ph_copies copies = {0};
     ph_add_copy(planning, &copies, y->type, &y->shape, (ph_patch){DATA, 0, data->strides},
                 (ph_patch){step->input_count, 0, y->strides});
@@ -143,7 +143,7 @@ static ph_kernel prepare_scatter(ph_planning *planning, const ph_step *step)
                    .indices.count = step->input_count - FIRST_INDEX,
                    .op = (ph_scatter_op)params->op,
                    .type = y->type};
-    if (ph_count(ph_step_input(step, UPDATES)) > 0)
+    if (ph_array_count(ph_bound_input(step, UPDATES)) > 0)
         plan_updates(planning, step, s);
     bool read_once = true;
     for (int i = UPDATES; i < step->input_count; i++)

@@ -4,22 +4,21 @@
 #include "providers/cpu/cpu.h"
 #include "providers/cpu/recurrent/cells.h"
 
-enum { FIRST_CACHE_BYTES = 32 * 1024 };
 /* In multiply-adds. */
 static const double smallest_split = 8e6, task_work = 4e6;
 
-static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view)
+static bool takes_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view)
 {
     (void)planning;
     const ph_recurrent_params *params = step->params;
     int sequence = params->cell == PH_CELL_LSTM ? PH_SEQUENCE : PH_LAST_C;
     bool is_read_by_vectors = operand == PH_RECURRENT_X || operand == PH_RECURRENT_PEEPHOLES;
     return !(is_read_by_vectors || operand == sequence) ||
-           ph_is_dense_from(view, view->shape.rank - 1);
+           ph_array_is_dense_from(view, view->shape.rank - 1);
 }
 
-static ph_cell_operand describe(const ph_step *step, int role)
+static ph_cell_operand describe(const ph_bound_step *step, int role)
 {
     const ph_recurrent_params *params = step->params;
     int place = role;
@@ -27,9 +26,9 @@ static ph_cell_operand describe(const ph_step *step, int role)
         place = role == PH_SEQUENCE ? PH_LAST_C : -1;
     if (place < 0 || place >= step->input_count + step->output_count || !step->operands[place])
         return (ph_cell_operand){.place = -1};
-    const ph_view *view = step->operands[place];
+    const ph_array *view = step->operands[place];
     const int64_t *strides = view->strides;
-    ph_cell_operand operand = {place, .direction = strides[0], .unit = ph_stride(view, -1)};
+    ph_cell_operand operand = {place, .direction = strides[0], .unit = ph_array_stride(view, -1)};
     if (view->shape.rank == 3)
         operand.row = strides[1];
     if (view->shape.rank == 4) {
@@ -58,14 +57,14 @@ static bool is_plain(const ph_cell_plan *plan)
 
 /* Directions and sequences are independent. Small directions take their steps in turn, so that
  * each fills the other's latency; large ones would only evict each other's weights. */
-static void split(ph_cell_plan *plan, size_t weight_bytes, int64_t tile_rows)
+static void split(ph_cell_plan *plan, bool weights_stay_near, int64_t tile_rows)
 {
     double gates = ph_cell_gates(plan->params.cell), hidden = (double)plan->hidden;
     double row_step = gates * (hidden + 8) * (hidden + 32);
     double row = row_step * (double)plan->steps;
     bool is_small = row * (double)(plan->batch * plan->directions) < smallest_split;
     plan->task_directions =
-        weight_bytes <= FIRST_CACHE_BYTES || (is_small && plan->steps == 1) ? plan->directions : 1;
+        weights_stay_near || (is_small && plan->steps == 1) ? plan->directions : 1;
     /* Each task reads all the weights at every step, so it should have some rows to show for it. */
     int64_t rows = ph_max((int64_t)(task_work / 4 / row), ph_clamp(plan->batch / 2, 1, 16));
     plan->task_rows = is_small ? plan->batch : ph_min(plan->batch, ph_round_up(rows, tile_rows));
@@ -76,13 +75,14 @@ static void split(ph_cell_plan *plan, size_t weight_bytes, int64_t tile_rows)
 }
 
 /* A block's sums take half of the first cache, unless the weights have overflowed it anyway. */
-static void plan_blocks(ph_cell_plan *plan, const ph_cell_kernels *kernels, size_t element_size)
+static void plan_blocks(ph_cell_plan *plan, const ph_cell_kernels *kernels, size_t element_size,
+                        int64_t first_cache)
 {
     size_t row_bytes = (size_t)(plan->task_directions * plan->slices * kernels->lanes *
                                 ph_cell_gates(plan->params.cell)) *
                        element_size;
     int64_t rows =
-        ph_round_up(ph_max((int64_t)(FIRST_CACHE_BYTES / 2 / row_bytes), 16), kernels->tile_rows);
+        ph_round_up(ph_max(first_cache / 2 / (int64_t)row_bytes, 16), kernels->tile_rows);
     plan->block_rows = ph_min(ph_min(rows, PH_MAX_BLOCK_ROWS), plan->task_rows);
     plan->sums_bytes = (size_t)plan->block_rows * row_bytes;
 }
@@ -99,7 +99,7 @@ typedef struct packing {
     ph_planning *planning;
     const ph_cell_plan *plan;
     const ph_cell_kernels *kernels;
-    const ph_view *r, *bias;
+    const ph_array *r, *bias;
     size_t bytes;
 } packing;
 
@@ -112,18 +112,19 @@ static const void *pack_weights(ph_region *memory, void *argument)
     return weights;
 }
 
-static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_recurrent(ph_planning *planning, const ph_bound_step *step)
 {
-    const ph_view *x = ph_step_input(step, PH_RECURRENT_X),
-                  *r = ph_step_input(step, PH_RECURRENT_R);
-    const ph_view *bias = ph_step_input(step, PH_RECURRENT_BIAS);
-    const ph_cell_kernels *kernels = kernels_for(planning->isa, ph_dim(r, 2), x->type);
+    const ph_array *x = ph_bound_input(step, PH_RECURRENT_X),
+                   *r = ph_bound_input(step, PH_RECURRENT_R);
+    const ph_array *bias = ph_bound_input(step, PH_RECURRENT_BIAS);
+    const ph_cell_kernels *kernels =
+        kernels_for(planning->processor.isa, ph_array_dim(r, 2), x->type);
     ph_cell_plan *plan = PH_NEW(planning->plan, ph_cell_plan);
     plan->params = *(const ph_recurrent_params *)step->params;
-    plan->steps = ph_dim(x, (int)plan->params.batch_major);
-    plan->batch = ph_dim(x, !plan->params.batch_major);
-    plan->directions = ph_dim(r, 0);
-    plan->hidden = ph_dim(r, 2);
+    plan->steps = ph_array_dim(x, (int)plan->params.batch_major);
+    plan->batch = ph_array_dim(x, !plan->params.batch_major);
+    plan->directions = ph_array_dim(r, 0);
+    plan->hidden = ph_array_dim(r, 2);
     plan->slices = ph_ceil_div(plan->hidden, kernels->lanes);
     for (int role = 0; role < PH_CELL_OPERANDS; role++)
         plan->operands[role] = describe(step, role);
@@ -134,9 +135,9 @@ static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
     size_t weight_bytes =
         (size_t)(units * (1 + plan->hidden) * ph_cell_gates(plan->params.cell)) * element_size;
     plan->state_size = units * plan->batch * PH_STATE_VECTORS;
-    split(plan, weight_bytes, kernels->tile_rows);
-    plan_blocks(plan, kernels, element_size);
-    bool is_constant = ph_is_constant(r) && (!bias || ph_is_constant(bias));
+    split(plan, weight_bytes <= (size_t)planning->processor.first_cache, kernels->tile_rows);
+    plan_blocks(plan, kernels, element_size, planning->processor.first_cache);
+    bool is_constant = ph_array_is_constant(r) && (!bias || ph_array_is_constant(bias));
     plan->shared_bytes = (size_t)plan->state_size * element_size + (is_constant ? 0 : weight_bytes);
 
     ph_kernel kernel = {.name = plan->is_plain ? "recurrent fused" : "recurrent",
@@ -147,7 +148,7 @@ static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
     if (!is_constant)
         return kernel;
     ph_hash key = ph_hash_string((ph_hash){0}, "recurrent weights");
-    key = ph_hash_view(ph_hash_view(ph_hash_pair(key, (uint64_t)kernels->lanes, 0), r), bias);
+    key = ph_hash_array(ph_hash_array(ph_hash_pair(key, (uint64_t)kernels->lanes, 0), r), bias);
     plan->weights = ph_shared(planning, key, pack_weights,
                               &(packing){planning, plan, kernels, r, bias, weight_bytes});
     kernel.packed_inputs = 1U << PH_RECURRENT_R | 1U << PH_RECURRENT_BIAS;

@@ -84,7 +84,7 @@ static ph_tile_fn *choose_loop(const reduction *r, const ph_cut *cut, bool by_ro
     if (!ph_type_in(r->type, PH_REALS) || (!by_rows && cut->regular[0] > INT32_MAX))
         return ph_widened_pass;
     /* Partial vectors are fine here, if they are at least half full. */
-    ph_isa isa = ph_isa_fitting(r->planning->isa, 2 * cut->regular[by_rows ? 0 : 1] - 1,
+    ph_isa isa = ph_isa_fitting(r->planning->processor.isa, 2 * cut->regular[by_rows ? 0 : 1] - 1,
                                 phasor_type_size(r->type));
     if (r->op > PH_REDUCE_MAX) {
         const ph_search_loops *loops = ph_vector_searches(isa, r->type == PHASOR_FLOAT64);
@@ -135,23 +135,23 @@ static stage *plan_pass(reduction *r)
     return s;
 }
 
-static ph_kernel prepare_reduce(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_reduce(ph_planning *planning, const ph_bound_step *step)
 {
     const ph_reduce_params *params = step->params;
-    const ph_view *x = ph_step_input(step, 0), *y = ph_step_output(step, 0);
+    const ph_array *x = ph_bound_input(step, 0), *y = ph_bound_output(step, 0);
     reduction r;
     r.planning = planning;
     r.op = params->op == PH_REDUCE_MEAN ? PH_REDUCE_SUM : params->op;
     r.type = x->type;
     r.result_type = y->type;
-    r.divisor = params->op == PH_REDUCE_MEAN ? ph_count(x) / ph_count(y) : 1;
+    r.divisor = params->op == PH_REDUCE_MEAN ? ph_array_count(x) / ph_array_count(y) : 1;
     r.source = IN_OPERAND;
     r.scratch_bytes = 0;
 
     int64_t y_strides[PH_MAX_RANK];
     for (int axis = 0; axis < y->shape.rank; axis++)
-        y_strides[axis] = ph_dim(y, axis) == 1 ? 0 : y->strides[axis];
-    bool empty = ph_count(x) == 0;
+        y_strides[axis] = ph_array_dim(y, axis) == 1 ? 0 : y->strides[axis];
+    bool empty = ph_array_count(x) == 0;
     ph_nest_init(&r.nest, empty ? &y->shape : &x->shape, 2);
     ph_nest_set(&r.nest, X, x->strides, empty ? 0 : phasor_type_size(x->type));
     ph_nest_set(&r.nest, Y, y_strides, phasor_type_size(y->type));

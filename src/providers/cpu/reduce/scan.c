@@ -69,7 +69,7 @@ static phasor_status *scan_tile(const void *state, void *const *at, const int64_
     return NULL;
 }
 
-static ph_kernel prepare_scan(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_scan(ph_planning *planning, const ph_bound_step *step)
 {
     const ph_scan_params *params = step->params;
     ph_nest nest;
@@ -90,7 +90,7 @@ static ph_kernel prepare_scan(ph_planning *planning, const ph_step *step)
     s->across = (lines >= 16 && s->to[1] == size) || (along.extent < 8 && lines > along.extent);
     ph_tile_fn *loop = scan_tile;
     if (s->type == PHASOR_FLOAT32 && !s->multiplies) {
-        const ph_scan_loops *loops = ph_vector_scans(planning->isa, true);
+        const ph_scan_loops *loops = ph_vector_scans(planning->processor.isa, true);
         s->across = lines >= 4 && s->from[1] == size && s->to[1] == size;
         loop = s->across ? loops->across : loops->along;
     }

@@ -17,7 +17,7 @@ void ph_nest_set(ph_nest *nest, int operand, const int64_t *strides, size_t size
             nest->axes[axis].extent > 1 ? strides[nest->rank - 1 - axis] * (int64_t)size : 0;
 }
 
-void ph_nest_of_views(ph_nest *nest, const ph_view *const *views, int count)
+void ph_nest_of_views(ph_nest *nest, const ph_array *const *views, int count)
 {
     ph_nest_init(nest, &views[0]->shape, count);
     for (int i = 0; i < count; i++)

@@ -22,7 +22,7 @@ void ph_nest_init(ph_nest *nest, const ph_shape *shape, int operand_count);
 /* `strides` are outermost first, and count elements of `size` bytes. */
 void ph_nest_set(ph_nest *nest, int operand, const int64_t *strides, size_t size);
 /* Both of those, for views of one shape. */
-void ph_nest_of_views(ph_nest *nest, const ph_view *const *views, int count);
+void ph_nest_of_views(ph_nest *nest, const ph_array *const *views, int count);
 
 enum { PH_KEEP_ORDER = -1 };
 

@@ -194,15 +194,15 @@ ph_kernel ph_tiled_kernel(ph_planning *planning, const char *name, const ph_nest
         .name = name, .run = run_tiled, .state = tiles, .thread_scratch_bytes = work.scratch_bytes};
 }
 
-bool ph_takes_any_input(const ph_planning *planning, const ph_step *step, int operand,
-                        const ph_view *view)
+bool ph_takes_any_input(const ph_planning *planning, const ph_bound_step *step, int operand,
+                        const ph_array *view)
 {
     (void)planning, (void)view;
     return operand < step->input_count;
 }
 
-bool ph_takes_any_view(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view)
+bool ph_takes_any_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view)
 {
     (void)planning, (void)step, (void)operand, (void)view;
     return true;

@@ -70,10 +70,10 @@ ph_kernel ph_tiled_kernel(ph_planning *planning, const char *name, const ph_nest
                           const ph_cut *cut, ph_tile_work work);
 
 /* As `takes_view`, for kernels that walk any strides: of their inputs, or of all operands. */
-bool ph_takes_any_input(const ph_planning *planning, const ph_step *step, int operand,
-                        const ph_view *view);
-bool ph_takes_any_view(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view);
+bool ph_takes_any_input(const ph_planning *planning, const ph_bound_step *step, int operand,
+                        const ph_array *view);
+bool ph_takes_any_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view);
 
 /* The widest set up to `isa` with vectors of no more than `count` elements of `size` bytes. Short
  * rows go to a narrower set, so that loops need no partial vectors. */

@@ -8,7 +8,7 @@ static const int64_t most_elements = 1 << 30;
 
 typedef struct launcher {
     ph_planning *planning;
-    const ph_step *step;
+    const ph_bound_step *step;
     ph_cl_job *job;
     ph_cl_fft_problem problem;
     const ph_cl_table *roots, *bank;
@@ -72,6 +72,7 @@ static void launch_pass(const launcher *l, ph_cl_fft_recipe recipe, ph_cl_fft_ar
     if (l->problem.route.is_general)
         recipe.options = (ph_cl_fft_options){0};
     ph_hash key = ph_hash_bytes(ph_hash_string((ph_hash){0}, "opencl fft"), &recipe, sizeof recipe);
+    key = ph_hash_pair(key, (uint64_t)ph_cl_limits_of(l->planning)->group_size, 0);
     const written_pass *pass =
         ph_shared(l->planning, key, write_pass, &(pass_order){l->planning, &recipe});
     ph_cl_fft_stages stages = pass->shape.stages;
@@ -92,7 +93,7 @@ static void launch_pass(const launcher *l, ph_cl_fft_recipe recipe, ph_cl_fft_ar
                             pass->shape.threads);
     pass_side(l, from, PH_CL_FFT_SIGNAL);
     pass_side(l, to, l->step->input_count);
-    if (ph_step_input(l->step, PH_CL_FFT_WINDOW))
+    if (ph_bound_input(l->step, PH_CL_FFT_WINDOW))
         ph_cl_pass_operand(l->job, PH_CL_FFT_WINDOW);
     else
         ph_cl_pass_nothing(l->job);
@@ -151,7 +152,7 @@ static void launch_bank(const launcher *l, int32_t bins, int from)
     ph_cl_source source = {.region = l->planning->work};
     ph_cl_fft_write_bank(&source, &l->problem.recipe);
     const ph_cl_function *function = ph_cl_compile(l->planning, &source, "fft_bank");
-    int64_t group = ph_min(ph_cl_function_group_size(function), 64);
+    int64_t group = ph_min(ph_cl_limits_of(l->planning)->group_size, 64);
     ph_cl_launch(l->job, function, ph_ceil_div(l->problem.transforms * arguments.y_count, group),
                  group);
     pass_side(l, from, PH_CL_FFT_SIGNAL);
@@ -165,7 +166,7 @@ static void launch_several(launcher *l)
     for (int area = 0; area < scratch_areas(&l->problem); area++)
         l->scratch[area] = ph_cl_reserve_scratch(l->job, area_bytes(&l->problem));
     ph_cl_fft_problem problem = l->problem;
-    int32_t bins = l->bank ? (int32_t)ph_dim(ph_step_input(l->step, PH_CL_FFT_BANK), 0) : 0;
+    int32_t bins = l->bank ? (int32_t)ph_array_dim(ph_bound_input(l->step, PH_CL_FFT_BANK), 0) : 0;
     if (l->bank)
         write_measures(&problem, bins);
     int passes = pass_count(&problem.route);
@@ -207,14 +208,14 @@ static const char *describe(const launcher *l)
     return name.text;
 }
 
-static ph_kernel prepare(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare(ph_planning *planning, const ph_bound_step *step)
 {
     launcher l = {.planning = planning, .step = step, .job = ph_cl_begin(planning, step)};
     l.problem = ph_cl_fft_problem_of(ph_cl_limits_of(planning), step);
     bool is_whole = l.problem.recipe.options.is_whole;
     l.roots = ph_cl_fft_roots(planning, l.problem.recipe.type, is_whole, &l.problem.arguments);
     if (l.problem.recipe.options.has_bank)
-        l.bank = ph_cl_fft_bank(planning, ph_step_input(step, PH_CL_FFT_BANK));
+        l.bank = ph_cl_fft_bank(planning, ph_bound_input(step, PH_CL_FFT_BANK));
     if (is_whole)
         launch_whole(&l);
     else
@@ -222,10 +223,11 @@ static ph_kernel prepare(ph_planning *planning, const ph_step *step)
     return ph_cl_end(l.job, describe(&l));
 }
 
-static bool runs(const ph_planning *planning, const ph_step *step)
+static bool runs(const ph_planning *planning, const ph_bound_step *step)
 {
     const ph_fft_params *params = step->params;
-    if (params->length > most_elements / 4 || ph_count(ph_step_input(step, PH_CL_FFT_SIGNAL)) == 0)
+    if (params->length > most_elements / 4 ||
+        ph_array_count(ph_bound_input(step, PH_CL_FFT_SIGNAL)) == 0)
         return false;
     const ph_cl_limits *limits = ph_cl_limits_of(planning);
     ph_cl_fft_problem problem = ph_cl_fft_problem_of(limits, step);
@@ -235,8 +237,8 @@ static bool runs(const ph_planning *planning, const ph_step *step)
                limits->buffer_bytes;
 }
 
-static bool takes_view(const ph_planning *planning, const ph_step *step, int operand,
-                       const ph_view *view)
+static bool takes_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                       const ph_array *view)
 {
     (void)planning;
     (void)view;

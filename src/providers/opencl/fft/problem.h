@@ -14,6 +14,6 @@ typedef struct ph_cl_fft_problem {
     double scale;
 } ph_cl_fft_problem;
 
-ph_cl_fft_problem ph_cl_fft_problem_of(const ph_cl_limits *limits, const ph_step *step);
+ph_cl_fft_problem ph_cl_fft_problem_of(const ph_cl_limits *limits, const ph_bound_step *step);
 
 #endif

@@ -105,7 +105,7 @@ const ph_cl_table *ph_cl_fft_roots(ph_planning *planning, phasor_type type, bool
                                    ph_cl_fft_arguments *arguments)
 {
     ph_cl_fft_arguments *a = arguments;
-    root_order order = {type, planning->isa, is_whole, a, 0};
+    root_order order = {type, planning->processor.isa, is_whole, a, 0};
     while (a->total >> 2 * a->root_shift > 1)
         a->root_shift++;
     bool is_chirped = a->total != a->points;
@@ -127,14 +127,14 @@ typedef struct band {
 
 typedef struct bank_order {
     ph_planning *planning;
-    const ph_view *matrix;
+    const ph_array *matrix;
 } bank_order;
 
 static const void *fill_bank(ph_region *memory, void *argument, size_t *bytes)
 {
     const bank_order *order = argument;
     phasor_type type = order->matrix->type;
-    size_t size = phasor_type_size(type), count = (size_t)ph_dim(order->matrix, 1);
+    size_t size = phasor_type_size(type), count = (size_t)ph_array_dim(order->matrix, 1);
     const ph_fft_bank *bank = ph_find_bands(order->planning, memory, order->matrix);
     size_t weights = 0;
     for (size_t k = 0; k < count; k++)
@@ -149,9 +149,9 @@ static const void *fill_bank(ph_region *memory, void *argument, size_t *bytes)
     return bands;
 }
 
-const ph_cl_table *ph_cl_fft_bank(ph_planning *planning, const ph_view *matrix)
+const ph_cl_table *ph_cl_fft_bank(ph_planning *planning, const ph_array *matrix)
 {
     return ph_cl_shared_table(planning,
-                              ph_hash_view(ph_hash_string((ph_hash){0}, "opencl bank"), matrix),
+                              ph_hash_array(ph_hash_string((ph_hash){0}, "opencl bank"), matrix),
                               fill_bank, &(bank_order){planning, matrix});
 }

@@ -12,6 +12,6 @@ const ph_cl_table *ph_cl_fft_twiddles(ph_planning *planning, phasor_type type, i
 const ph_cl_table *ph_cl_fft_roots(ph_planning *planning, phasor_type type, bool is_whole,
                                    ph_cl_fft_arguments *arguments);
 /* The bands of a [bins, k] matrix; see `band` in common.cl. */
-const ph_cl_table *ph_cl_fft_bank(ph_planning *planning, const ph_view *matrix);
+const ph_cl_table *ph_cl_fft_bank(ph_planning *planning, const ph_array *matrix);
 
 #endif

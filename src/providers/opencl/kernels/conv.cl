@@ -58,11 +58,11 @@ KERNEL convolve(tile_shape tile, __local number4 *room, divisor row_tiles, divis
     DECLARE_SUMS;
     for (int first = 0; first < f.depth; first += DEPTH) {
         int depth = f.depth - first;
-        if (item < DEPTH) {
-            int channel = first + item;
+        for (int k = item; k < DEPTH; k += GROUP_SIZE) {
+            int channel = first + k;
             SPLIT3(tap, &channel, w.taps);
             int3 reach = tap * TRIPLE(w.dilations);
-            terms[item] = (int4)(reach, OFFSET(w.x, 0, channel, reach));
+            terms[k] = (int4)(reach, OFFSET(w.x, 0, channel, reach));
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         STAGE(k, i, tile.row_bits, is_deep,

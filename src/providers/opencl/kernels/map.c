@@ -18,6 +18,7 @@ static const char *const for_reals[PH_MAP_OP_COUNT] = {
     [PH_MAP_EXP] = "exp(A)",
     [PH_MAP_EXPM1] = "expm1(A)",
     [PH_MAP_LOG] = "log(A)",
+    [PH_MAP_LOG1P] = "log1p(A)",
     [PH_MAP_SIN] = "sin(A)",
     [PH_MAP_COS] = "cos(A)",
     [PH_MAP_TAN] = "tan(A)",
@@ -81,8 +82,11 @@ static const char *const for_the_rest[PH_MAP_OP_COUNT] = {
     [PH_MAP_SELECT] = "A ? B : C",
 };
 
-static const char *formula_of(ph_map_op op, phasor_type type)
+static const char *formula_of(ph_map_op op, phasor_type type, phasor_type result)
 {
+    if (op == PH_MAP_QUANTIZE)
+        return result == PHASOR_INT8 ? "fmin(fmax(rint(A / B) + C, -128.0f), 127.0f)"
+                                     : "fmin(fmax(rint(A / B) + C, 0.0f), 255.0f)";
     if (op == PH_MAP_NOT && type == PHASOR_BOOL)
         return "!A";
     const char *special = ph_type_in(type, PH_REALS)    ? for_reals[op]
@@ -132,10 +136,10 @@ static void write_instruction(ph_cl_source *source, const ph_instruction *instru
     ph_cl_print(source, "        r%d = %s;\n    }\n", result,
                 instruction->op == PH_MAP_CAST
                     ? cast_formula(source->region, type, instruction->type)
-                    : formula_of(instruction->op, type));
+                    : formula_of(instruction->op, type, instruction->type));
 }
 
-static void write_map(ph_cl_source *source, const ph_step *step, bool may_fail)
+static void write_map(ph_cl_source *source, const ph_bound_step *step, bool may_fail)
 {
     const ph_instruction *instructions = step->params;
     int inputs = step->input_count, count = (int)(step->params_size / sizeof *instructions);
@@ -160,7 +164,7 @@ static void write_map(ph_cl_source *source, const ph_step *step, bool may_fail)
         write_instruction(source, &instructions[i], inputs + i, types);
     }
     ph_cl_print(source, "    OPEN(%s, y);\n    y[at[0]] = r%d;\n}\n",
-                ph_cl_type_name(ph_step_output(step, 0)->type), inputs + count - 1);
+                ph_cl_type_name(ph_bound_output(step, 0)->type), inputs + count - 1);
 }
 
 static phasor_status *explain_division(int64_t first, int64_t second)
@@ -170,23 +174,24 @@ static phasor_status *explain_division(int64_t first, int64_t second)
     return ph_error(PHASOR_INVALID_ARGUMENT, "integer division by zero");
 }
 
-static ph_kernel prepare_map(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_map(ph_planning *planning, const ph_bound_step *step)
 {
     enum { OPERATIONS_PER_INSTRUCTION = 10 };
     const ph_instruction *instructions = step->params;
-    const ph_view *y = ph_step_output(step, 0);
+    const ph_array *y = ph_bound_output(step, 0);
     size_t count = step->params_size / sizeof *instructions;
     bool may_fail = false;
     for (size_t i = 0; i < count; i++)
         may_fail |= divides_integers(&instructions[i]);
-    ph_view views[1 + PH_MAP_MAX_INPUTS] = {*y};
+    ph_array views[1 + PH_MAP_MAX_INPUTS] = {*y};
     for (int i = 0; i < step->input_count; i++)
         views[1 + i] = *step->operands[i];
     ph_cl_arrange(views, 1 + step->input_count);
 
     ph_cl_draft draft = ph_cl_draft_of(planning, step, y->shape.rank, PH_CL_USUAL_GROUP);
     write_map(&draft.source, step, may_fail);
-    ph_cl_launch_items(&draft, "map", ph_count(y), (double)count * OPERATIONS_PER_INSTRUCTION);
+    ph_cl_launch_items(&draft, "map", ph_array_count(y),
+                       (double)count * OPERATIONS_PER_INSTRUCTION);
     ph_cl_pass_operand(draft.job, step->input_count);
     for (int i = 0; i < step->input_count; i++)
         ph_cl_pass_input(draft.job, i);
@@ -200,7 +205,7 @@ static ph_kernel prepare_map(ph_planning *planning, const ph_step *step)
     return kernel;
 }
 
-static bool runs_map(const ph_planning *planning, const ph_step *step)
+static bool runs_map(const ph_planning *planning, const ph_bound_step *step)
 {
     /* With more, a nest of the full rank would not fit in a kernel's arguments. */
     enum { MOST_INPUTS_AT_FULL_RANK = 10 };
@@ -208,7 +213,7 @@ static bool runs_map(const ph_planning *planning, const ph_step *step)
     for (size_t i = 0; i < step->params_size / sizeof *instructions; i++)
         if (instructions[i].type == PHASOR_FLOAT64 && !ph_cl_limits_of(planning)->has_double)
             return false;
-    return ph_step_output(step, 0)->shape.rank <= PH_CL_USUAL_RANK ||
+    return ph_bound_output(step, 0)->shape.rank <= PH_CL_USUAL_RANK ||
            step->input_count <= MOST_INPUTS_AT_FULL_RANK;
 }
 

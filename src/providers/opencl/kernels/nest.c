@@ -8,7 +8,8 @@ static const char nest_source[] =
 #include "src/providers/opencl/kernels/nest.inc"
     ;
 
-ph_cl_draft ph_cl_draft_of(ph_planning *planning, const ph_step *step, int rank, int64_t most_items)
+ph_cl_draft ph_cl_draft_of(ph_planning *planning, const ph_bound_step *step, int rank,
+                           int64_t most_items)
 {
     ph_cl_draft draft = {.source = {.region = planning->work},
                          .planning = planning,
@@ -52,7 +53,7 @@ static void swap(int64_t *pair)
     pair[1] = first;
 }
 
-void ph_cl_arrange(ph_view *views, int count)
+void ph_cl_arrange(ph_array *views, int count)
 {
     const int64_t *strides = views[0].strides;
     for (int end = 1; end < views[0].shape.rank; end++)
@@ -62,20 +63,20 @@ void ph_cl_arrange(ph_view *views, int count)
                 swap(&views[i].shape.dims[axis]);
                 swap(&views[i].strides[axis]);
             }
-    ph_coalesce(views, count);
+    ph_coalesce_arrays(views, count);
 }
 
-ph_view ph_cl_stretched(const ph_view *view, const ph_shape *shape)
+ph_array ph_cl_stretched(const ph_array *view, const ph_shape *shape)
 {
-    ph_view result = {.shape = *shape};
+    ph_array result = {.shape = *shape};
     for (int axis = 0; view && axis < shape->rank && axis < view->shape.rank; axis++)
         result.strides[axis] = view->shape.dims[axis] == 1 ? 0 : view->strides[axis];
     return result;
 }
 
-ph_view ph_cl_only_axes(const ph_view *view, uint32_t axes)
+ph_array ph_cl_only_axes(const ph_array *view, uint32_t axes)
 {
-    ph_view result = *view;
+    ph_array result = *view;
     result.shape.rank = 0;
     for (int axis = 0; axis < view->shape.rank; axis++)
         if (axes >> axis & 1) {
@@ -96,7 +97,7 @@ ph_cl_divisor ph_cl_divisor_of(int64_t value)
                            shift};
 }
 
-void ph_cl_pass_nest(ph_cl_draft *draft, const ph_view *views, int count)
+void ph_cl_pass_nest(ph_cl_draft *draft, const ph_array *views, int count)
 {
     enum { DIVISOR_WORDS = sizeof(ph_cl_divisor) / sizeof(int32_t) };
     int rank = views[0].shape.rank;
@@ -104,7 +105,7 @@ void ph_cl_pass_nest(ph_cl_draft *draft, const ph_view *views, int count)
     int32_t *nest = PH_NEW_ARRAY(draft->planning->work, int32_t, words);
     int32_t *axes = nest + 2, *strides = axes + draft->rank * DIVISOR_WORDS;
     nest[0] = rank - 1;
-    nest[1] = (int32_t)ph_count(&views[0]);
+    nest[1] = (int32_t)ph_array_count(&views[0]);
     for (int i = 0; i < rank; i++) {
         int place = i == rank - 1 ? draft->rank - 1 : i;
         ph_cl_divisor extent = ph_cl_divisor_of(views[0].shape.dims[rank - 1 - i]);

@@ -18,7 +18,7 @@ typedef struct ph_cl_draft {
 } ph_cl_draft;
 
 /* With room for `rank` axes, in groups of a power of two up to `most_items`. */
-ph_cl_draft ph_cl_draft_of(ph_planning *planning, const ph_step *step, int rank,
+ph_cl_draft ph_cl_draft_of(ph_planning *planning, const ph_bound_step *step, int rank,
                            int64_t most_items);
 enum { PH_CL_USUAL_GROUP = 256 };
 
@@ -31,14 +31,14 @@ phasor_type ph_cl_bits_of(phasor_type type);
 void ph_cl_launch_items(ph_cl_draft *draft, const char *function, int64_t items, double operations);
 
 /* Reorders and joins the axes of views of one shape, so that the first view runs through memory. */
-void ph_cl_arrange(ph_view *views, int count);
+void ph_cl_arrange(ph_array *views, int count);
 /* `view` with other extents; an axis that the view lacks stands still. NULL stands still on all. */
-ph_view ph_cl_stretched(const ph_view *view, const ph_shape *shape);
+ph_array ph_cl_stretched(const ph_array *view, const ph_shape *shape);
 /* The axes that are in the mask, a bit each. */
-ph_view ph_cl_only_axes(const ph_view *view, uint32_t axes);
+ph_array ph_cl_only_axes(const ph_array *view, uint32_t axes);
 
 /* Fills a NEST_OF(count), with the shape of the first view. */
-void ph_cl_pass_nest(ph_cl_draft *draft, const ph_view *views, int count);
+void ph_cl_pass_nest(ph_cl_draft *draft, const ph_array *views, int count);
 
 typedef struct ph_cl_divisor {
     uint32_t value, magic, shift;

@@ -7,14 +7,14 @@ static const char normalize_source[] =
 #include "src/providers/opencl/kernels/normalize.inc"
     ;
 
-static ph_kernel prepare_normalize(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_normalize(ph_planning *planning, const ph_bound_step *step)
 {
     enum { X, Y, SCALE, BIAS, OPERANDS, OPERATIONS_PER_ELEMENT = 60 };
     const ph_normalize_params *params = step->params;
-    const ph_view *y = ph_step_output(step, 0);
-    const ph_view *operands[OPERANDS] = {ph_step_input(step, 0), y, ph_step_input(step, 1),
-                                         ph_step_input(step, 2)};
-    ph_view lines[OPERANDS];
+    const ph_array *y = ph_bound_output(step, 0);
+    const ph_array *operands[OPERANDS] = {ph_bound_input(step, 0), y, ph_bound_input(step, 1),
+                                          ph_bound_input(step, 2)};
+    ph_array lines[OPERANDS];
     int32_t steps[OPERANDS];
     for (int i = 0; i < OPERANDS; i++) {
         lines[i] = ph_cl_stretched(operands[i], &y->shape);
@@ -28,9 +28,9 @@ static ph_kernel prepare_normalize(ph_planning *planning, const ph_step *step)
     ph_cl_typedef(&draft, "T", y->type);
     ph_cl_append(&draft.source, exponentiates ? "#define EXPONENTIATES\n" : "");
     ph_cl_append(&draft.source, normalize_source);
-    int64_t count = ph_count(&lines[X]), length = ph_dim(y, 1);
+    int64_t count = ph_array_count(&lines[X]), length = ph_array_dim(y, 1);
     ph_cl_teams teams = ph_cl_teams_for(
-        &draft, count, length, count == 1 || abs(steps[X]) < llabs(ph_stride(&lines[X], -1)));
+        &draft, count, length, count == 1 || abs(steps[X]) < llabs(ph_array_stride(&lines[X], -1)));
     ph_cl_launch_items(&draft, "normalize_lines", count << teams.lane_bits,
                        OPERATIONS_PER_ELEMENT * (double)(length >> teams.lane_bits));
     ph_cl_pass_input(draft.job, 0);

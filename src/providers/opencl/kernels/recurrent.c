@@ -17,16 +17,16 @@ typedef struct layer {
     int32_t r_direction, r_row, r_column;
 } layer;
 
-static int64_t local_bytes(const ph_step *step)
+static int64_t local_bytes(const ph_bound_step *step)
 {
-    const ph_view *r = step->operands[PH_RECURRENT_R];
-    return (2 * ph_dim(r, 2) + ph_dim(r, 1)) * (int64_t)phasor_type_size(r->type);
+    const ph_array *r = step->operands[PH_RECURRENT_R];
+    return (2 * ph_array_dim(r, 2) + ph_array_dim(r, 1)) * (int64_t)phasor_type_size(r->type);
 }
 
 static const void *fill_functions(ph_region *memory, void *argument, size_t *bytes)
 {
     enum { FUNCTIONS = 2 * 3, FIELDS = 4 };
-    const ph_step *step = argument;
+    const ph_bound_step *step = argument;
     const ph_recurrent_params *params = step->params;
     phasor_type type = step->operands[PH_RECURRENT_R]->type;
     *bytes = FUNCTIONS * FIELDS * phasor_type_size(type);
@@ -43,29 +43,30 @@ static const void *fill_functions(ph_region *memory, void *argument, size_t *byt
 
 typedef struct weights {
     ph_planning *planning;
-    ph_view view;
+    ph_array view;
 } weights;
 
 static const void *fill_weights(ph_region *memory, void *argument, size_t *bytes)
 {
     (void)memory;
     const weights *it = argument;
-    *bytes = ph_bytes(&it->view);
+    *bytes = ph_array_bytes(&it->view);
     return ph_constant_elements(it->planning, &it->view);
 }
 
 /* Neighbouring items take neighbouring rows, so constant weights are stored by columns. */
-static const ph_cl_table *transposed_weights(ph_planning *planning, const ph_view *r, layer *l)
+static const ph_cl_table *transposed_weights(ph_planning *planning, const ph_array *r, layer *l)
 {
     weights it = {planning, *r};
     for (int axis = 1; axis <= 2; axis++) {
-        it.view.shape.dims[axis] = ph_dim(r, 3 - axis);
-        it.view.strides[axis] = ph_stride(r, 3 - axis);
+        it.view.shape.dims[axis] = ph_array_dim(r, 3 - axis);
+        it.view.strides[axis] = ph_array_stride(r, 3 - axis);
     }
     l->r_row = 1;
-    l->r_column = (int32_t)ph_dim(r, 1);
-    return ph_cl_shared_table(
-        planning, ph_hash_view(ph_hash_string((ph_hash){0}, "dense"), &it.view), fill_weights, &it);
+    l->r_column = (int32_t)ph_array_dim(r, 1);
+    return ph_cl_shared_table(planning,
+                              ph_hash_array(ph_hash_string((ph_hash){0}, "dense"), &it.view),
+                              fill_weights, &it);
 }
 
 static phasor_status *explain_length(int64_t sequence_and_steps, int64_t length)
@@ -75,34 +76,35 @@ static phasor_status *explain_length(int64_t sequence_and_steps, int64_t length)
                     sequence_and_steps >> 32, length, sequence_and_steps & INT32_MAX);
 }
 
-static layer layer_of(const ph_step *step, bool has_y)
+static layer layer_of(const ph_bound_step *step, bool has_y)
 {
     const ph_recurrent_params *params = step->params;
-    const ph_view *x = step->operands[PH_RECURRENT_X], *r = step->operands[PH_RECURRENT_R];
+    const ph_array *x = step->operands[PH_RECURRENT_X], *r = step->operands[PH_RECURRENT_R];
     int32_t has = has_y << (PH_RECURRENT_INPUTS - PH_RECURRENT_BIAS);
     for (int i = PH_RECURRENT_BIAS; i < PH_RECURRENT_INPUTS; i++)
-        has |= (ph_step_input(step, i) != NULL) << (i - PH_RECURRENT_BIAS);
-    return (layer){.steps = (int32_t)ph_dim(x, params->batch_major != 0),
-                   .batch = (int32_t)ph_dim(x, params->batch_major == 0),
-                   .directions = (int32_t)ph_dim(r, 0),
-                   .hidden = (int32_t)ph_dim(r, 2),
+        has |= (ph_bound_input(step, i) != NULL) << (i - PH_RECURRENT_BIAS);
+    return (layer){.steps = (int32_t)ph_array_dim(x, params->batch_major != 0),
+                   .batch = (int32_t)ph_array_dim(x, params->batch_major == 0),
+                   .directions = (int32_t)ph_array_dim(r, 0),
+                   .hidden = (int32_t)ph_array_dim(r, 2),
                    .backward = (int32_t)params->backward,
                    .batch_major = params->batch_major != 0,
                    .input_forget = params->input_forget != 0,
                    .has = has,
-                   .r_direction = (int32_t)(ph_dim(r, 1) * ph_dim(r, 2)),
-                   .r_row = (int32_t)ph_dim(r, 2),
+                   .r_direction = (int32_t)(ph_array_dim(r, 1) * ph_array_dim(r, 2)),
+                   .r_row = (int32_t)ph_array_dim(r, 2),
                    .r_column = 1};
 }
 
-static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_recurrent(ph_planning *planning, const ph_bound_step *step)
 {
     enum { PRODUCTS_PER_LAUNCH = 1 << 26, OPERATIONS_PER_PRODUCT = 4 };
     const ph_recurrent_params *params = step->params;
-    const ph_view *r = step->operands[PH_RECURRENT_R];
+    const ph_array *r = step->operands[PH_RECURRENT_R];
     int has_c = params->cell == PH_CELL_LSTM, has_y = step->output_count > 1 + has_c;
     layer l = layer_of(step, has_y);
-    const ph_cl_table *columns = ph_is_constant(r) ? transposed_weights(planning, r, &l) : NULL;
+    const ph_cl_table *columns =
+        ph_array_is_constant(r) ? transposed_weights(planning, r, &l) : NULL;
     const ph_cl_table *functions = ph_cl_shared_table(
         planning, ph_hash_bytes(ph_hash_pair((ph_hash){0}, r->type, 0), params, sizeof *params),
         fill_functions, (void *)step);
@@ -140,14 +142,14 @@ static ph_kernel prepare_recurrent(ph_planning *planning, const ph_step *step)
     return ph_cl_end(draft.job, "recurrent");
 }
 
-static bool state_fits(const ph_planning *planning, const ph_step *step)
+static bool state_fits(const ph_planning *planning, const ph_bound_step *step)
 {
     enum { DRIVER_BYTES = 1024 };
     return local_bytes(step) + DRIVER_BYTES <= ph_cl_limits_of(planning)->local_bytes;
 }
 
-static bool takes_no_view(const ph_planning *planning, const ph_step *step, int operand,
-                          const ph_view *view)
+static bool takes_no_view(const ph_planning *planning, const ph_bound_step *step, int operand,
+                          const ph_array *view)
 {
     (void)planning;
     (void)step;

@@ -56,7 +56,7 @@ static int mode_of(ph_reduce_op op, phasor_type type, int64_t terms)
 
 typedef struct reduction {
     ph_cl_draft draft;
-    ph_view results[2], terms;
+    ph_array results[2], terms;
     int mode;
     int64_t total;
     size_t partials;
@@ -66,10 +66,10 @@ static void launch(reduction *r, ph_cl_teams teams, int64_t parts, bool reads_pa
 {
     enum { OPERATIONS_PER_TERM = 16 };
     ph_cl_job *job = r->draft.job;
-    int64_t results = ph_count(&r->results[X]), lanes = parts << teams.lane_bits;
+    int64_t results = ph_array_count(&r->results[X]), lanes = parts << teams.lane_bits;
     ph_cl_divisor result_count = ph_cl_divisor_of(results);
     ph_cl_launch_items(&r->draft, "reduce", results * lanes,
-                       OPERATIONS_PER_TERM * (double)ph_ceil_div(ph_count(&r->terms), lanes));
+                       OPERATIONS_PER_TERM * (double)ph_ceil_div(ph_array_count(&r->terms), lanes));
     ph_cl_pass_operand(job, 1);
     ph_cl_pass_input(job, 0);
     ph_cl_pass_scratch(job, r->partials);
@@ -87,32 +87,32 @@ static void launch(reduction *r, ph_cl_teams teams, int64_t parts, bool reads_pa
 static int64_t parts_for(const reduction *r, ph_cl_teams teams)
 {
     enum { FEWEST_TERMS = 16, MOST_TERMS = 256 };
-    int64_t results = ph_count(&r->results[X]), per_lane = r->total >> teams.lane_bits;
+    int64_t results = ph_array_count(&r->results[X]), per_lane = r->total >> teams.lane_bits;
     int64_t busy = ph_ceil_div(ph_cl_full_load(&r->draft), results << teams.lane_bits);
     int64_t parts = ph_max(ph_min(busy, per_lane / FEWEST_TERMS), per_lane / MOST_TERMS);
     int64_t room = ph_cl_limits_of(r->draft.planning)->buffer_bytes / 2 / LARGEST_PARTIAL / results;
     return ph_max(ph_min(parts, room), 1);
 }
 
-static ph_kernel prepare_reduce(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_reduce(ph_planning *planning, const ph_bound_step *step)
 {
     ph_reduce_op op = ((const ph_reduce_params *)step->params)->op;
-    const ph_view *x = ph_step_input(step, 0), *y = ph_step_output(step, 0);
+    const ph_array *x = ph_bound_input(step, 0), *y = ph_bound_output(step, 0);
     uint32_t reduced = 0;
     for (int axis = 0; axis < x->shape.rank; axis++)
-        reduced |= (uint32_t)(ph_dim(x, axis) != ph_dim(y, axis)) << axis;
+        reduced |= (uint32_t)(ph_array_dim(x, axis) != ph_array_dim(y, axis)) << axis;
     reduction r = {.draft = ph_cl_draft_of(planning, step, x->shape.rank, PH_CL_USUAL_GROUP),
                    .results = {ph_cl_only_axes(x, ~reduced), ph_cl_only_axes(y, ~reduced)},
                    .terms = ph_cl_only_axes(x, reduced)};
     ph_cl_arrange(r.results, 2);
     ph_cl_arrange(&r.terms, 1);
-    r.total = ph_count(&r.terms);
+    r.total = ph_array_count(&r.terms);
     r.mode = mode_of(op, x->type, r.total);
     write_reduce(&r.draft, op, x->type, y->type);
 
-    int64_t results = ph_count(y);
-    bool terms_adjoin =
-        results == 1 || llabs(ph_stride(&r.terms, -1)) < llabs(ph_stride(&r.results[X], -1));
+    int64_t results = ph_array_count(y);
+    bool terms_adjoin = results == 1 || llabs(ph_array_stride(&r.terms, -1)) <
+                                            llabs(ph_array_stride(&r.results[X], -1));
     ph_cl_teams teams = ph_cl_teams_for(&r.draft, results, r.total, terms_adjoin);
     int64_t parts = parts_for(&r, teams);
     if (parts > 1)

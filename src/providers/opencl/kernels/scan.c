@@ -7,16 +7,16 @@ static const char scan_source[] =
 #include "src/providers/opencl/kernels/scan.inc"
     ;
 
-static ph_kernel prepare_scan(ph_planning *planning, const ph_step *step)
+static ph_kernel prepare_scan(ph_planning *planning, const ph_bound_step *step)
 {
     enum { X, Y, OPERATIONS_PER_ELEMENT = 60 };
     const ph_scan_params *params = step->params;
-    const ph_view *x = ph_step_input(step, 0), *y = ph_step_output(step, 0);
+    const ph_array *x = ph_bound_input(step, 0), *y = ph_bound_output(step, 0);
     uint32_t others = ~(1U << params->axis);
-    ph_view lines[] = {ph_cl_only_axes(x, others), ph_cl_only_axes(y, others)};
+    ph_array lines[] = {ph_cl_only_axes(x, others), ph_cl_only_axes(y, others)};
     ph_cl_arrange(lines, 2);
-    const int32_t steps[] = {(int32_t)ph_stride(x, params->axis),
-                             (int32_t)ph_stride(y, params->axis)};
+    const int32_t steps[] = {(int32_t)ph_array_stride(x, params->axis),
+                             (int32_t)ph_array_stride(y, params->axis)};
     bool multiplies = params->op == PH_REDUCE_PRODUCT;
 
     ph_cl_draft draft = ph_cl_draft_of(planning, step, x->shape.rank, PH_CL_USUAL_GROUP);
@@ -24,9 +24,9 @@ static ph_kernel prepare_scan(ph_planning *planning, const ph_step *step)
     ph_cl_typedef(&draft, "WIDE", ph_type_in(x->type, PH_REALS) ? x->type : PHASOR_UINT64);
     ph_cl_print(&draft.source, "#define OPERATOR %c\n", multiplies ? '*' : '+');
     ph_cl_append(&draft.source, scan_source);
-    int64_t count = ph_count(&lines[X]), length = ph_dim(x, params->axis);
+    int64_t count = ph_array_count(&lines[X]), length = ph_array_dim(x, params->axis);
     ph_cl_teams teams = ph_cl_teams_for(
-        &draft, count, length, count == 1 || abs(steps[X]) < llabs(ph_stride(&lines[X], -1)));
+        &draft, count, length, count == 1 || abs(steps[X]) < llabs(ph_array_stride(&lines[X], -1)));
     ph_cl_launch_items(&draft, "scan", count << teams.lane_bits,
                        OPERATIONS_PER_ELEMENT * (double)(length >> teams.lane_bits));
     ph_cl_pass_input(draft.job, 0);

@@ -5,15 +5,14 @@ static const char tile_source[] =
     ;
 
 /* A staged row or column is 64 bytes deep. An item has 4 rows and 8 columns. */
-enum { DEPTH_BYTES = 64, GROUP_SIZE = 128, SUMS_PER_ITEM = 32, PADDING = 4 };
+enum { DEPTH_BYTES = 64, GROUP_SIZE = 128, SUMS_PER_ITEM = 32, ITEM_COLUMN_BITS = 3, PADDING = 4 };
 
 bool ph_cl_tiles_fit(const ph_planning *planning)
 {
-    const ph_cl_limits *limits = ph_cl_limits_of(planning);
-    return limits->group_size >= 16 && limits->local_bytes >= 24 << 10;
+    return ph_cl_limits_of(planning)->local_bytes >= 24 << 10;
 }
 
-ph_cl_draft ph_cl_tile_draft(ph_planning *planning, const ph_step *step, int rank,
+ph_cl_draft ph_cl_tile_draft(ph_planning *planning, const ph_bound_step *step, int rank,
                              phasor_type number)
 {
     ph_cl_draft draft = ph_cl_draft_of(planning, step, rank, GROUP_SIZE);
@@ -31,7 +30,8 @@ ph_cl_tile ph_cl_tile_for(const ph_cl_draft *draft, int64_t rows, int64_t column
     /* Staging an element costs about as much as this many products. */
     enum { STAGING_COST = 16, FEWEST_BITS = 4 };
     int bits = __builtin_ctzll((uint64_t)draft->group_size * SUMS_PER_ITEM);
-    ph_cl_tile best = {0};
+    /* This stands if the work-group is too small for any other. */
+    ph_cl_tile best = {bits - ITEM_COLUMN_BITS, ITEM_COLUMN_BITS};
     double least = 0;
     for (int row_bits = FEWEST_BITS; row_bits <= bits - FEWEST_BITS; row_bits++) {
         int64_t height = 1 << row_bits, width = 1 << (bits - row_bits);

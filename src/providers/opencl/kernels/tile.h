@@ -14,7 +14,7 @@ enum { PH_CL_TILE_MOST_COLUMNS = 256 };
 bool ph_cl_tiles_fit(const ph_planning *planning);
 
 /* A draft that has tile.cl, for sums of type `number`. */
-ph_cl_draft ph_cl_tile_draft(ph_planning *planning, const ph_step *step, int rank,
+ph_cl_draft ph_cl_tile_draft(ph_planning *planning, const ph_bound_step *step, int rank,
                              phasor_type number);
 
 /* The shape that covers a result with the least work. */

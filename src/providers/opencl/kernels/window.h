@@ -19,12 +19,12 @@ typedef struct ph_cl_window {
 extern const char ph_cl_window_source[];
 
 /* Of a view [N, C, ...], which may be NULL. */
-ph_cl_steps ph_cl_steps_of(const ph_view *view);
+ph_cl_steps ph_cl_steps_of(const ph_array *view);
 /* `taps` has an entry for each spatial axis of x and y. */
-ph_cl_window ph_cl_window_of(const ph_window *window, const int64_t *taps, const ph_view *x,
-                             const ph_view *y);
+ph_cl_window ph_cl_window_of(const ph_window *window, const int64_t *taps, const ph_array *x,
+                             const ph_array *y);
 /* Whether int holds every position that the window reaches. */
-bool ph_cl_window_fits(const ph_window *window, const int64_t *taps, const ph_view *x,
-                       const ph_view *y);
+bool ph_cl_window_fits(const ph_window *window, const int64_t *taps, const ph_array *x,
+                       const ph_array *y);
 
 #endif

@@ -1,0 +1,27 @@
+#include "link/rules/spelling.h"
+
+const ph_attribute_rule ph_phasor_attribute_rules[] = {
+    {"FFTConvolve, FFTN, FFTShift", "axes", INTS},
+    {"FFTConvolve, FFTN, FFTShift, PSD, Spectrogram", "complex", FLAG},
+    {"FFTConvolve", "mode", "full, same, valid", STRING},
+    {"FFTN, FFTShift", "inverse", FLAG},
+    {"FFTFreq, FFTN, ISTFT, Spectrogram", "onesided", FLAG},
+    {"FFTN", "norm", "backward, ortho, forward", STRING},
+    {"FFTN", "pad_to_power_of_two", FLAG},
+    {"FFTFreq, MelFilterBank", "output_datatype", TYPE(FLOAT_TYPES)},
+    {"ISTFT, Spectrogram", "hop_length, n_fft, win_length", INT},
+    {"ISTFT, Spectrogram", "center, normalized", FLAG},
+    {"ISTFT, PSD, Spectrogram", "window", "boxcar, hann, hamming, blackman", STRING},
+    {"ISTFT", "return_complex", FLAG},
+    {"Spectrogram", "output", "complex, magnitude, power", STRING},
+    {"Spectrogram", "pad_mode", "reflect, constant, replicate, circular", STRING},
+    {"MelFilterBank", "htk", FLAG},
+    {"MelFilterBank", "norm", "slaney, none", STRING},
+    {"PSD", "axis, n, nfft, noverlap, nperseg", INT},
+    {"PSD", "average", "mean, median", STRING},
+    {"PSD", "detrend", "constant, linear, none", STRING},
+    {"PSD", "method", "direct, welch, periodogram", STRING},
+    {"PSD", "return_onesided", FLAG},
+    {"PSD", "scaling", "density, spectrum", STRING},
+    {0},
+};

@@ -1,0 +1,11 @@
+core_sources += src/providers/cpu/quantized/bytes.c src/providers/cpu/quantized/bytes.h
+core_sources += src/providers/cpu/quantized/patches.c src/providers/cpu/quantized/patches.h
+simd_float_sources += src/providers/cpu/quantized/byte_tiles.c src/providers/cpu/quantized/byte_words.h
+simd_float_sources += src/providers/cpu/quantized/byte_sweep.h
+simd_float_sources += src/providers/cpu/quantized/byte_finish.c src/providers/cpu/quantized/byte_finish.h
+core_sources += src/providers/cpu/quantized/fit.c src/providers/cpu/quantized/fit.h
+simd_float_sources += src/providers/cpu/quantized/fit_loops.c
+core_sources += src/providers/cpu/quantized/packed.c src/providers/cpu/quantized/packed.h
+simd_float_sources += src/providers/cpu/quantized/packed_loops.c
+core_sources += src/providers/cpu/quantized/translate.c src/providers/cpu/quantized/translate.h
+simd_float_sources += src/providers/cpu/quantized/translate_loops.c

@@ -1,0 +1,20 @@
+/* Looking for the values that would spoil a stream's state for good. */
+#ifndef PH_STREAM_FINITE_H
+#define PH_STREAM_FINITE_H
+
+#include "graph/graph.h"
+
+/* Each gives the index of the first such value, or `count`. Only float types have any. */
+int64_t ph_find_nan(phasor_type type, const void *data, int64_t count);
+int64_t ph_find_nan_or_infinity(phasor_type type, const void *data, int64_t count);
+
+/* Refuses a push that holds either. */
+phasor_status *ph_check_frames(phasor_type type, const void *frames, int64_t count,
+                               int64_t channels);
+
+static inline bool ph_holds_nan(phasor_type type, const ph_shape *shape, const void *data)
+{
+    return ph_find_nan(type, data, ph_shape_count(shape)) < ph_shape_count(shape);
+}
+
+#endif

@@ -1,0 +1,1 @@
+unit_tests += tests/extent/extent_test

@@ -1,0 +1,27 @@
+/* Headers of WAV files. libsndfile would stop at the length that they claim, and cannot read or
+ * write one in a pipe. */
+#ifndef RUNNER_WAV_HEADER_H
+#define RUNNER_WAV_HEADER_H
+
+#include "formats/formats.h"
+
+enum { RIFF_SIZE = 12 };
+
+typedef struct wav_header {
+    const encoding *samples; /* NULL if they are compressed */
+    int channels, rate;
+    int64_t data_size, size_after_data; /* in bytes, as it claims */
+} wav_header;
+
+/* SoX, arecord and FFmpeg each claim such a size when they do not know it. */
+static inline bool is_placeholder(int64_t size)
+{
+    return !size || (size >= 0x7fff0000 && size <= UINT32_MAX);
+}
+
+bool is_wav(const unsigned char start[RIFF_SIZE]);
+/* Reads from after those first bytes up to the samples. */
+bool read_wav_header(FILE *file, const unsigned char start[RIFF_SIZE], wav_header *header);
+bool write_endless_wav_header(FILE *file, const wav_header *header);
+
+#endif

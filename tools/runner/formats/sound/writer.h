@@ -1,0 +1,9 @@
+#ifndef RUNNER_SOUND_WRITER_H
+#define RUNNER_SOUND_WRITER_H
+
+#include "formats/formats.h"
+
+bool open_sound_sink(arena *memory, const output_file *output, const row_layout *layout,
+                     sink **opened);
+
+#endif
