@@ -1,12 +1,18 @@
 """Times whole models beside other runtimes, and prints the results by group.
 
-A CASE is a case's folder, the name of one in the corpus, or a group: fourier, baked, streaming or
-networks. With none, those four are timed. The group quantised is beside them, and two more are made
-on first use: synthesis (piper and kokoro, 390 MB from Hugging Face) and layers (the convolutions of
-layers.py). Ratios above 1 are in Phasor's favour.
+A CASE is a case's folder, a name or a pattern such as 'max-*', or a group. With none, the corpus's
+groups are timed: fourier, baked, streaming and networks. Beside them are quantised and loops, and
+three that are made on first use:
+
+  sweep      single layers of every kind, with the corpus's slow operators; lists the worst rows
+  packaged   published models from PyPI packages
+  synthesis  Piper and Kokoro, 390 MB from Hugging Face
+
+Ratios above 1 are in Phasor's favour.
 """
 
 import argparse
+import fnmatch
 import json
 import os
 import statistics
@@ -14,8 +20,6 @@ import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from layers import LAYERS
 
 LIBRARIES = {
     "onnxruntime": "onnxruntime/capi/libonnxruntime.so*",
@@ -50,14 +54,14 @@ GROUPS = {
     "fourier": Group(
         "whisper-logmel whisper-logmel-opset17 mfcc eeg-rfft200 long-conv fno2d range-doppler "
         "vocoder-head keyword-crnn nemo-mel128",
-        mean=30,
+        mean=60,
         floor=6,
-        floors={"whisper-logmel": 100, "whisper-logmel-opset17": 100},
+        floors={"whisper-logmel": 150, "whisper-logmel-opset17": 150},
     ),
     "baked": Group("conv-stft conv-round-trip eeg-matmul200", floor=6, floors={"eeg-matmul200": 2}),
     "streaming": Group(
         "silero-vad silero-vad-op18 fastenhancer-t gtcrn ulunas dtln-1 firered-vad-stream",
-        mean=3.5,
+        mean=12,
         floor=1.5,
     ),
     "networks": Group(
@@ -72,11 +76,22 @@ GROUPS = {
         mean=2,
         floor=1.2,
     ),
-    "synthesis": Group("piper kokoro", floor=1),
-    "layers": Group(" ".join(LAYERS), floor=1),
+    "loops": Group(
+        "concat-in-loop growing-cache sequence-in-loop loop-carries-weights", mean=3, floor=1.5
+    ),
+    "sweep": Group(
+        "peak-picking distinct-labels phase-wrap percentile polyphase-resampler strided-stage "
+        "tensorflow-rfft waveform-stem",
+        mean=2,
+        floor=1.1,
+    ),
+    "packaged": Group("", mean=3, floor=1.2),
+    "synthesis": Group("", floor=2, floors={"kokoro": 1}),
     "others": Group(""),
 }
-MADE_CASES = [*GROUPS["synthesis"].cases.split(), *LAYERS]
+# A group's further cases lie in a folder of its name, which these files write.
+MADE_BY = {"sweep": "sweep/*.py", "packaged": "packaged.py", "synthesis": "make_cases.py"}
+WORST_ROWS = 20
 
 
 class MeasurementError(Exception):
@@ -157,18 +172,22 @@ def print_table(
     others = [] if given.cold else given.others
     extra = ["Phasor MB", "ORT MB"] if given.cold else [*others, "target"]
     print(f"\n{title:24}" + "".join(f"{h:>10}" for h in ["Phasor µs", "ORT µs", "ratio", *extra]))
-    ratios, passed = [], True
+    ratios, passed = {}, True
     for case in cases:
         try:
             ratio = cold_row(case, given) if given.cold else warm_row(case, group, given)
-            ratios += [ratio] if ratio else []
+            ratios |= {case.name: ratio} if ratio else {}
         except MeasurementError as error:
             print(f"{case.name:24}FAILED: {error}", flush=True)
             passed = False
     if len(ratios) > 1:
-        mean = statistics.geometric_mean(ratios)
+        mean = statistics.geometric_mean(ratios.values())
         gap = " " * 10 * len(others)
         print(f"{f'geometric mean of {len(ratios)}':44}{cell(mean)}{gap}{verdict(mean, target)}")
+    if len(ratios) > 2 * WORST_ROWS:
+        print("\nthe worst rows")
+        for name in sorted(ratios, key=ratios.__getitem__)[:WORST_ROWS]:
+            print(f"{name:44}{cell(ratios[name])}")
     return passed
 
 
@@ -187,40 +206,45 @@ def print_streams(given: argparse.Namespace) -> None:
     print(f"{f'geometric mean of {len(ratios)}':54}{cell(mean)}{verdict(mean, PULSE_MEAN)}")
 
 
-def make_cases(names: list[str], given: argparse.Namespace) -> None:
-    missing = [name for name in names if not (given.made / name / "model.onnx").is_file()]
-    if missing:
-        command = [Path(__file__).with_name("make-cases"), given.made, *missing]
-        if subprocess.run(command).returncode:
-            sys.exit(f"could not make {', '.join(missing)}")
+def make_cases(group: str, given: argparse.Namespace) -> None:
+    here, folder = Path(__file__).parent, given.made / group
+    changed = max(source.stat().st_mtime for source in here.glob(MADE_BY[group]))
+    is_fresh = folder.is_dir() and folder.stat().st_mtime > changed
+    if not is_fresh and subprocess.run([here / "make-cases", given.made, group]).returncode:
+        sys.exit(f"could not make the group {group}")
+
+
+def cases_in(*folders: Path) -> list[Path]:
+    return [model.parent for folder in folders for model in sorted(folder.glob("*/model.onnx"))]
+
+
+def group_of(case: Path) -> str:
+    named = (title for title, group in GROUPS.items() if case.name in group.cases.split())
+    return next(named, case.parent.name if case.parent.name in MADE_BY else "others")
 
 
 def find_cases(given: argparse.Namespace) -> list[Path]:
     corpus = given.corpus
-    known = {
-        model.parent.name: model.parent
-        for part in ("exported", "published")
-        for model in sorted((corpus / "corpus" / part).glob("*/model.onnx"))
-    }
-    names = [
-        name
-        for word in given.cases or known
-        for name in (GROUPS[word].cases.split() if word in GROUPS else [word])
-    ]
-    make_cases([name for name in names if name in MADE_CASES], given)
-    known |= {name: given.made / name for name in MADE_CASES}
-    known |= {name: corpus / "quantised" / name for name in GROUPS["quantised"].cases.split()}
-    cases = [known.get(name, Path(name)) for name in names]
-    for case in cases:
-        if not (case / "model.onnx").is_file():
-            sys.exit(f"{case} is neither a case's folder nor a case in {corpus}")
+    for group in MADE_BY.keys() & given.cases:
+        make_cases(group, given)
+    usual = cases_in(corpus / "corpus" / "exported", corpus / "corpus" / "published")
+    known = usual + cases_in(corpus / "quantised", corpus / "slow")
+    known += cases_in(*(given.made / group for group in MADE_BY))
+    cases = [] if given.cases else usual
+    for word in given.cases:
+        found = [c for c in known if group_of(c) == word or fnmatch.fnmatch(c.name, word)]
+        if not found and not Path(word, "model.onnx").is_file():
+            sys.exit(f"{word} is neither a case's folder nor a case in {corpus} or {given.made}")
+        cases += found or [Path(word)]
     if not cases:
         sys.exit(f"there is no corpus in {corpus}; name cases, or set PHASOR_CORPUS")
     return cases
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("tools/bench/corpus", description=__doc__)
+    parser = argparse.ArgumentParser(
+        "tools/bench/corpus", None, __doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     option = parser.add_argument
     option("cases", nargs="*", metavar="CASE")
     option("--cold", action="store_true", help="load plus first run, and peak memory")
@@ -254,11 +278,7 @@ def main() -> int:
         return not print_table("load and first run", cases, Group(""), COLD_TARGET, given)
     passed = True
     for title, group in GROUPS.items():
-        names = group.cases.split()
-        members = (
-            [case for name in names for case in cases if case.name == name] if names else cases
-        )
-        cases = [case for case in cases if case not in members]
+        members = [case for case in cases if group_of(case) == title]
         if members:
             passed &= print_table(title, members, group, group.mean, given)
     return not passed

@@ -6,7 +6,8 @@ EXTRA_DIST += tools/bench/streams.py
 EXTRA_DIST += tools/bench/embedding tools/bench/embedding.py
 EXTRA_DIST += tools/bench/quantised tools/bench/quantised_models.py
 EXTRA_DIST += tools/bench/toolkit tools/bench/toolkit.py
-EXTRA_DIST += tools/bench/layers.py tools/bench/make-cases tools/bench/make_cases.py
+EXTRA_DIST += tools/bench/make-cases tools/bench/make_cases.py tools/bench/packaged.py
+EXTRA_DIST += tools/bench/sweep/graph.py tools/bench/sweep/layers.py tools/bench/sweep/windows.py
 
 tools_bench_time_model_SOURCES = tools/bench/time_model.c \
 	tools/bench/engines/engine.c tools/bench/engines/engine.h tools/bench/engines/onnxruntime.c \
@@ -28,8 +29,6 @@ CLEANFILES += tools/bench/time-opencl-gemm
 tools_bench_time_opencl_gemm_SOURCES = tools/bench/opencl_gemm.c
 tools_bench_time_opencl_gemm_LDADD = libphasor.la -lclblast -lOpenCL -lm
 tools_bench_time_opencl_gemm_LDFLAGS = -no-install
-EXTRA_DIST += tools/bench/layers.py
-EXTRA_DIST += tools/bench/small_graphs.py
 
 # make tools/bench/time-products
 if HAVE_OPENBLAS

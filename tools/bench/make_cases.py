@@ -1,16 +1,17 @@
-"""Writes the benchmark's cases that are not in the corpus: make_cases.py FOLDER NAME..."""
+"""Writes the benchmark's cases that are not in the corpus: make_cases.py FOLDER GROUP..."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-from layers import LAYERS
-from small_graphs import small_graphs
+import packaged
+from sweep import layers, windows
 
-from support import graphs, peer
+from support import peer
 
 Arrays = list[np.ndarray[Any, Any]]
 
@@ -24,39 +25,39 @@ def write_data(case: Path, inputs: Arrays, outputs: Arrays, peak_tol: float) -> 
     (case / "data.json").write_text(json.dumps({"rtol": 0, "atol": 0, "peak_tol": peak_tol}))
 
 
-def write_layer(case: Path) -> None:
-    op, x, w, attributes = LAYERS[case.name]
-    random = np.random.default_rng(0)
-    maps = w[0] if op == "Conv" else w[1] * attributes.get("group", 1)
-    inputs = [random.standard_normal(shape, np.float32) for shape in (x, w, maps)]
-    model, feeds = graphs.node_model(op, inputs, opset=17, constant=(1, 2), **attributes)
-    model.ir_version = 8
-    # ONNX Runtime chooses its blocked layout only where it knows the shape.
-    model.graph.input[0].CopyFrom(onnx.helper.make_tensor_value_info("x0", 1, x))
-    write_data(case, inputs[:1], peer.run(model, feeds), 1e-5)
-    onnx.save(model, case / "model.onnx")
-
-
-def write_small_graphs(folder: Path) -> None:
-    for name, graph in small_graphs():
+def write_sweep(folder: Path) -> None:
+    for name, graph in [*windows.graphs(), *layers.graphs()]:
         model, inputs = graph.model(), list(graph.feeds.values())
         write_data(folder / name, inputs, peer.run(model, graph.feeds), graph.peak_tolerance)
         onnx.save(model, folder / name / "model.onnx")
 
 
-def write_synthesiser(case: Path) -> None:
+def write_packaged(folder: Path) -> None:
+    for name, data, feeds in packaged.models():
+        answers = peer.run(onnx.load_from_string(data), feeds)
+        write_data(folder / name, list(feeds.values()), answers, 1e-3)
+        (folder / name / "model.onnx").write_bytes(data)
+
+
+def write_synthesis(folder: Path) -> None:
     from synthesis import voices
 
-    path = Path(voices.path(case.name)).resolve()
-    if case.name == "piper":
-        feeds = voices.piper_feeds(50)
-        write_data(case, list(feeds.values()), peer.run(onnx.load(path), feeds), 1e-3)
-    else:  # its phase amplifies rounding, so no waveform is the answer
-        write_data(case, list(voices.kokoro_feeds(12).values()), [], 0)
-    (case / "model.onnx").symlink_to(path)
+    piper = onnx.load(voices.path("piper"))
+    for letters in (20, 50, 130):
+        feeds = voices.piper_feeds(letters)
+        write_data(folder / f"piper-{letters}", list(feeds.values()), peer.run(piper, feeds), 1e-3)
+    # Its phase amplifies rounding, so no waveform is the answer.
+    write_data(folder / "kokoro", list(voices.kokoro_feeds(12).values()), [], 0)
+    for case in folder.iterdir():
+        (case / "model.onnx").symlink_to(Path(voices.path(case.name.split("-")[0])).resolve())
 
 
 if __name__ == "__main__":
-    for name in sys.argv[2:]:
-        write = write_small_graphs if name == "small-graphs" else write_synthesiser
-        (write_layer if name in LAYERS else write)(Path(sys.argv[1], name))
+    writers = {"sweep": write_sweep, "packaged": write_packaged, "synthesis": write_synthesis}
+    for group in sys.argv[2:]:
+        made = Path(sys.argv[1], group)
+        unfinished = made.with_suffix(".part")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        writers[group](unfinished)
+        shutil.rmtree(made, ignore_errors=True)
+        unfinished.rename(made)

@@ -1,68 +1,12 @@
-"""Layers other than convolutions, in the shapes that speech and signal models give them."""
+"""Layers other than convolutions and pools, in the shapes that signal models give them."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
-import onnx
-from numpy.typing import ArrayLike, NDArray
-from onnx import helper, numpy_helper
+from onnx import helper
 
-Attribute = int | str | list[int]
-
-
-class Graph:
-    """Each method returns the name of a new value. The last one is the output."""
-
-    def __init__(self) -> None:
-        self.random = np.random.default_rng(0)
-        self.nodes: list[onnx.NodeProto] = []
-        self.feeds: dict[str, NDArray[Any]] = {}
-        self.constants: list[onnx.TensorProto] = []
-        self.peak_tolerance = 1e-5
-
-    def noise(self, shape: tuple[int, ...], dtype: str, scale: float = 1) -> NDArray[Any]:
-        if np.dtype(dtype).kind == "f":
-            return (scale * self.random.standard_normal(shape)).astype(dtype)
-        # ONNX Runtime's products of bytes saturate on some processors, unless weights are small.
-        low, high = (-64, 64) if dtype == "int8" else (0, 256)
-        return self.random.integers(low, high, shape).astype(dtype)
-
-    def feed(self, array: NDArray[Any]) -> str:
-        self.feeds[name := f"x{len(self.feeds)}"] = array
-        return name
-
-    def input(self, *shape: int, dtype: str = "float32") -> str:
-        return self.feed(self.noise(shape, dtype))
-
-    def constant(self, value: ArrayLike, dtype: str = "int64") -> str:
-        name = f"c{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.array(value, dtype), name))
-        return name
-
-    def weights(self, *shape: int, dtype: str = "float32") -> str:
-        return self.constant(self.noise(shape, dtype, shape[-1] ** -0.5), dtype)
-
-    def scalar(self, value: float) -> str:
-        return self.constant(value, "float32")
-
-    def node(self, op: str, *inputs: str, **attributes: Attribute) -> str:
-        """Further outputs have the first one's name, with primes."""
-        name = f"y{len(self.nodes)}"
-        outputs = [name + "'" * i for i in range(3 if op == "DynamicQuantizeLinear" else 1)]
-        self.nodes.append(node := helper.make_node(op, inputs, outputs))
-        node.attribute.extend(helper.make_attribute(*item) for item in attributes.items())
-        return name
-
-    def model(self) -> onnx.ModelProto:
-        inputs = [
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
-            for name, x in self.feeds.items()
-        ]
-        output = helper.make_empty_tensor_value_info(self.nodes[-1].output[0])
-        graph = helper.make_graph(self.nodes, "layer", inputs, [output], self.constants)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+from sweep.graph import Attribute, Graph
 
 
 def linear(g: Graph, m: int, k: int, n: int, dtype: str = "float32") -> None:
@@ -206,6 +150,64 @@ def integers(g: Graph, n: int, op: str) -> None:
     g.node(op, g.input(n, dtype="int64"), g.constant(7))
 
 
+def with_scalar(g: Graph, n: int, op: str, value: float, **attributes: Attribute) -> None:
+    g.node(op, g.input(n), g.scalar(value), **attributes)
+
+
+def of_fractions(g: Graph, n: int, op: str, exponent: float = 0) -> None:
+    x = g.feed(g.random.uniform(0.01, 0.99, n).astype("float32"))
+    g.node(op, x, *([g.scalar(exponent)] if exponent else []))
+
+
+def by_channel(g: Graph, *shape: int, op: str) -> None:
+    x, channels = g.input(*shape), shape[1]
+    if op == "PRelu":
+        g.node(op, x, g.weights(channels, *[1] * (len(shape) - 2)))
+    else:
+        variance = g.constant(g.random.uniform(0.5, 2, channels), "float32")
+        g.node(op, x, *(g.weights(channels) for _ in range(3)), variance)
+
+
+def gated(g: Graph, channels: int, n: int) -> None:
+    x, axis = g.input(1, 2 * channels, n), g.constant([1])
+    a, b = (
+        g.node("Slice", x, g.constant([i]), g.constant([i + channels]), axis) for i in (0, channels)
+    )
+    g.node("Mul", g.node("Tanh", a), g.node("Sigmoid", b))
+
+
+def padded(g: Graph, *shape: int, mode: str) -> None:
+    g.node("Pad", g.input(*shape), g.constant(([0] * (len(shape) - 1) + [3]) * 2), mode=mode)
+
+
+def every(g: Graph, rows: int, n: int, step: int) -> None:
+    bounds = ([0], [n]) if step > 0 else ([-1], [-n - 1])
+    g.node("Slice", g.input(rows, n), *map(g.constant, (*bounds, [1], [step])))
+
+
+def top(g: Graph, rows: int, n: int, k: int) -> None:
+    g.node("TopK", g.input(rows, n), g.constant([k]))
+
+
+def distinct(g: Graph, n: int, kinds: int) -> None:
+    g.node("Unique", g.feed(g.random.integers(0, kinds, n)))
+
+
+def places(g: Graph, *shape: int) -> None:
+    g.node("NonZero", g.node("Greater", g.input(*shape), g.scalar(1)))
+
+
+def scatter(g: Graph, rows: int, n: int, count: int) -> None:
+    indices = g.feed(g.random.integers(0, n, (rows, count)))
+    x, updates = g.input(rows, n), g.input(rows, count)
+    g.node("ScatterElements", x, indices, updates, axis=1, reduction="add")
+
+
+def beams(g: Graph, bins: int, frames: int, microphones: int) -> None:
+    x, w = g.input(bins, frames, microphones), g.input(bins, microphones)
+    g.node("Einsum", x, w, equation="ftm,fm->ft")
+
+
 Builder = Callable[..., None]
 ROWS_AND_COLUMNS = "8x64x500 1000x257x2"
 
@@ -267,10 +269,26 @@ LAYERS: list[tuple[str, Builder, str]] = [
         (op.lower(), partial(unary, op=op), "50000")
         for op in ["Sigmoid", "Tanh", "Exp", "Erf", "Gelu", "Elu", "Mish", "HardSwish", "Round"]
     ],
+    *[(op.lower(), partial(unary, op=op), "50000") for op in ["Softplus", "Sin", "Atan", "Sinh"]],
+    *[(op.lower(), partial(of_fractions, op=op), "50000") for op in ["Log", "Sqrt", "Acos", "Tan"]],
+    ("compress-power", partial(of_fractions, op="Pow", exponent=0.3), "50000"),
+    ("wrap", partial(with_scalar, op="Mod", value=0.7, fmod=1), "50000"),
+    ("batch-norm", partial(by_channel, op="BatchNormalization"), "1x64x1000 1x32x100x5"),
+    ("prelu", partial(by_channel, op="PRelu"), "1x64x1000 1x32x100x5"),
+    ("gated", gated, "64x500"),
+    ("pad", partial(padded, mode="constant"), "64x1000 5000x8"),
+    ("reflect", partial(padded, mode="reflect"), "64x1000 5000x8"),
+    ("every", every, "64x2000x2 8x16000x5"),
+    ("reversed", partial(every, step=-1), "64x2000"),
+    ("top", top, "1x32000x5 200x360x3 64x1000x500 1x20000x20000"),
+    ("distinct", distinct, "20000x10 20000x5000"),
+    ("nonzero", places, "100000 200x257"),
+    ("scatter", scatter, "100x1000x300"),
+    ("beams", beams, "257x100x4"),
 ]
 
 
-def small_graphs() -> Iterator[tuple[str, Graph]]:
+def graphs() -> Iterator[tuple[str, Graph]]:
     for name, build, sizes in LAYERS:
         for size in sizes.split():
             build(graph := Graph(), *map(int, size.split("x")))
