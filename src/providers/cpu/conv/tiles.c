@@ -15,15 +15,19 @@ typedef struct tile_run {
     int64_t count, weights_step, in_step, out_step;
 } tile_run;
 
-PH_INLINE void add_row_step(vec *sums, int height, int width, const real *weights,
+/* The upper half of the filters start at `upper`, and the others at `lower`. */
+PH_INLINE void add_row_step(vec *sums, int height, int width, const real *upper, const real *lower,
                             int64_t filter_step, const real *in, int64_t last)
 {
+    __asm__("" : "+r"(in)); /* one address for all the loads */
     FOR_EACH_SUM (i) {
         /* The factors that are fewer stay in registers while the others pass through. */
         int r = height < width ? i % height : i / width,
             v = height < width ? i / height : i % width;
         vec inputs = vload(in + (v < width - 1 ? (int64_t)v * LANES : last));
-        sums[r * width + v] = vfma(vsplat(weights[r * filter_step]), inputs, sums[r * width + v]);
+        real weight =
+            r < height / 2 ? upper[r * filter_step] : lower[(r - height / 2) * filter_step];
+        sums[r * width + v] = vfma(vsplat(weight), inputs, sums[r * width + v]);
     }
 }
 
@@ -82,13 +86,18 @@ PH_INLINE void row_tiles(int height, int width, const row_product *p, const tile
         FOR_EACH_SUM (i)
             sums[i] = vsplat(weights[i / width]);
         for (int64_t k = 0, first = 0, depth = p->depth;; first = k) {
-            for (int64_t end = height < TILE_HEIGHT ? depth : stretch_end(k, depth); k < end; k++) {
-                if (k < granted) {
-                    __builtin_prefetch(wishes[2 * k], 0, 2);
-                    __builtin_prefetch(wishes[2 * k + 1], 0, 2);
-                }
+            int64_t end = height < TILE_HEIGHT ? depth : stretch_end(k, depth);
+            for (int64_t wished = ph_min(granted, end); k < wished; k++) {
+                __builtin_prefetch(wishes[2 * k], 0, 2);
+                __builtin_prefetch(wishes[2 * k + 1], 0, 2);
                 weights += height;
-                add_row_step(sums, height, width, weights, 1, in + offsets[k], last);
+                add_row_step(sums, height, width, weights, weights + height / 2, 1, in + offsets[k],
+                             last);
+            }
+            for (; k < end; k++) {
+                weights += height;
+                add_row_step(sums, height, width, weights, weights + height / 2, 1, in + offsets[k],
+                             last);
             }
             if (height < TILE_HEIGHT ||
                 end_stretch(sums, totals, height * width, first == 0, k == depth))
@@ -118,9 +127,7 @@ PH_INLINE void loose_tile(int width, const row_product *p, int64_t filter, int64
             /* Hidden from the compiler, which would else spend a register on each filter. */
             const real *upper = weights + k, *lower = upper + height / 2 * step;
             __asm__("" : "+r"(upper), "+r"(lower));
-            add_row_step(sums, height / 2, width, upper, step, in + offsets[k], last);
-            add_row_step(sums + height / 2 * width, height / 2, width, lower, step, in + offsets[k],
-                         last);
+            add_row_step(sums, height, width, upper, lower, step, in + offsets[k], last);
         }
         if (end_stretch(sums, totals, height * width, first == 0, k == depth))
             break;
