@@ -5,7 +5,7 @@ core_sources += src/simd/variant.h
 simd_sources += src/simd/vector.h src/simd/portable.h
 simd_sources += src/simd/columns.h src/simd/math.h src/simd/special.h src/simd/convert.h
 simd_sources += src/simd/scalar.h src/simd/sse2.h src/simd/avx2.h src/simd/avx512.h src/simd/neon.h
-simd_sources += src/simd/integer.h src/simd/quantize.h
+simd_sources += src/simd/runs.h src/simd/integer.h src/simd/quantize.h
 simd_libraries =
 
 simd_libraries += src/simd/libscalar_f32.la src/simd/libscalar_f64.la

@@ -76,7 +76,7 @@ static void random_windows(void **state)
     (void)state;
     for (uint64_t seed = 1, random = 1; seed <= 600; seed++) {
         ph_pool_params p = {.op = below(&random, 4)};
-        ph_shape input = PH_SHAPE(1, 1 + below(&random, 3));
+        ph_shape input = PH_SHAPE(1, 1 + below(&random, seed % 7 ? 3 : 20));
         int rank = 1 + (int)below(&random, 3);
         for (int i = 0; i < rank; i++) {
             input.dims[input.rank++] = below(&random, i < rank - 1 ? 7 : seed % 4 ? 70 : 400);
@@ -85,6 +85,26 @@ static void random_windows(void **state)
             p.window.dilations[i] = below(&random, 3) ? 1 : 2;
             p.window.pads[i] = below(&random, 2) ? 0 : below(&random, 4);
             p.end_pads[i] = below(&random, 2) ? 0 : below(&random, 4);
+        }
+        check(&p, seed % 3 ? PHASOR_FLOAT32 : PHASOR_FLOAT64, input, seed);
+    }
+}
+
+/* Windows that share their work, that are mostly padding, or that are longer than the input. */
+static void random_wide_windows(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1, random = 2; seed <= 200; seed++) {
+        ph_pool_params p = {.op = below(&random, 3)};
+        p.op += p.op == PH_POOL_SUM ? 2 : 0;
+        ph_shape input = PH_SHAPE(1, 1 + below(&random, 3));
+        for (int i = 0, rank = 1 + (seed % 4 == 0); i < rank; i++) {
+            input.dims[input.rank++] = 1 + below(&random, rank == 1 ? 1500 : 30);
+            p.taps[i] = 1 + below(&random, rank == 1 ? 200 : 30);
+            p.window.strides[i] = below(&random, 2) ? 1 : 1 + below(&random, 12);
+            p.window.dilations[i] = below(&random, 5) ? 1 : 3;
+            p.window.pads[i] = below(&random, (uint64_t)p.taps[i] + 9);
+            p.end_pads[i] = below(&random, (uint64_t)p.taps[i] + 9);
         }
         check(&p, seed % 3 ? PHASOR_FLOAT32 : PHASOR_FLOAT64, input, seed);
     }
@@ -111,6 +131,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_windows),
+        cmocka_unit_test(random_wide_windows),
         cmocka_unit_test(long_windows_and_many_tasks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
