@@ -1,12 +1,14 @@
 /* NonZero and Compress, whose shapes depend on how many elements are not zero. */
 #include "ops/tensor/operands.h"
 
+enum { STRETCH = 128 };
+
 /* By bits, so that a denormal number counts whether or not a run flushes them. */
 static inline bool is_nonzero(const ph_tensor *x, int64_t index)
 {
-    switch (x->type) {
-    case PHASOR_BOOL:
+    if (x->type == PHASOR_BOOL)
         return ((const uint8_t *)x->data)[index];
+    switch (x->type) {
     case PHASOR_FLOAT16:
     case PHASOR_BFLOAT16:
         return ((const uint16_t *)x->data)[index] & INT16_MAX;
@@ -21,31 +23,41 @@ static inline bool is_nonzero(const ph_tensor *x, int64_t index)
 
 static phasor_status *count_nonzero(const ph_host_call *call, int64_t *result)
 {
-    const ph_tensor *x = call->inputs;
+    const ph_tensor x = call->inputs[0];
     int64_t found = 0;
-    for (int64_t i = 0, count = ph_shape_count(&x->shape); i < count; i++) {
-        PH_TRY(ph_pace(call->stop, i));
-        found += is_nonzero(x, i);
+    for (int64_t i = 0, count = ph_shape_count(&x.shape); i < count; i += STRETCH) {
+        PH_TRY(ph_pace(call->stop, i / STRETCH));
+        for (int64_t k = i, end = ph_min(i + STRETCH, count); k < end; k++)
+            found += is_nonzero(&x, k);
     }
     *result = found;
     return NULL;
 }
 
+/* Without a branch on the elements, which no processor could predict. */
 static phasor_status *list_nonzero(const ph_host_call *call)
 {
-    const ph_tensor *x = call->inputs;
+    const ph_tensor x = call->inputs[0];
+    const int last = x.shape.rank - 1;
     int64_t *coordinates = call->outputs[0], total = call->output_shapes[0].shape.dims[1];
-    int64_t count = x->shape.rank ? ph_shape_count(&x->shape) : 0;
-    for (int64_t i = 0, found = 0; i < count && found < total; i++) {
-        PH_TRY(ph_pace(call->stop, i));
-        if (!is_nonzero(x, i))
-            continue;
-        int64_t rest = i;
-        for (int axis = x->shape.rank - 1; axis > 0; axis--) {
-            coordinates[axis * total + found] = rest % x->shape.dims[axis];
-            rest /= x->shape.dims[axis];
+    const int64_t count = last >= 0 && total ? ph_shape_count(&x.shape) : 0;
+    int64_t position[PH_MAX_RANK] = {0};
+    for (int64_t i = 0, found = 0, turn = 0; i < count; turn++) {
+        PH_TRY(ph_pace(call->stop, turn));
+        const int64_t before = found, length = ph_min(x.shape.dims[last] - position[last], STRETCH);
+        for (int64_t k = 0, column = position[last]; k < length && found < total; k++) {
+            coordinates[last * total + found] = column + k;
+            found += is_nonzero(&x, i + k);
         }
-        coordinates[found++] = rest;
+        for (int axis = 0; axis < last; axis++)
+            for (int64_t k = before; k < found; k++)
+                coordinates[axis * total + k] = position[axis];
+        i += length;
+        position[last] += length;
+        for (int axis = last; axis > 0 && position[axis] == x.shape.dims[axis]; axis--) {
+            position[axis] = 0;
+            position[axis - 1]++;
+        }
     }
     return NULL;
 }

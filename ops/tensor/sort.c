@@ -1,97 +1,68 @@
 /* TopK and Unique. Both sort integer keys to find positions, and then gather the values. */
-#include <math.h>
 #include <string.h>
 
 #include "ops/tensor/operands.h"
+#include "ops/tensor/ranking.h"
 
-#define TOP_BIT ((uint64_t)1 << 63)
-
-/* Orders as the element does, with NaN last and the two zeros equal. */
-static uint64_t sort_key(const ph_tensor *x, int64_t index)
+/* Of a line, the k best so far and the candidates that are gathered before the next sort. */
+static int64_t shortlist_size(int64_t k, int64_t length)
 {
-    if (!ph_type_in(x->type, PH_FLOATS)) {
-        uint64_t bits = (uint64_t)ph_load_int(x->type, x->data, index);
-        return x->type == PHASOR_UINT64 ? bits : bits ^ TOP_BIT;
-    }
-    double value = ph_load_double(x->type, x->data, index);
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    if (isnan(value))
-        return UINT64_MAX;
-    return bits & TOP_BIT ? TOP_BIT - (bits ^ TOP_BIT) : TOP_BIT + bits;
+    return length / 4 < k ? length : k < 16 ? k + 1 : 2 * k;
 }
 
-/* Rows of keys, which compare as words do in a dictionary. */
-typedef struct key_rows {
-    uint64_t *keys;
-    int64_t count, width;
-} key_rows;
-
-static inline int compare_rows(const key_rows *rows, int64_t a, int64_t b)
+/* The first float from `i` on that might beat the one at `rival`. Most are far from it. */
+static int64_t skip_losers(const float *x, int64_t i, int64_t end, int64_t rival, bool largest)
 {
-    const uint64_t *first = rows->keys + a * rows->width, *second = rows->keys + b * rows->width;
-    for (int64_t i = 0; i < rows->width; i++)
-        if (first[i] != second[i])
-            return first[i] < second[i] ? -1 : 1;
-    return 0;
+    const float sign = largest ? 1 : -1, bound = sign * x[rival];
+    while (i < end && sign * x[i] < bound)
+        i++;
+    return i;
 }
 
-static inline bool precedes(const key_rows *rows, int64_t a, int64_t b)
+static phasor_status *find_top_of_line(const ph_host_call *call, int64_t first, int64_t length,
+                                       int64_t k, int64_t *positions)
 {
-    int order = compare_rows(rows, a, b);
-    return order ? order < 0 : a < b;
-}
-
-/* Puts `row` at or beneath `slot` of a heap that has its last row on top. */
-static void sift_down(const key_rows *rows, int64_t *heap, int64_t size, int64_t slot, int64_t row)
-{
-    for (int64_t child = 2 * slot + 1; child < size; child = 2 * slot + 1) {
-        child += child + 1 < size && precedes(rows, heap[child], heap[child + 1]);
-        if (!precedes(rows, row, heap[child]))
-            break;
-        heap[slot] = heap[child];
-        slot = child;
+    enum { STRETCH = 1 << 16 };
+    const ph_tensor x = call->inputs[0];
+    const uint64_t flip = *(const uint64_t *)call->arguments;
+    const int64_t size = shortlist_size(k, length), end = first + length;
+    ph_ranked *list = call->scratch, *spare = list + size;
+    int64_t count = 0, i = first;
+    for (; count < size; i++) {
+        PH_TRY(ph_pace(call->stop, i));
+        list[count++] = (ph_ranked){ph_sort_key(&x, i) ^ flip, i};
     }
-    heap[slot] = row;
-}
-
-/* The first `wanted` rows in order; of equal ones, the earlier first. */
-static phasor_status *sort_first(const key_rows *rows, int64_t wanted, int64_t *order,
-                                 const ph_stop *stop)
-{
-    for (int64_t row = wanted - 1; row >= 0; row--) {
-        PH_TRY(ph_pace(stop, row));
-        sift_down(rows, order, wanted, row, row);
+    for (int64_t looked = i; i < end; i++) {
+        if (count == size) {
+            PH_TRY(ph_sort_ranked(&list, &spare, count, call->stop));
+            count = k;
+        }
+        if (i - looked >= STRETCH) {
+            PH_TRY(ph_check_stop(call->stop));
+            looked = i;
+        }
+        if (x.type == PHASOR_FLOAT32)
+            i = skip_losers(x.data, i, ph_min(i + STRETCH, end - 1), list[k - 1].index, flip);
+        list[count] = (ph_ranked){ph_sort_key(&x, i) ^ flip, i};
+        count += list[count].key < list[k - 1].key;
     }
-    for (int64_t row = wanted; row < rows->count && wanted > 0; row++) {
-        PH_TRY(ph_pace(stop, row));
-        if (precedes(rows, row, order[0]))
-            sift_down(rows, order, wanted, 0, row);
-    }
-    for (int64_t size = wanted - 1; size > 0; size--) {
-        PH_TRY(ph_pace(stop, size));
-        int64_t displaced = order[size];
-        order[size] = order[0];
-        sift_down(rows, order, size, 0, displaced);
-    }
+    PH_TRY(ph_sort_ranked(&list, &spare, count, call->stop));
+    for (int64_t place = 0; place < k; place++)
+        positions[place] = list[place].index - first;
     return NULL;
 }
 
-/* x [..., n] -> positions [..., k]. The argument is XORed into each key. */
+/* x [..., n] -> positions [..., k]; of equal elements, the earlier first. The argument is XORed
+ * into each key. */
 static phasor_status *find_top(const ph_host_call *call)
 {
-    const ph_tensor *x = call->inputs;
-    int last = x->shape.rank - 1;
-    int64_t k = call->output_shapes[0].shape.dims[last], *positions = call->outputs[0];
-    uint64_t flip = *(const uint64_t *)call->arguments;
-    key_rows rows = {call->scratch, x->shape.dims[last], 1};
-    int64_t lines = k ? ph_shape_product(&x->shape, 0, last) : 0;
-    for (int64_t line = 0; line < lines; line++) {
-        for (int64_t i = 0; i < rows.count; i++) {
-            PH_TRY(ph_pace(call->stop, line * rows.count + i));
-            rows.keys[i] = sort_key(x, line * rows.count + i) ^ flip;
-        }
-        PH_TRY(sort_first(&rows, k, positions + line * k, call->stop));
+    const ph_shape *shape = &call->inputs->shape;
+    const int last = shape->rank - 1;
+    const int64_t length = shape->dims[last], k = call->output_shapes[0].shape.dims[last];
+    int64_t *positions = call->outputs[0];
+    for (int64_t line = 0, lines = k ? ph_shape_product(shape, 0, last) : 0; line < lines; line++) {
+        PH_TRY(length < 256 ? ph_pace(call->stop, line) : ph_check_stop(call->stop));
+        PH_TRY(find_top_of_line(call, line * length, length, k, positions + line * k));
     }
     return NULL;
 }
@@ -110,7 +81,8 @@ static void top_k(ph_lowering *l)
     shape.dims[shape.rank - 1] = ph_number(k);
     uint64_t flip = ph_attr_int(l, "largest", 1) ? UINT64_MAX : 0;
     ph_host_params host = {"top_k", find_top,
-                           .scratch_bytes = (size_t)ph_dim(x, axis) * sizeof(uint64_t),
+                           .scratch_bytes =
+                               (size_t)shortlist_size(k, ph_dim(x, axis)) * 2 * sizeof(ph_ranked),
                            .separable_axes = (size_t)shape.rank - 1};
     ph_emission emission = {PH_PARAMS(flip), PH_INPUTS(lines), PH_OUTPUT(PHASOR_INT64, shape)};
     const ph_view *positions = ph_move_axis(l, ph_host(l, host, &emission)[0], -1, axis);
@@ -123,69 +95,115 @@ typedef struct slices {
     int64_t outer, count, inner, sorted;
 } slices;
 
-typedef struct grouping {
-    const int64_t *order;   /* the slices, sorted */
-    const int64_t *leaders; /* for each slice, the first that equals it */
-} grouping;
-
 static size_t grouping_bytes(const slices *layout)
 {
-    return (size_t)(layout->count * (layout->outer * layout->inner + 2)) * sizeof(int64_t);
+    return (size_t)layout->count * 2 * sizeof(ph_ranked);
 }
 
-static phasor_status *group_slices(const ph_host_call *call, grouping *groups)
+/* Where the first slice has its nth element. */
+static int64_t element_of_slice(const slices *layout, int64_t n)
 {
-    const slices *layout = call->arguments;
-    int64_t count = layout->count, *order = call->scratch, *leaders = order + count;
-    *groups = (grouping){order, leaders};
-    key_rows rows = {(uint64_t *)(leaders + count), count, layout->outer * layout->inner};
-    uint64_t *key = rows.keys;
-    for (int64_t row = 0; row < count && rows.width > 0; row++)
-        for (int64_t outer = 0; outer < layout->outer; outer++)
-            for (int64_t inner = 0; inner < layout->inner; inner++) {
-                PH_TRY(ph_pace(call->stop, key - rows.keys));
-                *key++ = sort_key(call->inputs, (outer * count + row) * layout->inner + inner);
-            }
-    PH_TRY(sort_first(&rows, count, order, call->stop));
-    for (int64_t i = 0; i < count; i++) {
+    return n / layout->inner * layout->count * layout->inner + n % layout->inner;
+}
+
+typedef struct slice_list {
+    ph_ranked *items;
+    int64_t count;
+} slice_list;
+
+/* Lists the slices, but for single elements that repeat a recent one, as labels do. `leaders` may
+ * be NULL; it gets that earlier slice, or else the slice itself. */
+static phasor_status *list_slices(const ph_host_call *call, int64_t *leaders, slice_list *list)
+{
+    enum { SLOT_BITS = 9 };
+    const slices layout = *(const slices *)call->arguments;
+    const ph_tensor x = call->inputs[0];
+    const bool is_single = layout.outer * layout.inner == 1;
+    ph_ranked recent[1 << SLOT_BITS], *next = call->scratch;
+    memset(recent, -1, sizeof recent);
+    for (int64_t i = 0; i < layout.count; i++) {
         PH_TRY(ph_pace(call->stop, i));
-        bool repeats = i > 0 && compare_rows(&rows, order[i - 1], order[i]) == 0;
-        leaders[order[i]] = repeats ? leaders[order[i - 1]] : order[i];
+        const uint64_t key = is_single ? ph_sort_key(&x, i) : 0;
+        ph_ranked *slot = &recent[key * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS)];
+        if (!is_single || slot->index < 0 || slot->key != key)
+            *next++ = *slot = (ph_ranked){key, i};
+        if (leaders)
+            leaders[i] = slot->index;
+    }
+    *list = (slice_list){call->scratch, next - (ph_ranked *)call->scratch};
+    return NULL;
+}
+
+/* As words in a dictionary. Each is left with the key of its first element. */
+static phasor_status *sort_slices(const ph_host_call *call, int64_t *leaders, slice_list *list)
+{
+    const slices layout = *(const slices *)call->arguments;
+    PH_TRY(list_slices(call, leaders, list));
+    ph_ranked *spare = list->items + list->count;
+    for (int64_t n = list->count ? layout.outer * layout.inner - 1 : -1; n >= 0; n--) {
+        const int64_t element = element_of_slice(&layout, n);
+        for (int64_t i = 0; i < list->count; i++) {
+            PH_TRY(ph_pace(call->stop, n * list->count + i));
+            ph_ranked *item = &list->items[i];
+            item->key = ph_sort_key(call->inputs, element + item->index * layout.inner);
+        }
+        PH_TRY(ph_sort_ranked(&list->items, &spare, list->count, call->stop));
     }
     return NULL;
 }
 
-static phasor_status *count_unique(const ph_host_call *call, int64_t *result)
+static bool starts_group(const ph_host_call *call, const ph_ranked *sorted, int64_t i)
 {
     const slices *layout = call->arguments;
-    grouping groups;
-    PH_TRY(group_slices(call, &groups));
+    if (i == 0 || sorted[i].key != sorted[i - 1].key)
+        return true;
+    for (int64_t n = 1; n < layout->outer * layout->inner; n++) {
+        const int64_t element = element_of_slice(layout, n);
+        if (ph_sort_key(call->inputs, element + sorted[i].index * layout->inner) !=
+            ph_sort_key(call->inputs, element + sorted[i - 1].index * layout->inner))
+            return true;
+    }
+    return false;
+}
+
+static phasor_status *count_unique(const ph_host_call *call, int64_t *result)
+{
+    slice_list list;
+    PH_TRY(sort_slices(call, NULL, &list));
     *result = 0;
-    for (int64_t row = 0; row < layout->count; row++)
-        *result += groups.leaders[row] == row;
+    for (int64_t i = 0; i < list.count; i++) {
+        PH_TRY(ph_pace(call->stop, i));
+        *result += starts_group(call, list.items, i);
+    }
     return NULL;
 }
 
 static phasor_status *list_unique(const ph_host_call *call)
 {
-    const slices *layout = call->arguments;
-    grouping groups;
-    PH_TRY(group_slices(call, &groups));
+    const slices layout = *(const slices *)call->arguments;
     int64_t *firsts = call->outputs[0], *inverse = call->outputs[1], *counts = call->outputs[2];
-    int64_t found = 0;
-    /* In either order, a leader comes before those that equal it. */
-    for (int64_t i = 0; i < layout->count; i++) {
+    slice_list list;
+    PH_TRY(sort_slices(call, inverse, &list));
+    /* For now, a group's first slice has the complement of its rank, and others an earlier one. */
+    int64_t groups = 0;
+    for (int64_t i = 0; i < list.count; i++) {
         PH_TRY(ph_pace(call->stop, i));
-        int64_t row = layout->sorted ? groups.order[i] : i;
-        if (groups.leaders[row] == row) {
-            if (found == call->output_shapes[0].shape.dims[0])
-                return ph_error(PHASOR_INVALID_ARGUMENT, "the input changed during the run");
-            firsts[found] = row;
-            counts[found] = 0;
-            inverse[row] = found++;
+        inverse[list.items[i].index] =
+            starts_group(call, list.items, i) ? ~groups++ : list.items[i - 1].index;
+    }
+    if (groups != call->output_shapes[0].shape.dims[0])
+        return ph_error(PHASOR_INVALID_ARGUMENT, "the input changed during the run");
+    for (int64_t i = 0, found = 0, group; i < layout.count; i++) {
+        PH_TRY(ph_pace(call->stop, i));
+        if (inverse[i] < 0) {
+            group = layout.sorted ? ~inverse[i] : found++;
+            firsts[group] = i;
+            counts[group] = 0;
+        } else {
+            group = inverse[inverse[i]];
         }
-        inverse[row] = inverse[groups.leaders[row]];
-        counts[inverse[row]]++;
+        inverse[i] = group;
+        counts[group]++;
     }
     return NULL;
 }

@@ -112,6 +112,52 @@ def test_nonzero_of_a_scalar_has_no_rows(run):
     same(run("NonZero", np.array([-0.0, 1e-45, np.nan], np.float32)), ints([1, 2]))
 
 
+@pytest.mark.parametrize("shape", [(1000,), (3, 300), (4, 1, 5, 7), (300, 1)])
+def test_nonzero_lists_every_place_in_order(run, shape):
+    x = np.random.default_rng(0).random(shape) < 0.3
+    same(run("NonZero", x), np.array(np.nonzero(x)))
+
+
+def with_ties(dtype, shape, spread):
+    return (np.random.default_rng(spread).integers(-spread, spread, shape) * 1.25).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "float16", "int64", "int8"])
+@pytest.mark.parametrize("k", [1, 3, 30, 200, 1000])
+@pytest.mark.parametrize("largest", [0, 1])
+def test_top_k_takes_the_earlier_of_equal_elements(dtype, k, largest):
+    x = np.stack([with_ties(dtype, 1000, spread) for spread in (3, 100)])
+    x = np.concatenate([x, np.sort(x), np.sort(x)[:, ::-1]])
+    model = graphs.node_model("TopK", [x, ints(k)], opset=25, outputs=2, largest=largest)
+    values, places = phasor.run(*model)
+    want = np.argsort(-x if largest else x, kind="stable")[:, :k]
+    same(places, want)
+    same(values, np.take_along_axis(x, want, 1))
+
+
+@pytest.mark.parametrize("length", [8, 400])
+def test_top_k_ranks_nan_highest_and_tells_denormal_numbers_apart(run, length):
+    x = np.full(length, -1, np.float32)
+    x[-7:] = [-0.0, 1e-45, np.nan, 0, 3e-45, np.inf, -np.nan]
+    same(run("TopK", x, ints(7), outputs=2)[1] - (length - 7), ints(2, 6, 5, 4, 1, 0, 3))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
+@pytest.mark.parametrize(
+    ("shape", "spread"), [((3000,), 5), ((3000,), 900), ((500,), 2**40), ((2, 400, 2), 2)]
+)
+@pytest.mark.parametrize("in_order", [0, 1])
+def test_unique_agrees_with_numpy(dtype, shape, spread, in_order):
+    x, axis = with_ties(dtype, shape, spread), len(shape) // 2
+    model = graphs.node_model("Unique", [x], opset=25, outputs=4, axis=axis, sorted=in_order)
+    got = phasor.run(*model)
+    values, firsts, inverse, counts = np.unique(x, True, True, True, axis)
+    order = np.arange(len(firsts)) if in_order else np.argsort(firsts)
+    want = values.take(order, axis), firsts[order], np.argsort(order)[inverse], counts[order]
+    for pair in zip(got, want, strict=True):
+        same(*pair)
+
+
 def test_scatter_nd_takes_int32_indices_and_adds_duplicates(run):
     indices, updates = np.array([[1], [-1], [0]], np.int32), np.array([1.0, 2.0, 4.0])
     same(run("ScatterND", np.ones(2), indices, updates, reduction="add"), np.array([5.0, 4.0]))
