@@ -84,6 +84,23 @@ PH_INLINE void vstore_float16(void *p, vec v)
     _mm_storeu_si128(p, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
 }
 
+#elif defined(PH_TARGET_AVX2)
+
+PH_INLINE ivec vload_uint8(const void *p)
+{
+    int32_t bytes;
+    memcpy(&bytes, p, sizeof bytes);
+    return (ivec)_mm256_cvtepu8_epi64(_mm_cvtsi32_si128(bytes));
+}
+
+PH_INLINE void vstore_uint8(void *p, ivec v)
+{
+    __m256i pairs = _mm256_shuffle_epi8((__m256i)v, _mm256_set1_epi16(0x0800));
+    int32_t bytes = _mm_cvtsi128_si32(
+        _mm_unpacklo_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1)));
+    memcpy(p, &bytes, sizeof bytes);
+}
+
 #else
 
 typedef uint8_t byte_vec __attribute__((vector_size(LANES)));

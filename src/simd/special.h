@@ -1,4 +1,5 @@
-/* Trigonometric functions, erf and pow of vectors, on the same terms as math.h. */
+/* Trigonometric and hyperbolic functions, erf, pow and remainders of vectors, on the same terms as
+ * math.h. */
 #ifndef PH_SIMD_SPECIAL_H
 #define PH_SIMD_SPECIAL_H
 
@@ -40,9 +41,10 @@ PH_INLINE vec turned_sine(vec x, real turn)
     return (vec)((uvec)sine ^ (uvec)shifted << (PH_REAL_BITS - 1));
 }
 
-PH_INLINE vec redo_large_angles(vec result, vec x, real (*function)(real))
+/* libm takes the lanes beyond `largest`. */
+PH_INLINE vec redo_large(vec result, vec x, real largest, real (*function)(real))
 {
-    ivec large = (ivec)(vabs(x) > LARGEST_ANGLE);
+    ivec large = (ivec)(vabs(x) > largest);
     if (__builtin_expect(vany(large), 0))
         for (int i = 0; i < LANES; i++)
             if (large[i])
@@ -52,12 +54,97 @@ PH_INLINE vec redo_large_angles(vec result, vec x, real (*function)(real))
 
 PH_INLINE vec vsin(vec x)
 {
-    return redo_large_angles(vflip_sign(turned_sine(vabs(x), 0), x), x, LIBM(sin));
+    return redo_large(vflip_sign(turned_sine(vabs(x), 0), x), x, LARGEST_ANGLE, LIBM(sin));
 }
 
 PH_INLINE vec vcos(vec x)
 {
-    return redo_large_angles(turned_sine(vabs(x), (real)0.5), x, LIBM(cos));
+    return redo_large(turned_sine(vabs(x), (real)0.5), x, LARGEST_ANGLE, LIBM(cos));
+}
+
+PH_INLINE vec each_lane(real (*function)(real), vec a)
+{
+    for (int i = 0; i < LANES; i++)
+        a[i] = function(a[i]);
+    return a;
+}
+
+#if PH_REAL_BITS == 32
+
+PH_INLINE vec vtan(vec x)
+{
+    static const real pi_parts[] = {PI_PARTS};
+    static const real terms[] = {0.33333355F,  0.13332458F,   0.05408361F, 0.021158049F,
+                                 0.011161612F, -0.000327875F, 0.004584033F};
+    vec r = vabs(x), shifted = vfma(r, vsplat((real)M_2_PI), vsplat(ROUNDER));
+    PH_UNROLL
+    for (size_t i = 0; i < PH_COUNT(pi_parts); i++)
+        r = vfnma(shifted - ROUNDER, vsplat(pi_parts[i] / 2), r);
+    vec tangent = vfma(VPOLYNOMIAL(r * r, terms) * (r * r), r, r);
+    tangent = vselect((ivec)(((ivec)shifted & 1) != 0), -1 / tangent, tangent);
+    return redo_large(vflip_sign(tangent, x), x, LARGEST_ANGLE / 64, tanf);
+}
+
+/* asin(|x|) up to 1/2, and beyond that half of acos(|x|). */
+PH_INLINE vec small_arc(vec x, ivec is_far)
+{
+    static const real terms[] = {0.16666754F, 0.074952416F, 0.0454771F, 0.024147589F, 0.04221859F};
+    vec square = vselect(is_far, (1 - vabs(x)) * 0.5F, x * x);
+    vec sine = vselect(is_far, vsqrt(square), vabs(x));
+    return vfma(VPOLYNOMIAL(square, terms) * square, sine, sine);
+}
+
+PH_INLINE vec vasin(vec x)
+{
+    ivec is_far = (ivec)(vabs(x) > 0.5F);
+    vec arc = small_arc(x, is_far);
+    return vflip_sign(vselect(is_far, (real)M_PI_2 - (arc + arc), arc), x);
+}
+
+PH_INLINE vec vacos(vec x)
+{
+    ivec is_far = (ivec)(vabs(x) > 0.5F);
+    vec arc = vflip_sign(small_arc(x, is_far), x);
+    vec far = arc + arc + vkeep((ivec)(x < 0), vsplat((real)M_PI));
+    return vselect(is_far, vabs(far), (real)M_PI_2 - arc);
+}
+
+#else
+#define vtan(x) each_lane(tan, x)
+#define vasin(x) each_lane(asin, x)
+#define vacos(x) each_lane(acos, x)
+#endif
+
+PH_INLINE vec vsinh(vec x)
+{
+    vec grown = vexpm1(vabs(x)), half = vflip_sign(vsplat((real)0.5), x);
+    return redo_large((grown + grown / (grown + 1)) * half, x, 80, LIBM(sinh));
+}
+
+PH_INLINE vec vcosh(vec x)
+{
+    vec grown = vexp(vabs(x));
+    return redo_large(grown * (real)0.5 + (real)0.5 / grown, x, 80, LIBM(cosh));
+}
+
+PH_INLINE vec vasinh(vec x)
+{
+    vec sum = vabs(x) + x * x / (1 + vsqrt(vfma(x, x, vsplat(1))));
+    return redo_large(vflip_sign(vlog1p(sum), x), x, (real)0x1p60, LIBM(asinh));
+}
+
+PH_INLINE vec vacosh(vec x)
+{
+    vec above = x - 1, sum = above + vsqrt(vfma(above, above, above + above));
+    vec result = vselect((ivec)(x < 1), vsplat((real)NAN), vlog1p(sum));
+    return redo_large(result, x, (real)0x1p60, LIBM(acosh));
+}
+
+PH_INLINE vec vatanh(vec x)
+{
+    vec size = vabs(x), twice = size + size;
+    vec result = vlog1p(twice + twice * size / (1 - size)) * (real)0.5;
+    return redo_large(vflip_sign(result, x), x, 1, LIBM(atanh));
 }
 
 PH_INLINE vec vatan(vec x)
@@ -167,6 +254,26 @@ PH_INLINE vec vpow(vec x, vec y)
             if (!done[i])
                 result[i] = LIBM(pow)(x[i], y[i]);
     return result;
+}
+
+/* Exact, as C's fmod is. A quotient that is rounded up leaves a negative rest. */
+PH_INLINE vec vfmod(vec x, vec y)
+{
+    vec size = vabs(y), quotient = vfloor(vabs(x) / size), rest = vfnma(quotient, size, vabs(x));
+    vec result = vflip_sign(rest + vkeep((ivec)(rest < 0), size), x);
+    ivec done = (ivec)(quotient < ROUNDER / 2) & vis_positive_normal(size * (real)0x1p-60);
+    if (!FMA_ROUNDS_ONCE || vany(~done))
+        for (int i = 0; i < LANES; i++)
+            if (!FMA_ROUNDS_ONCE || !done[i])
+                result[i] = LIBM(fmod)(x[i], y[i]);
+    return result;
+}
+
+/* With the divisor's sign. */
+PH_INLINE vec vmod(vec x, vec y)
+{
+    vec rest = vfmod(x, y), turned = vselect((ivec)(rest < 0) ^ (ivec)(y < 0), rest + y, rest);
+    return vselect((ivec)(rest == 0), vflip_sign(vzero(), y), turned);
 }
 
 #endif

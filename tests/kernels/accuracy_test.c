@@ -40,7 +40,6 @@ static const function functions[] = {
     {"cos", PH_MAP_COS, cosl, 3},
     {"atan", PH_MAP_ATAN, atanl, 2.5},
     {"pow", PH_MAP_POW, NULL, 3},
-    /* These are libm's own. */
     {"tan", PH_MAP_TAN, tanl, 3},
     {"asin", PH_MAP_ASIN, asinl, 3},
     {"acos", PH_MAP_ACOS, acosl, 3},

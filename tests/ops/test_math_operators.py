@@ -52,6 +52,32 @@ def test_integer_division_never_traps(op, dtype, constant):
         run(op, lowest, dtype(0), constant=constant)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_remainder_is_exact_beside_multiples_of_the_divisor(isa, dtype):
+    random = np.random.default_rng(0)
+    y = random.uniform(-9, 9, 4000).astype(dtype)
+    x = (y * np.round(2 ** random.uniform(0, 60, y.size))).astype(dtype)
+    x = np.nextafter(x, x * random.integers(0, 3, y.size).astype(dtype))
+    got = run("Mod", x, y, fmod=1, options={"isa": isa})
+    np.testing.assert_array_equal(got, np.fmod(x, y), strict=True)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_integers_of_every_size_divide_and_convert_exactly(isa, dtype):
+    random, options = np.random.default_rng(0), {"isa": isa}
+    sizes = np.repeat(np.arange(2, np.iinfo(dtype).bits - 1), 64)
+    y = random.integers(1, 2 ** (sizes // 2)) * random.choice([-1, 1], sizes.size)
+    x = random.integers(-(2**sizes), 2**sizes) // y * y + random.integers(-1, 2, sizes.size)
+    x, y = x.astype(dtype), y.astype(dtype)
+    np.testing.assert_array_equal(run("Div", x, y, options=options), (x - np.fmod(x, y)) // y)
+    np.testing.assert_array_equal(run("Cast", x, to=1, options=options), x.astype(np.float32))
+    np.testing.assert_array_equal(run("Cast", x, to=11, options=options), x.astype(np.float64))
+    np.testing.assert_array_equal(run("Cast", x / 3, to=7, options=options), np.int64(x / 3))
+    y[-3] = 0
+    with pytest.raises(phasor.Error, match="by zero"):
+        run("Div", x, y, options=options)
+
+
 @pytest.mark.parametrize(
     ("op", "reference"),
     [

@@ -5,30 +5,34 @@
 #define REAL_TYPE BY_PRECISION(PHASOR_FLOAT32, PHASOR_FLOAT64)
 #define INTEGER_TYPE BY_PRECISION(PHASOR_INT32, PHASOR_INT64)
 #define NARROW_TYPE BY_PRECISION(PHASOR_INT16, PHASOR_INT32)
-
-PH_INLINE vec each_lane(real (*function)(real), vec a)
-{
-    for (int i = 0; i < LANES; i++)
-        a[i] = function(a[i]);
-    return a;
-}
-
-static vec remainders(vec a, vec b, bool sign_of_divisor)
-{
-    for (int i = 0; i < LANES; i++) {
-        real left = LIBM(fmod)(a[i], b[i]);
-        if (sign_of_divisor && left == 0)
-            left = LIBM(copysign)(0, b[i]);
-        else if (sign_of_divisor && (left < 0) != (b[i] < 0))
-            left += b[i];
-        a[i] = left;
-    }
-    return a;
-}
+/* AVX2 has no instruction between int64 and double. */
+#define CONVERTS_LANES (PH_REAL_BITS == 32 || VECTOR_BITS != 256)
 
 PH_INLINE vec signum(vec a)
 {
     return vselect((ivec)(vabs(a) > 0), vflip_sign(vsplat(1), a), vabs(a));
+}
+
+PH_INLINE vec vtrunc(vec a)
+{
+    return vflip_sign(vfloor(vabs(a)), a);
+}
+
+/* A sum with ROUNDER converts small integers, both ways. */
+PH_INLINE bool are_small(ivec a)
+{
+    const uvec bound = (uvec){0} + ((lane_uint)1 << (FRACTION_BITS - 1));
+    return !vany((ivec)(((uvec)a + bound) >> FRACTION_BITS != 0));
+}
+
+PH_INLINE ivec small_integer(vec a)
+{
+    return (ivec)((uvec)(a + ROUNDER) - (uvec)vsplat(ROUNDER));
+}
+
+PH_INLINE vec small_real(ivec a)
+{
+    return (vec)((uvec)a + (uvec)vsplat(ROUNDER)) - ROUNDER;
 }
 
 static PH_NOINLINE ivec truncate_each(vec a)
@@ -43,7 +47,7 @@ static PH_NOINLINE ivec truncate_each(vec a)
 PH_INLINE ivec truncated(vec a)
 {
     if (__builtin_expect(!vany(~(ivec)(vabs(a) < (real)0x1p31)), 1))
-        return __builtin_convertvector(a, ivec);
+        return CONVERTS_LANES ? __builtin_convertvector(a, ivec) : small_integer(vtrunc(a));
     return truncate_each(a);
 }
 
@@ -54,7 +58,21 @@ PH_INLINE ivec sign_extended(vec byte)
 
 PH_INLINE vec as_real(ivec a)
 {
-    return __builtin_convertvector(a, vec);
+    return !CONVERTS_LANES && are_small(a) ? small_real(a) : __builtin_convertvector(a, vec);
+}
+
+static PH_NOINLINE ivec divide_each(ivec a, ivec b)
+{
+    for (int i = 0; i < LANES; i++) /* -1 would trap on the least integer */
+        a[i] = b[i] == -1 ? (lane_int)(0 - (lane_uint)a[i]) : a[i] / b[i];
+    return a;
+}
+
+/* The rounded quotient of small integers never reaches the next whole number. */
+PH_INLINE ivec quotient(ivec a, ivec b)
+{
+    return are_small(a) && are_small(b) ? small_integer(vtrunc(small_real(a) / small_real(b)))
+                                        : divide_each(a, b);
 }
 
 enum { PAIR = NO_SCALAR | SCALAR_B, TRIPLE = PAIR | SCALAR_C | SCALAR_BC };
@@ -77,14 +95,14 @@ DEFINE_LOOP(map_tanh, vtanh(a), UNARY);
 DEFINE_LOOP(map_erf, verf(a), UNARY);
 DEFINE_LOOP(sigmoid, vsigmoid(a), UNARY);
 DEFINE_LOOP(softplus, vsoftplus(a), UNARY);
-DEFINE_LOOP(map_tan, each_lane(LIBM(tan), a), UNARY);
-DEFINE_LOOP(map_asin, each_lane(LIBM(asin), a), UNARY);
-DEFINE_LOOP(map_acos, each_lane(LIBM(acos), a), UNARY);
-DEFINE_LOOP(map_sinh, each_lane(LIBM(sinh), a), UNARY);
-DEFINE_LOOP(map_cosh, each_lane(LIBM(cosh), a), UNARY);
-DEFINE_LOOP(map_asinh, each_lane(LIBM(asinh), a), UNARY);
-DEFINE_LOOP(map_acosh, each_lane(LIBM(acosh), a), UNARY);
-DEFINE_LOOP(map_atanh, each_lane(LIBM(atanh), a), UNARY);
+DEFINE_LOOP(map_tan, vtan(a), UNARY);
+DEFINE_LOOP(map_asin, vasin(a), UNARY);
+DEFINE_LOOP(map_acos, vacos(a), UNARY);
+DEFINE_LOOP(map_sinh, vsinh(a), UNARY);
+DEFINE_LOOP(map_cosh, vcosh(a), UNARY);
+DEFINE_LOOP(map_asinh, vasinh(a), UNARY);
+DEFINE_LOOP(map_acosh, vacosh(a), UNARY);
+DEFINE_LOOP(map_atanh, vatanh(a), UNARY);
 
 DEFINE_COMMON_LOOP(add, PAIR, a + b, BINARY);
 DEFINE_COMMON_LOOP(subtract, PAIR, a - b, BINARY);
@@ -93,8 +111,8 @@ DEFINE_COMMON_LOOP(minimum, SCALAR_B, vminimum(a, b), BINARY);
 DEFINE_COMMON_LOOP(maximum, SCALAR_B, vmaximum(a, b), BINARY);
 DEFINE_COMMON_LOOP(leaky, PAIR, vselect((ivec)(a < 0), (a * b), a), BINARY);
 DEFINE_COMMON_LOOP(divide, SCALAR_B, a / b, BINARY);
-DEFINE_LOOP(map_mod, remainders(a, b, true), BINARY);
-DEFINE_LOOP(map_fmod, remainders(a, b, false), BINARY);
+DEFINE_LOOP(map_mod, vmod(a, b), BINARY);
+DEFINE_LOOP(map_fmod, vfmod(a, b), BINARY);
 DEFINE_LOOP(map_pow, vpow(a, b), BINARY);
 DEFINE_LOOP(equal, (ivec)(a == b) & 1, COMPARISON);
 DEFINE_LOOP(less, (ivec)(a < b) & 1, COMPARISON);
@@ -202,12 +220,28 @@ DEFINE_LOOP(minimum_integer, vselect((ivec)((ivec)a < (ivec)b), a, b), BINARY);
 DEFINE_LOOP(maximum_integer, vselect((ivec)((ivec)a > (ivec)b), a, b), BINARY);
 DEFINE_LOOP(equal_integers, (ivec)((ivec)a == (ivec)b) & 1, COMPARISON);
 DEFINE_LOOP(less_integer, (ivec)((ivec)a < (ivec)b) & 1, COMPARISON);
+DEFINE_LOOP(quotients, quotient((ivec)a, (ivec)b), BINARY);
+
+/* The general loop reports a divisor of zero. */
+static phasor_status *divide_integers(const void *state, void *const *at, const int64_t *extents,
+                                      const ph_run *run)
+{
+    const ph_loop *loop = state;
+    const int64_t length = loop->scalars & 2 ? 1 : ph_loop_length(loop, extents);
+    bool has_zero = false;
+    for (int64_t row = 0; row < ph_loop_rows(loop, extents); row++) {
+        const char *divisors = (const char *)at[loop->operands[1]] + row * loop->operand_rows[1];
+        for (int64_t i = 0; i < length; i++)
+            has_zero |= ((const lane_int *)divisors)[i] == 0;
+    }
+    return (has_zero ? ph_widened_loop : quotients)(state, at, extents, run);
+}
 
 static ph_tile_fn *const on_integers[PH_MAP_OP_COUNT] = {
     [PH_MAP_ADD] = add_integers,      [PH_MAP_SUB] = subtract_integers,
     [PH_MAP_MUL] = multiply_integers, [PH_MAP_MIN] = minimum_integer,
     [PH_MAP_MAX] = maximum_integer,   [PH_MAP_EQUAL] = equal_integers,
-    [PH_MAP_LESS] = less_integer,
+    [PH_MAP_LESS] = less_integer,     [PH_MAP_DIV] = divide_integers,
 };
 
 DEFINE_LOOP(logical_not, (ivec)((ivec)a == 0) & 1, CONVERSION(BYTES, BYTES));
@@ -239,9 +273,11 @@ DEFINE_LOOP(integer_to_narrow, a, CONVERSION(NARROW, WHOLE));
 DEFINE_LOOP(float_to_real, a, CONVERSION(WHOLE, FLOATS));
 DEFINE_LOOP(real_to_float, a, CONVERSION(FLOATS, WHOLE));
 DEFINE_LOOP(float_to_integer, truncated(a), CONVERSION(WHOLE, FLOATS));
-/* Straight to float, so that it rounds once. */
+/* Large ones go straight to float, so that they round once. */
 DEFINE_LOOP(integer_to_float,
-            __builtin_convertvector(__builtin_convertvector((ivec)a, float_vec), vec),
+            are_small((ivec)a)
+                ? small_real((ivec)a)
+                : __builtin_convertvector(__builtin_convertvector((ivec)a, float_vec), vec),
             CONVERSION(FLOATS, WHOLE));
 #endif
 #ifdef CONVERTS_FLOAT16
