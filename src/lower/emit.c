@@ -7,7 +7,7 @@
 enum {
     /* A plan may keep any result up to this size. */
     SMALL_BYTES = 256 << 10,
-    /* And tables that an operator makes from nothing, such as filter banks. */
+    /* And tables that an operator or arithmetic makes from next to nothing, such as filters. */
     TABLE_BYTES = 16 << 20,
     /* And what is about as large as the weights that it comes from, dequantised or joined. */
     GROWTH = 32,
@@ -97,7 +97,8 @@ static ph_buffer inherited(const ph_lowering *l, const ph_step *step, bool is_re
         return all;
     }
     const size_t bytes = (size_t)ph_pin(size);
-    bool is_table = step->primitive == PH_HOST && bytes <= TABLE_BYTES;
+    bool is_table =
+        (step->primitive == PH_HOST || step->primitive == PH_MAP) && bytes <= TABLE_BYTES;
     if (is_table && all.source_bytes < bytes / GROWTH * 2)
         all.source_bytes = bytes / GROWTH * 2;
     all.constant = is_kept && (bytes <= SMALL_BYTES || bytes / GROWTH <= all.source_bytes);

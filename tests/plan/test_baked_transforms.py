@@ -63,6 +63,26 @@ def test_istft_as_conv_transpose(kind, arrangement):
     assert "baked-dft" in rewrites(check(nodes, {"x": x}, {"w": w[:, None]}, want))
 
 
+@pytest.mark.parametrize("batch", [(), (1,), (3,)])
+@pytest.mark.parametrize("kind", ["hann 256", "odd", "short window"])
+@pytest.mark.parametrize("by_rows", [False, True])
+def test_cosines_stacked_on_sines_as_tensorflow_exports_them(batch, kind, by_rows):
+    cosines, sines = basis(**BASES[kind])
+    w = np.float32([cosines, -sines]).reshape(2, *[1] * len(batch), *cosines.shape)
+    x = noise(*batch, 9, w.shape[-1])
+    want = x.astype(np.float64) @ w.mT
+    if by_rows:
+        steps = check("y = MatMul(x, w)", {"x": x}, {"w": w.mT}, want)
+    else:
+        steps = check("y = MatMul(w, x)", {"x": x.mT.copy()}, {"w": w}, want.mT)
+    assert transforms(steps) == 1
+
+
+def test_a_stack_whose_layers_meet_different_signals_stays_a_product():
+    w, x = np.float32(basis(256)), noise(2, 256, 9)
+    assert not transforms(check("y = MatMul(w, x)", {"x": x}, {"w": w}, w @ x.astype(np.float64)))
+
+
 def pseudo_inverse(length, taps, arrangement="cos, -sin"):
     plain = ARRANGEMENTS[arrangement](*basis(length, taps, window="boxcar"))
     return (np.linalg.pinv(plain).T * get_window("hann", taps)).astype(np.float32)
@@ -190,3 +210,25 @@ def test_a_polyphase_resampler_skips_its_zeros(down, up, length, order):
         (frames @ w.T + bias).transpose(0, 2, 1).transpose(order),
     )
     assert "gemm banded" in [step["kernel"] for step in steps]
+
+
+def test_a_resampler_that_computes_its_filters_does_so_once_and_skips_their_dust():
+    taps, phases = np.arange(-17, 458) / 441 * 158.4, np.arange(160)[:, None, None] / 160 * 158.4
+    times = np.clip(taps - phases, -6, 6)
+    w, x = np.cos(times * np.pi / 12) ** 4, noise(1, 1, 5000)
+    steps = check(
+        "t = Sub(taps, phases) c = Clip(t, low, high) a = Mul(c, turn) s = Cos(a) q = Mul(s, s) "
+        "w = Mul(q, q) y = Conv <strides = [441]> (x, w)",
+        {"x": x},
+        {
+            name: np.float32(value)
+            for name, value in zip(
+                ["taps", "phases", "low", "high", "turn"],
+                [taps, phases, -6, 6, np.pi / 12],
+                strict=True,
+            )
+        },
+        (frames_of(x[:, 0], 475, 441) @ w[:, 0].T).mT,
+        peak_tol=2e-5,
+    )
+    assert [step["kernel"] for step in steps if step["kernel"] != "copy"] == ["gemm banded"]

@@ -78,9 +78,19 @@ const ph_view *ph_convolve_by_fft(ph_draft *draft, ph_step *step)
     return ph_with_bias(l, step, y);
 }
 
-/* A polyphase resampler has a filter for each phase, each zero but for a few taps. A product skips
- * such zeros, and a convolution does not. */
-const ph_view *ph_convolve_by_bands(ph_draft *draft, ph_step *step)
+/* A windowed sinc that was computed in float ends in rounding noise, some 1e-24 of its peak. */
+static const ph_view *without_dust(ph_lowering *l, const ph_view *bank)
+{
+    const ph_view *sizes = ph_unary(l, PH_MAP_ABS, bank);
+    const ph_view *peaks = ph_reduce(l, PH_REDUCE_MAX, sizes, 1U << 0);
+    const ph_view *dust =
+        ph_with_scalar(l, PH_MAP_MUL, peaks, bank->type == PHASOR_FLOAT32 ? 0x1p-56 : 0);
+    return ph_select(l, ph_binary(l, PH_MAP_LESS, sizes, dust), ph_scalar(l, bank->type, 0), bank);
+}
+
+/* Filters of one channel with a long stride, as a polyphase resampler's. A product reads the frames
+ * where they lie, and skips the zeros around each filter's few taps. */
+const ph_view *ph_convolve_by_frames(ph_draft *draft, ph_step *step)
 {
     enum { LEAST_FILTERS = 16, LEAST_TAPS = 64, MOST_OVERLAP = 4 };
     ph_lowering *l = &draft->lowering;
@@ -91,7 +101,9 @@ const ph_view *ph_convolve_by_bands(ph_draft *draft, ph_step *step)
         return NULL;
     const ph_view *bank = ph_move_axis(l, linear.matrix, 0, 1);
     int64_t hop = ((const ph_conv_params *)step->params)->window.strides[linear.axis - 2];
-    if (ph_dim(bank, 0) / MOST_OVERLAP > hop || !ph_is_banded(l, bank))
+    if (ph_dim(bank, 0) / MOST_OVERLAP > hop)
         return NULL;
+    if (!ph_needs(step, PH_NEEDS_ITS_NOISE | PH_NEEDS_EXACT_SUMS | PH_NEEDS_DENORMALS))
+        bank = without_dust(l, bank);
     return ph_linear_output(l, &linear, ph_matmul(l, ph_linear_input(l, &linear), bank, NULL));
 }

@@ -43,16 +43,38 @@ static ph_view matrix_of(const ph_view *weights, int results, int terms)
                      {ph_stride(weights, results), ph_stride(weights, terms)}};
 }
 
-static bool product_as_linear(const ph_step *step, ph_linear *linear, ph_view *matrix)
+/* The weights may be a stack of two matrices that meet the same vectors, as TensorFlow's exporter
+ * stacks cosines on sines. */
+static bool product_as_linear(ph_lowering *l, const ph_step *step, ph_linear *linear,
+                              ph_view *matrix)
 {
     int constant = ph_is_constant(step->operands[1]) ? 1 : 0;
     const ph_view *weights = step->operands[constant];
     linear->form = constant ? PH_LINEAR_ROWS : PH_LINEAR_COLUMNS;
     linear->x = step->operands[1 - constant];
+    linear->axis = -1;
     *matrix = constant ? matrix_of(weights, -1, -2) : matrix_of(weights, -2, -1);
-    for (int axis = 0; axis < weights->shape.rank - 2; axis++)
-        if (ph_moves_along(weights, axis))
+    for (int axis = 0; axis < weights->shape.rank - 2; axis++) {
+        if (!ph_moves_along(weights, axis))
+            continue;
+        if (linear->axis >= 0 || !ph_is_constant(weights) || ph_moves_along(linear->x, axis))
             return false;
+        linear->axis = axis;
+    }
+    if (linear->axis < 0)
+        return true;
+    const ph_extent layers = ph_length(weights, linear->axis);
+    ph_view stack = {
+        weights->buffer,
+        weights->type,
+        PH_EXTENTS(layers, ph_length(matrix, 0), ph_length(matrix, 1)),
+        weights->offset,
+        {ph_stride(weights, linear->axis), ph_stride(matrix, 0), ph_stride(matrix, 1)}};
+    if (ph_has_formulas(&stack) || ph_dim(&stack, 0) != 2)
+        return false;
+    *matrix = *ph_reshape(l, ph_keep_view(l, &stack),
+                          PH_EXTENTS(2 * ph_dim(matrix, 0), ph_dim(matrix, 1)));
+    linear->x = ph_pick(l, linear->x, linear->axis, 0);
     return true;
 }
 
@@ -82,7 +104,8 @@ bool ph_as_linear(ph_lowering *l, const ph_step *step, ph_linear *linear)
         return false;
     ph_view matrix;
     *linear = (ph_linear){.step = step};
-    if (!(is_product ? product_as_linear : convolution_as_linear)(step, linear, &matrix) ||
+    if (!(is_product ? product_as_linear(l, step, linear, &matrix)
+                     : convolution_as_linear(step, linear, &matrix)) ||
         !ph_is_constant(&matrix) || ph_has_formulas(&matrix) ||
         !ph_type_in(matrix.type, PH_REALS) || ph_is_empty(linear->x) ||
         linear->x->shape.rank > PH_MAX_RANK - 2)
@@ -144,6 +167,8 @@ const ph_view *ph_linear_output(ph_lowering *l, const ph_linear *linear, const p
     const ph_step *step = linear->step;
     int axis = linear->axis;
     if (step->primitive == PH_GEMM) {
+        const int64_t half = ph_dim(y, -1) / 2;
+        y = axis < 0 ? y : ph_move_axis(l, ph_frames(l, y, -1, 2, half, half, 1), -2, axis);
         y = linear->form == PH_LINEAR_COLUMNS ? ph_move_axis(l, y, -1, -2) : y;
         return ph_step_input(step, 2) ? ph_binary(l, PH_MAP_ADD, y, step->operands[2]) : y;
     }

@@ -16,7 +16,7 @@ typedef struct ph_linear {
     const ph_step *step;
     ph_linear_form form;
     const ph_view *x, *matrix; /* the matrix is [results, terms] */
-    int axis;                  /* along which the taps of a convolution lie */
+    int axis;                  /* of a convolution's taps; or of a product's stack, else -1 */
 } ph_linear;
 
 /* The only axis on which a convolution has several taps, or -1. On the others it must do nothing.

@@ -86,7 +86,7 @@ static const struct pass passes[] = {
                {ph_find_baked_dft, PH_REWRITE_BAKED_DFT}}},
     {.rules = {{ph_find_baked_sine, PH_REWRITE_BAKED_DFT},
                {ph_join_updates, PH_REWRITE_JOIN_UPDATES},
-               {ph_convolve_by_bands, PH_REWRITE_SIMPLIFY},
+               {ph_convolve_by_frames, PH_REWRITE_SIMPLIFY},
                {ph_convolve_by_fft, PH_REWRITE_FFT_CONVOLUTION},
                {ph_multiply_patches, PH_REWRITE_PACKED_WEIGHTS},
                {ph_fold_pad, PH_REWRITE_FOLD_PAD}}},
