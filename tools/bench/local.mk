@@ -5,6 +5,7 @@ EXTRA_DIST += tools/bench/corpus tools/bench/corpus.py
 EXTRA_DIST += tools/bench/streams.py
 EXTRA_DIST += tools/bench/embedding tools/bench/embedding.py
 EXTRA_DIST += tools/bench/quantised tools/bench/quantised_models.py
+EXTRA_DIST += tools/bench/speech tools/bench/speech.py tools/bench/export_whisper.py
 EXTRA_DIST += tools/bench/toolkit tools/bench/toolkit.py
 EXTRA_DIST += tools/bench/make-cases tools/bench/make_cases.py tools/bench/packaged.py
 EXTRA_DIST += tools/bench/sweep/graph.py tools/bench/sweep/layers.py tools/bench/sweep/windows.py

@@ -58,8 +58,10 @@ static bool read_workload(const char *case_path, workload *work)
 }
 
 /* Seconds per call. A first call that is short only warms the caches, and sizes the batch. */
-static bool sample(const engine *subject, double *seconds)
+static bool sample(const engine *subject, int threads, double *seconds)
 {
+    if (threads > 1) /* until the other engine's workers have stopped spinning */
+        nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
     double start = now();
     TRY(subject->run());
     *seconds = now() - start;
@@ -91,10 +93,12 @@ static bool time_warm(const engine *peer, const char *library, const workload *w
     }
 
     static double ours[MAX_PAIRS], theirs[MAX_PAIRS], ratios[MAX_PAIRS];
+    const int threads = paired ? work->options.threads : 1;
     size_t pairs = 0;
     for (double end = now() + budget; pairs < MIN_PAIRS || (pairs < MAX_PAIRS && now() < end);
          pairs++) {
-        TRY(sample(phasor, &ours[pairs]) && (!paired || sample(peer, &theirs[pairs])));
+        TRY(sample(phasor, threads, &ours[pairs]) &&
+            (!paired || sample(peer, threads, &theirs[pairs])));
         ratios[pairs] = theirs[pairs] / ours[pairs];
     }
     TRY(!has_answers || check_phasor_outputs(work->memory, case_path));

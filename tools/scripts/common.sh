@@ -143,6 +143,14 @@ ensure_build() {
     [[ -e $build/Makefile ]] || configure_in "$build"
 }
 
+# Builds everything, and installs the Python package into $build/python.
+build_python_package() {
+    make_in "$build" >&2
+    [[ $build/python -nt $build/src/libcore.la ]] ||
+        PHASOR_PREBUILT=$build "$venv/bin/pip" install -q --disable-pip-version-check --upgrade \
+            --no-deps --no-build-isolation --target "$build/python" "$root/tools/python"
+}
+
 # make_in FOLDER [TARGET...]
 make_in() {
     make -s --no-print-directory -j"$jobs" -C "$@"
