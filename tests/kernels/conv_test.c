@@ -331,6 +331,27 @@ static void few_filters_down_columns(void **state)
     assert_true(chosen > 40);
 }
 
+static void small_depthwise_maps_across_groups(void **state)
+{
+    (void)state;
+    int chosen = 0;
+    for (uint64_t seed = 1; seed <= 200; seed++) {
+        uint64_t random = seed;
+        layer l = {.transposed = seed % 5 == 0,
+                   .rank = (int)draw(&random, 1, 3),
+                   .batch = draw_often(&random, 1, 2, 3),
+                   .groups = draw(&random, 5, 40),
+                   .channels = 1,
+                   .maps = 1};
+        for (int i = 0; i < l.rank; i++)
+            l.axes[i] = draw_axis(&random, l.transposed, 12 / l.rank + 2, 4);
+        chosen += check(&l, draw_variation(&random), seed, "groups");
+    }
+    assert_true(chosen > 80);
+    const layer many = {false, 2, 3, 515, 1, 1, {{12, 3, 2, 1, 1, 6}, {8, 3, 2, 1, 1, 4}}};
+    assert_true(check(&many, (variation){PHASOR_FLOAT32, .constant = true}, 1, "groups"));
+}
+
 /* One output of an unpadded 2-D layer, summed in order in float. */
 static float plain_sum(const layer *l, const float *x, const float *w, int64_t output)
 {
@@ -480,6 +501,7 @@ int main(void)
         cmocka_unit_test(layers_of_many_tasks),
         cmocka_unit_test(winograd_for_every_filter_size),
         cmocka_unit_test(few_filters_down_columns),
+        cmocka_unit_test(small_depthwise_maps_across_groups),
         cmocka_unit_test(winograd_rounds_almost_as_plain_sums_do),
         cmocka_unit_test(long_sums_round_less_than_plain_ones),
         cmocka_unit_test(winograd_keeps_nan_and_infinity_within_a_tile),

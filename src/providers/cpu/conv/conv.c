@@ -85,6 +85,7 @@ static void choose_method(ph_planning *planning, const ph_bound_step *step,
         ph_direct_cost(kernels, &plan->problem, PH_ALONG_ROWS),
         ph_direct_cost(kernels, &plan->problem, PH_ACROSS_FILTERS),
         ph_direct_cost(kernels, &plan->problem, PH_DOWN_COLUMNS),
+        ph_depthwise_cost(kernels, &plan->problem),
         ph_winograd_cost(kernels, &plan->problem),
     };
     for (ph_conv_method method = 0; method < PH_CONV_METHODS; method++)
@@ -109,9 +110,9 @@ static const ph_conv_kernels *kernels_for(const ph_planning *planning, const ph_
 static ph_kernel prepare_conv(ph_planning *planning, const ph_bound_step *step)
 {
     static const char *const names[2][PH_CONV_METHODS] = {
-        {"conv-rows", "conv-filters", "conv-columns", "conv-winograd"},
+        {"conv-rows", "conv-filters", "conv-columns", "conv-groups", "conv-winograd"},
         {"conv-transpose-rows", "conv-transpose-filters", "conv-transpose-columns",
-         "conv-transpose-winograd"}};
+         "conv-transpose-groups", "conv-transpose-winograd"}};
     const ph_array *w = ph_bound_input(step, 1), *bias = ph_bound_input(step, 2);
     uint32_t read_inputs = 0;
     ph_conv_problems problems = ph_conv_problems_of(planning, step);
@@ -125,7 +126,9 @@ static ph_kernel prepare_conv(ph_planning *planning, const ph_bound_step *step)
         ph_conv_plan *plan = &conv->plans[i];
         plan->problem = problems.list.items[i];
         choose_method(planning, step, kernels, plan);
-        (plan->method == PH_WINOGRAD ? ph_plan_winograd : ph_plan_direct)(planning, kernels, plan);
+        (plan->method == PH_WINOGRAD        ? ph_plan_winograd
+         : plan->method == PH_ACROSS_GROUPS ? ph_plan_depthwise
+                                            : ph_plan_direct)(planning, kernels, plan);
         if (plan->problem.has_constant_filters && !plan->borrows)
             plan->packed = shared_weights(&(packing){planning, kernels, plan, w, bias});
         read_inputs |= !plan->packed || plan->method == PH_WINOGRAD ? W_BIT | BIAS_BIT : 0;

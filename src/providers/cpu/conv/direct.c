@@ -67,6 +67,7 @@ static void point_at_filters(row_product *product, const tile *t, int64_t first)
     product->filter_step = f->map_step;
     product->bias = call->bias ? (const real *)call->bias + filter * f->bias_step : NULL;
     product->bias_step = f->bias_step;
+    product->near_depth = t->plan->direct.near_depth;
 }
 
 static void along_rows_task(void *context, size_t task, int thread)
@@ -189,6 +190,7 @@ const ph_conv_kernels PH_VARIANT(ph_conv_variant) = {
             [PH_ALONG_ROWS] = {PH_VARIANT(ph_pack_direct), along_rows_task},
             [PH_ACROSS_FILTERS] = {PH_VARIANT(ph_pack_direct), across_filters_task},
             [PH_DOWN_COLUMNS] = {PH_VARIANT(ph_pack_direct), down_columns_task},
+            [PH_ACROSS_GROUPS] = {PH_VARIANT(ph_pack_direct), PH_VARIANT(ph_depthwise_task)},
 #if PH_REAL_BITS == 32 /* who asks for doubles does not want rounding traded for speed */
             [PH_WINOGRAD] = {PH_VARIANT(ph_pack_winograd), PH_VARIANT(ph_winograd_task)},
 #endif

@@ -14,7 +14,7 @@ static double step_cost(int64_t height, int64_t vectors)
 {
     /* Two multiply-adds or loads a cycle, of which unaligned ones count more; four of latency. */
     double loads = (double)height + 1.5 * (double)vectors;
-    return fmax(fmax((double)(height * vectors), loads) / 2, 3);
+    return fmax(fmax((double)(height * vectors), loads) / 2, 4);
 }
 
 double ph_tile_cost(const ph_conv_kernels *kernels, int64_t height, int64_t vectors)
@@ -230,9 +230,11 @@ static bool shrink_tile(const ph_conv_kernels *kernels, ph_conv_plan *plan, int6
  * at a time. */
 static int64_t pass_filters(const ph_conv_kernels *kernels, const ph_conv_plan *plan)
 {
-    enum { SHALLOW = 32, USUAL = 32 };
+    enum { SHALLOW = 32, USUAL = 32, BORROWED = 128 };
     int64_t phases = plan->problem.filters.phases, height = kernels->tile_height;
-    int64_t least = plan->depth < SHALLOW && plan->cost > TASK_CYCLES / 16.0 ? 1 : USUAL;
+    int64_t least = plan->borrows                                              ? BORROWED
+                    : plan->depth < SHALLOW && plan->cost > TASK_CYCLES / 16.0 ? 1
+                                                                               : USUAL;
     int64_t unit = phases / ph_gcd(phases, height) * height, pass = unit;
     while (pass < least)
         pass += unit;
@@ -314,6 +316,19 @@ static void list_columns(ph_region *region, ph_conv_plan *plan)
     plan->direct.columns_end = next;
 }
 
+/* Neighbouring taps along a row share their cache lines. The parts are even. */
+static int64_t near_depth(const ph_conv_kernels *kernels, const ph_conv_plan *plan)
+{
+    const ph_staged_axis *row = &plan->direct.axes[PH_ROW_AXIS];
+    const int64_t taps = plan->problem.axes[PH_ROW_AXIS].taps;
+    const int64_t tile =
+        PH_TILE_WIDTH(kernels->tile_height, kernels->tile_sums) * (int64_t)kernels->lanes;
+    const int64_t bytes =
+        row->planes * ((tile + row->halo) * kernels->element_size + PH_ALIGNMENT / 2);
+    const int64_t most = ph_max(plan->problem.near_bytes * 4 / 5 * taps / bytes, 64);
+    return ph_ceil_div(plan->depth, ph_ceil_div(plan->depth + 1, most));
+}
+
 static void read_in_place(ph_conv_plan *plan)
 {
     for (int i = 0; i < PH_CONV_AXES; i++) {
@@ -374,6 +389,7 @@ void ph_plan_direct(ph_planning *planning, const ph_conv_kernels *kernels, ph_co
     plan->tasks = d->group_tasks * d->filter_tasks;
     for (int a = 0; a < PH_CONV_AXES; a++)
         plan->tasks *= d->axes[a].tiles;
+    d->near_depth = near_depth(kernels, plan);
     plan->keeps_filters = p->axes[PH_ROW_AXIS].outputs > 12 * (int64_t)kernels->lanes;
     plan->offsets = list_offsets(planning->plan, plan);
     if (plan->method == PH_DOWN_COLUMNS)

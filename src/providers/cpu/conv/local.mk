@@ -1,11 +1,12 @@
 core_sources += src/providers/cpu/conv/conv.c src/providers/cpu/conv/plan.h
 core_sources += src/providers/cpu/conv/problem.c src/providers/cpu/conv/problem.h
 core_sources += src/providers/cpu/conv/direct_plan.c src/providers/cpu/conv/winograd_plan.c
+core_sources += src/providers/cpu/conv/depthwise_plan.c
 core_sources += src/providers/cpu/conv/refine.c src/providers/cpu/conv/refine.h
 simd_sources += src/providers/cpu/conv/refine_blocks.c src/providers/cpu/conv/dot.h
 simd_sources += src/providers/cpu/conv/direct.c src/providers/cpu/conv/pack.c
 simd_sources += src/providers/cpu/conv/tiles.c src/providers/cpu/conv/tiles.h
-simd_sources += src/providers/cpu/conv/quads.h
+simd_sources += src/providers/cpu/conv/depthwise.c src/providers/cpu/conv/quads.h
 simd_sources += src/providers/cpu/conv/direct.h src/providers/cpu/conv/columns.h
 simd_sources += src/providers/cpu/conv/stage.h src/providers/cpu/conv/place.h
 simd_float_sources += src/providers/cpu/conv/winograd.c src/providers/cpu/conv/winograd_pack.c

@@ -40,21 +40,27 @@ static real *pack_panel(const ph_conv_problem *p, const real *w, const int64_t *
 void PH_VARIANT(ph_pack_direct)(const ph_conv_plan *plan, const void *w, const void *bias,
                                 void *packed)
 {
-    const ph_filters *f = &plan->problem.filters;
-    int64_t filters = ph_filter_count(&plan->problem);
+    ph_conv_problem p = plan->problem;
+    const ph_filters *f = &p.filters;
+    if (plan->method == PH_ACROSS_GROUPS) { /* as the filters of one group */
+        p.filters.maps = f->groups;
+        p.filters.map_step = f->group_step;
+        p.filters.groups = 1;
+    }
+    int64_t filters = ph_filter_count(&p);
     real *to = packed;
     for (int64_t group = 0; group < f->groups; group++) {
         for (int64_t first = 0; first < filters;) {
-            int width = plan->method == PH_ACROSS_FILTERS ? LANES
+            int width = plan->method == PH_ALONG_ROWS     ? panel_height(filters - first)
                         : plan->method == PH_DOWN_COLUMNS ? 1
-                                                          : panel_height(filters - first);
+                                                          : LANES;
             int height = (int)ph_min(filters - first, width);
             int64_t starts[MAX_PANEL];
             for (int i = 0; i < width; i++) {
                 starts[i] = i < height ? filter_start(f, group, first + i) : 0;
                 *to++ = i < height ? bias_of(f, bias, group, first + i) : 0;
             }
-            to = pack_panel(&plan->problem, w, starts, height, width, to);
+            to = pack_panel(&p, w, starts, height, width, to);
             first += width;
         }
     }

@@ -10,6 +10,8 @@ typedef enum ph_conv_method {
     PH_ALONG_ROWS,     /* a vector holds neighbouring outputs of one map */
     PH_ACROSS_FILTERS, /* a vector holds one position of neighbouring maps: for short rows */
     PH_DOWN_COLUMNS,   /* as along rows, with rows that share their loads: for few filters */
+    PH_ACROSS_GROUPS,  /* a vector holds one position of neighbouring groups: for small depthwise
+                          maps */
     PH_WINOGRAD,
     PH_CONV_METHODS
 } ph_conv_method;
@@ -36,12 +38,23 @@ typedef struct ph_direct_plan {
     int64_t channel_step;
     int64_t task_groups, group_tasks, task_filters, filter_tasks;
     int64_t pass_filters; /* that go over a task's rows together */
+    int64_t near_depth;   /* the weights whose inputs, for one register tile, fit the first cache */
     const ph_tap_column *columns, *columns_end;
     bool stages;     /* else x is read where it lies */
     bool scatters;   /* sums pass through scratch on their way to y */
     size_t sums_at;  /* in scratch, which starts with the staged input */
     size_t spots_at; /* where PH_ACROSS_FILTERS lists its positions */
 } ph_direct_plan;
+
+enum { PH_DEPTHWISE_TILE = 8 };
+
+/* A turn takes a vector of maps of one image. It stages a vector of zeros, and then their inputs as
+ * they lie. The plan's offsets are bytes into that, as [tiles, depth, PH_DEPTHWISE_TILE]. */
+typedef struct ph_depthwise_plan {
+    int64_t inputs, outputs; /* of a map, from the first to the last */
+    int64_t images, x_image, y_image, batch_axis;
+    int64_t turns, task_turns;
+} ph_depthwise_plan;
 
 /* Winograd's F(m, r): m outputs of a filter of r taps from m + r - 1 products. Along rows m is
  * always PH_WINOGRAD_TILE. */
@@ -90,6 +103,7 @@ typedef struct ph_conv_plan {
     const void *packed; /* NULL if the weights are borrowed or not constant */
     union {
         ph_direct_plan direct;
+        ph_depthwise_plan depthwise;
         ph_winograd_plan winograd;
     };
 } ph_conv_plan;
@@ -136,10 +150,12 @@ double ph_tile_cost(const ph_conv_kernels *kernels, int64_t height, int64_t vect
 /* The estimates are HUGE_VAL for a method that does not apply. */
 double ph_direct_cost(const ph_conv_kernels *kernels, const ph_conv_problem *problem,
                       ph_conv_method method);
+double ph_depthwise_cost(const ph_conv_kernels *kernels, const ph_conv_problem *problem);
 double ph_winograd_cost(const ph_conv_kernels *kernels, const ph_conv_problem *problem);
 
 /* Given the problem, the method and its cost, these fill in all but `packed`. */
 void ph_plan_direct(ph_planning *planning, const ph_conv_kernels *kernels, ph_conv_plan *plan);
+void ph_plan_depthwise(ph_planning *planning, const ph_conv_kernels *kernels, ph_conv_plan *plan);
 void ph_plan_winograd(ph_planning *planning, const ph_conv_kernels *kernels, ph_conv_plan *plan);
 
 #endif

@@ -31,21 +31,23 @@ PH_INLINE void add_row_step(vec *sums, int height, int width, const real *upper,
     }
 }
 
-PH_INLINE void store_row_tile(vec *sums, int height, int width, const row_product *p, real *out,
+PH_INLINE int64_t place_of(int sum, int width, int64_t out_step, int64_t last)
+{
+    return sum / width * out_step +
+           (sum % width < width - 1 ? (int64_t)(sum % width) * LANES : last);
+}
+
+PH_INLINE void store_row_tile(const vec *sums, int height, int width, real *out, int64_t out_step,
                               int64_t last)
 {
-    activate_all(sums, height * width, p->activation);
-    int64_t out_step = p->out_step;
     FOR_EACH_SUM (i)
-        vstore(out + i / width * out_step +
-                   (i % width < width - 1 ? (int64_t)(i % width) * LANES : last),
-               sums[i]);
+        vstore(out + place_of(i, width, out_step, last), sums[i]);
 }
 
 /* A long sum starts afresh after each stretch. Its rounding error then hardly grows with depth. */
 PH_INLINE int64_t stretch_end(int64_t first, int64_t depth)
 {
-    enum { STRETCH = 64 };
+    enum { STRETCH = 128 };
     return depth - first <= STRETCH * 3 / 2 ? depth : first + STRETCH;
 }
 
@@ -103,36 +105,60 @@ PH_INLINE void row_tiles(int height, int width, const row_product *p, const tile
                 end_stretch(sums, totals, height * width, first == 0, k == depth))
                 break;
         }
-        store_row_tile(sums, height, width, p, run->out + tile * run->out_step, last);
+        activate_all(sums, height * width, p->activation);
+        store_row_tile(sums, height, width, run->out + tile * run->out_step, p->out_step, last);
     }
 }
 
-/* One tile, of the unpacked filters from `filter` on. It fetches those of the next panel. */
-PH_INLINE void loose_tile(int width, const row_product *p, int64_t filter, int64_t start,
-                          int64_t last)
+/* Some weights of each of a panel's unpacked filters, and a tile of their outputs. */
+typedef struct loose_part {
+    int64_t filter, first, end; /* the weights */
+    int64_t start, last;        /* as in tile_run */
+} loose_part;
+
+/* The next panel's weights. They may lie behind the last. */
+PH_INLINE void fetch_panel(const real *weights, int64_t step, int64_t first, int64_t end)
+{
+    for (int64_t k = first; k < end; k += PH_ALIGNMENT / sizeof(real)) {
+        PH_UNROLL
+        for (int r = TILE_HEIGHT; r < 2 * TILE_HEIGHT;
+             r++) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            __builtin_prefetch(
+                (const void *)((uintptr_t)weights + (uintptr_t)(r * step + k) * sizeof(real)));
+    }
+}
+
+/* Any part but a filter's first adds to what is in `out`. */
+PH_INLINE void loose_tile(int width, const row_product *p, loose_part part)
 {
     const int height = TILE_HEIGHT;
-    int64_t step = p->filter_step;
-    const real *weights = p->weights + filter * step, *in = p->in + start;
+    const int64_t step = p->filter_step, last = part.last;
+    const real *weights = p->weights + part.filter * step, *in = p->in + part.start;
+    real *out = p->out + part.filter * p->out_step + part.start;
     const int32_t *offsets = p->offsets;
-    uintptr_t ahead = (uintptr_t)weights + (uintptr_t)(height * step) * sizeof(real);
     vec sums[TILE_SUMS], totals[TILE_SUMS];
     FOR_EACH_SUM (i)
-        sums[i] = vsplat(p->bias ? p->bias[(filter + i / width) * p->bias_step] : 0);
-    for (int64_t k = 0, first = 0, depth = p->depth;; first = k) {
-        for (int64_t end = stretch_end(k, depth); k < end; k++) {
-            /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie behind the weights */
-            __builtin_prefetch((const void *)(ahead + (uintptr_t)(k * height) * sizeof(real)), 0,
-                               2);
+        sums[i] =
+            vsplat(p->bias && !part.first ? p->bias[(part.filter + i / width) * p->bias_step] : 0);
+    for (int64_t k = part.first, first = k;; first = k) {
+        const int64_t end = stretch_end(k, part.end);
+        fetch_panel(weights, step, k, end);
+        for (; k < end; k++) {
             /* Hidden from the compiler, which would else spend a register on each filter. */
             const real *upper = weights + k, *lower = upper + height / 2 * step;
             __asm__("" : "+r"(upper), "+r"(lower));
             add_row_step(sums, height, width, upper, lower, step, in + offsets[k], last);
         }
-        if (end_stretch(sums, totals, height * width, first == 0, k == depth))
+        if (end_stretch(sums, totals, height * width, first == part.first, k == part.end))
             break;
     }
-    store_row_tile(sums, height, width, p, p->out + filter * p->out_step + start, last);
+    if (part.first) {
+        FOR_EACH_SUM (i)
+            sums[i] += vload(out + place_of(i, width, p->out_step, last));
+    }
+    if (part.end == p->depth)
+        activate_all(sums, height * width, p->activation);
+    store_row_tile(sums, height, width, out, p->out_step, last);
 }
 
 /* Positions from `first` up to `end`, of the panels from `panel` on. */
@@ -248,19 +274,23 @@ static void sweep(const row_product *p, int height, tile_run *panels)
     }
 }
 
+/* Every panel meets a tile of the inputs, to a depth that stays in the first cache. */
 static PH_NOINLINE void sweep_loose(const row_product *p)
 {
     _Static_assert(PH_TILE_WIDTH(TILE_HEIGHT, TILE_SUMS) == 3, "each width has a case below");
-    for (int64_t filter = 0; filter < p->filters; filter += TILE_HEIGHT) {
-        for (int64_t start = 0, width; start < p->width; start += width * LANES) {
-            width = next_width((p->width - start + LANES - 1) / LANES, 3);
-            int64_t last = ph_min(width * LANES, p->width - start) - LANES;
-            if (width == 3)
-                loose_tile(3, p, filter, start, last);
-            else if (width == 2)
-                loose_tile(2, p, filter, start, last);
-            else
-                loose_tile(1, p, filter, start, last);
+    for (loose_part part = {0}; part.first < p->depth; part.first = part.end) {
+        part.end = ph_min(part.first + p->near_depth, p->depth);
+        for (int64_t width = part.start = 0; part.start < p->width; part.start += width * LANES) {
+            width = next_width((p->width - part.start + LANES - 1) / LANES, 3);
+            part.last = ph_min(width * LANES, p->width - part.start) - LANES;
+            for (part.filter = 0; part.filter < p->filters; part.filter += TILE_HEIGHT) {
+                if (width == 3)
+                    loose_tile(3, p, part);
+                else if (width == 2)
+                    loose_tile(2, p, part);
+                else
+                    loose_tile(1, p, part);
+            }
         }
     }
 }

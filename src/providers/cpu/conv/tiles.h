@@ -2,8 +2,8 @@
  *
  * Packed weights are panels of filters. A panel holds a row of biases, then a row for each weight
  * of a filter. For vectors along rows, panels are TILE_HEIGHT filters wide, and those that remain
- * go into panels of half that, a quarter, and so on. For vectors across filters, each is LANES
- * wide, and for columns each is one filter. */
+ * go into panels of half that, a quarter, and so on. For vectors across filters or groups, each is
+ * LANES wide, and for columns each is one filter. */
 #ifndef PH_PROVIDERS_CPU_CONV_TILES_H
 #define PH_PROVIDERS_CPU_CONV_TILES_H
 
@@ -43,7 +43,7 @@ typedef struct row_product {
     /* If this is set, weights are not packed: whole panels of dense filters lie this far apart. */
     int64_t filter_step;
     const real *bias; /* of those; may be NULL */
-    int64_t bias_step;
+    int64_t bias_step, near_depth;
 } row_product;
 
 void PH_VARIANT(ph_conv_along_rows)(const row_product *product);
@@ -105,7 +105,7 @@ void PH_VARIANT(ph_pack_direct)(const ph_conv_plan *plan, const void *w, const v
                                 void *packed);
 void PH_VARIANT(ph_pack_winograd)(const ph_conv_plan *plan, const void *w, const void *bias,
                                   void *packed);
-ph_task_fn PH_VARIANT(ph_winograd_task);
+ph_task_fn PH_VARIANT(ph_depthwise_task), PH_VARIANT(ph_winograd_task);
 
 /* What a Winograd task has made. */
 typedef struct ph_winograd_share {

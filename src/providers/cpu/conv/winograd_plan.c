@@ -128,7 +128,7 @@ double ph_winograd_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p
     int64_t vectors = ph_ceil_div(g.block, kernels->lanes);
     double depth = (double)(p->filters.channels * g.segments), maps = (double)p->filters.maps;
     double products = (depth + 2) * ph_tile_cost(kernels, p->filters.maps, vectors);
-    double filter = !borrows(kernels, p, &g) ? 1 : ph_has_dense_filters(p) ? 4 : 20;
+    double filter = !borrows(kernels, p, &g) ? 1 : ph_has_dense_filters(p) ? 6 : 20;
     double fetches = depth * maps * filter / kernels->lanes;
     /* Cycles to take a vector through the transforms, for each point. */
     double transform = p->axes[PH_ROW_AXIS].dilation > 1 ? 7 : 5;
