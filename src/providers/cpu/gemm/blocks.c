@@ -148,7 +148,7 @@ static void run_block(const block *work, ph_span columns)
     s.a_strides = work->a_strides;
     s.activation = work->activation;
     s.addend = s.ahead = NULL;
-    uint16_t picks[PH_BLOCK_DEPTH];
+    uint16_t picks[PH_ROW_DEPTH];
     int64_t picked = work->plan->skips_zeros
                          ? pick_nonzeros(work->a, work->depth.end - work->depth.first, picks)
                          : -1;

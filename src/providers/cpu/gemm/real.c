@@ -289,8 +289,10 @@ ph_kernel ph_prepare_real_product(ph_planning *planning, const ph_bound_step *st
         ph_prepare_openblas_product(planning, step, &library))
         return library;
     bool dotted = orient(&s);
-    plan->block_depth =
-        even_depth(product->k, PH_BLOCK_DEPTH * (int64_t)(dotted ? kernels->lanes : 1));
+    /* One row waits on memory, which gives long runs faster. */
+    plan->block_depth = even_depth(product->k, dotted ? PH_BLOCK_DEPTH * (int64_t)kernels->lanes
+                                               : product->m == 1 ? PH_ROW_DEPTH
+                                                                 : PH_BLOCK_DEPTH);
     if (dotted)
         plan->b_access = PH_B_DOTTED;
     else

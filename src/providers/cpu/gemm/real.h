@@ -12,7 +12,8 @@
 enum {
     PH_TILE_ROWS = 6,
     PH_BLOCK_ROWS = 240, /* whole tiles; with one block of depth they stay in the second cache */
-    PH_BLOCK_DEPTH = 320
+    PH_BLOCK_DEPTH = 320,
+    PH_ROW_DEPTH = 768
 };
 
 typedef enum ph_b_access {
