@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/memory_limit.h"
+#include "base/limits.h"
 
 #ifdef PH_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>

@@ -1,6 +1,7 @@
 #include "base/pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <unistd.h>
@@ -8,8 +9,10 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 
-/* Waking a thread costs about this much, so a thread looks out for that long before it sleeps. */
-static const double PATIENCE_SECONDS = 50e-6;
+/* Waking a thread costs about as much as the first. So it looks out that long before it sleeps, or
+ * as long as the second while a run goes on; and it is not woken for less work than the third. */
+static const double PATIENCE_SECONDS = 50e-6, VIGIL_SECONDS = 1e-3, WORTHY_SECONDS = 400e-6;
+enum { WORTHY_TASKS = 24 };
 
 typedef struct job {
     ph_task_fn *task;
@@ -30,21 +33,22 @@ struct ph_pool {
     ph_heap *heap;
     pid_t process;
     atomic_flag taken;
+    int threads, started; /* both count the caller */
+    double unshared;      /* the seconds of this run that workers could have helped with */
     pthread_mutex_t mutex;
     pthread_cond_t job_posted, job_left;
-    job *job;             /* NULL once no further worker may join */
-    atomic_uint postings; /* changes with every job, and to stop */
-    atomic_uint helping;  /* workers inside the job */
-    bool stopping;
-    int worker_count;
+    alignas(PH_ALIGNMENT) _Atomic(job *) job; /* NULL once no further worker may join */
+    atomic_uint postings;                     /* changes with every job, and to stop */
+    atomic_uint helping, awake;               /* workers inside the job, and not asleep */
+    atomic_bool is_running, caller_sleeps, stopping;
     worker workers[];
 };
 
 /* Each thread starts on a run of neighbouring tasks. So it reads memory in order, and from step to
  * step meets the part that is in its own cache. */
-static void deal_tasks(ph_pool *pool, size_t count)
+static void deal_tasks(ph_pool *pool, size_t first, size_t count)
 {
-    size_t threads = (size_t)pool->worker_count, end = 0;
+    size_t threads = (size_t)pool->threads, end = first;
     for (size_t i = 0; i < threads; i++) {
         atomic_store_explicit(&pool->workers[i].next_task, end, memory_order_relaxed);
         end += count / threads + (i < count % threads);
@@ -55,99 +59,143 @@ static void deal_tasks(ph_pool *pool, size_t count)
 /* Its own, and then what the others have left. */
 static void take_tasks(ph_pool *pool, const job *work, int thread)
 {
-    for (int i = 0; i < pool->worker_count; i++) {
-        worker *owner = &pool->workers[(thread + i) % pool->worker_count];
-        for (size_t task; (task = atomic_fetch_add(&owner->next_task, 1)) < owner->end_task;)
+    for (int i = 0; i < pool->threads; i++) {
+        worker *owner = &pool->workers[(thread + i) % pool->threads];
+        for (size_t task; atomic_load(&owner->next_task) < owner->end_task &&
+                          (task = atomic_fetch_add(&owner->next_task, 1)) < owner->end_task;)
             work->task(work->context, task, thread);
     }
 }
 
-static void wait_briefly(const atomic_uint *word, unsigned value, bool until_equal)
+/* False if it is time to sleep instead. */
+static bool look_out(const ph_pool *pool, const atomic_uint *word, unsigned value, bool until_equal)
 {
-    double deadline = ph_now() + PATIENCE_SECONDS;
-    while ((atomic_load(word) == value) != until_equal && ph_now() < deadline)
-        continue;
+    for (const double start = ph_now(); (atomic_load(word) == value) != until_equal;) {
+        const double waited = ph_now() - start;
+        if (waited < PATIENCE_SECONDS)
+            continue;
+        if (waited > VIGIL_SECONDS || !atomic_load(&pool->is_running))
+            return false;
+        sched_yield();
+    }
+    return true;
+}
+
+/* Taking the mutex first keeps this from falling between a sleeper's test and its sleep. */
+static void wake(ph_pool *pool, pthread_cond_t *sleepers)
+{
+    pthread_mutex_lock(&pool->mutex);
+    pthread_mutex_unlock(&pool->mutex);
+    pthread_cond_broadcast(sleepers);
+}
+
+static void await_posting(ph_pool *pool, unsigned seen)
+{
+    if (look_out(pool, &pool->postings, seen, false))
+        return;
+    pthread_mutex_lock(&pool->mutex);
+    atomic_fetch_sub(&pool->awake, 1);
+    while (atomic_load(&pool->postings) == seen)
+        pthread_cond_wait(&pool->job_posted, &pool->mutex);
+    atomic_fetch_add(&pool->awake, 1);
+    pthread_mutex_unlock(&pool->mutex);
 }
 
 static void *serve(void *argument)
 {
     const worker *self = argument;
     ph_pool *pool = self->pool;
-    for (unsigned seen = 0;;) {
-        wait_briefly(&pool->postings, seen, false);
-        pthread_mutex_lock(&pool->mutex);
-        while (atomic_load(&pool->postings) == seen)
-            pthread_cond_wait(&pool->job_posted, &pool->mutex);
-        seen = atomic_load(&pool->postings);
-        job *work = pool->job;
-        bool stopping = pool->stopping;
-        if (work)
-            atomic_fetch_add(&pool->helping, 1);
-        pthread_mutex_unlock(&pool->mutex);
-        if (stopping)
+    atomic_fetch_add(&pool->awake, 1);
+    for (;;) {
+        const unsigned seen = atomic_load(&pool->postings);
+        if (atomic_load(&pool->stopping))
             return NULL;
-        if (!work)
-            continue;
-
-        ph_float_mode_set(work->mode);
-        take_tasks(pool, work, self->index);
-        pthread_mutex_lock(&pool->mutex);
-        if (atomic_fetch_sub(&pool->helping, 1) == 1)
-            pthread_cond_signal(&pool->job_left);
-        pthread_mutex_unlock(&pool->mutex);
+        atomic_fetch_add(&pool->helping, 1);
+        const job *work = atomic_load(&pool->job);
+        if (work) {
+            ph_float_mode_set(work->mode);
+            take_tasks(pool, work, self->index);
+        }
+        if (atomic_fetch_sub(&pool->helping, 1) == 1 && atomic_load(&pool->caller_sleeps))
+            wake(pool, &pool->job_left);
+        await_posting(pool, seen);
     }
 }
 
-static void post(ph_pool *pool, job *work)
-{
-    pthread_mutex_lock(&pool->mutex);
-    pool->job = work;
-    pool->stopping = !work;
-    atomic_fetch_add(&pool->postings, 1);
-    pthread_mutex_unlock(&pool->mutex);
-    pthread_cond_broadcast(&pool->job_posted);
-}
-
-static void withdraw(ph_pool *pool)
-{
-    wait_briefly(&pool->helping, 0, true);
-    pthread_mutex_lock(&pool->mutex);
-    pool->job = NULL;
-    while (atomic_load(&pool->helping))
-        pthread_cond_wait(&pool->job_left, &pool->mutex);
-    pthread_mutex_unlock(&pool->mutex);
-}
-
-void ph_pool_run(ph_pool *pool, size_t count, ph_task_fn *task, void *context)
-{
-    if (!pool || count < 2 || pool->process != getpid() || atomic_flag_test_and_set(&pool->taken)) {
-        for (size_t i = 0; i < count; i++)
-            task(context, i, 0);
-        return;
-    }
-    job work = {.task = task, .context = context, .mode = ph_float_mode_get()};
-    deal_tasks(pool, count);
-    post(pool, &work);
-    take_tasks(pool, &work, 0);
-    withdraw(pool);
-    atomic_flag_clear(&pool->taken);
-}
-
-/* Workers block every signal, so that the host's handlers run on the host's threads. */
-static int start_workers(ph_pool *pool, int count)
+/* Workers block every signal, so that the host's handlers run on the host's threads. If the system
+ * refuses one, the others take its tasks. */
+static void start_workers(ph_pool *pool)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = 0;
-    while (!error && pool->worker_count < count) {
-        worker *added = &pool->workers[pool->worker_count];
-        *added = (worker){.pool = pool, .index = pool->worker_count};
-        error = pthread_create(&added->thread, NULL, serve, added);
-        pool->worker_count += !error;
+    for (; pool->started < pool->threads; pool->started++) {
+        worker *added = &pool->workers[pool->started];
+        added->pool = pool;
+        added->index = pool->started;
+        if (pthread_create(&added->thread, NULL, serve, added))
+            break;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error;
+}
+
+static void post(ph_pool *pool, job *work)
+{
+    atomic_store(&pool->job, work);
+    atomic_fetch_add(&pool->postings, 1);
+    if (atomic_load(&pool->awake) + 1 < (unsigned)pool->started)
+        wake(pool, &pool->job_posted);
+}
+
+static void withdraw(ph_pool *pool)
+{
+    atomic_store(&pool->job, NULL);
+    if (look_out(pool, &pool->helping, 0, true))
+        return;
+    pthread_mutex_lock(&pool->mutex);
+    atomic_store(&pool->caller_sleeps, true);
+    while (atomic_load(&pool->helping))
+        pthread_cond_wait(&pool->job_left, &pool->mutex);
+    atomic_store(&pool->caller_sleeps, false);
+    pthread_mutex_unlock(&pool->mutex);
+}
+
+/* Times the first task, to see whether the others are worth waking a thread for. */
+static bool is_worth_waking(ph_pool *pool, const job *work, size_t count)
+{
+    const double start = ph_now();
+    work->task(work->context, 0, 0);
+    pool->unshared += (ph_now() - start) * (double)(count - 1);
+    return pool->unshared > WORTHY_SECONDS;
+}
+
+void ph_pool_run(ph_pool *pool, size_t count, ph_task_fn *task, void *context)
+{
+    size_t first = 0;
+    if (pool && count > 1 && pool->process == getpid() && !atomic_flag_test_and_set(&pool->taken)) {
+        job work = {.task = task, .context = context, .mode = ph_float_mode_get()};
+        if (!atomic_exchange(&pool->is_running, true))
+            pool->unshared = 0;
+        first = count < WORTHY_TASKS && !atomic_load(&pool->awake);
+        if (!first || is_worth_waking(pool, &work, count)) {
+            deal_tasks(pool, first, count - first);
+            post(pool, &work);
+            if (pool->started == 1)
+                start_workers(pool);
+            take_tasks(pool, &work, 0);
+            withdraw(pool);
+            first = count;
+        }
+        atomic_flag_clear(&pool->taken);
+    }
+    for (size_t i = first; i < count; i++)
+        task(context, i, 0);
+}
+
+void ph_pool_rest(ph_pool *pool)
+{
+    if (pool && atomic_load(&pool->is_running))
+        atomic_store(&pool->is_running, false);
 }
 
 phasor_status *ph_pool_create(ph_heap *heap, int threads, ph_pool **pool)
@@ -164,15 +212,12 @@ phasor_status *ph_pool_create(ph_heap *heap, int threads, ph_pool **pool)
         return ph_out_of_memory(heap, size);
     made->heap = heap;
     made->process = getpid();
-    made->worker_count = 1;
+    made->threads = threads;
+    made->started = 1;
     atomic_flag_clear(&made->taken);
     pthread_mutex_init(&made->mutex, NULL);
     pthread_cond_init(&made->job_posted, NULL);
     pthread_cond_init(&made->job_left, NULL);
-    if (start_workers(made, threads)) {
-        ph_pool_free(made);
-        return ph_error(PHASOR_OUT_OF_MEMORY, "the system would not start %d threads", threads);
-    }
     *pool = made;
     return NULL;
 }
@@ -183,8 +228,9 @@ void ph_pool_free(ph_pool *pool)
         return;
     /* A forked child has no workers to stop, and its copy of the mutex may be held. */
     if (pool->process == getpid()) {
+        atomic_store(&pool->stopping, true);
         post(pool, NULL);
-        for (int i = 1; i < pool->worker_count; i++)
+        for (int i = 1; i < pool->started; i++)
             pthread_join(pool->workers[i].thread, NULL);
         pthread_cond_destroy(&pool->job_left);
         pthread_cond_destroy(&pool->job_posted);
@@ -195,5 +241,5 @@ void ph_pool_free(ph_pool *pool)
 
 int ph_pool_threads(const ph_pool *pool)
 {
-    return pool ? pool->worker_count : 1;
+    return pool ? pool->threads : 1;
 }

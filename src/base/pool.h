@@ -1,4 +1,4 @@
-/* Worker threads for large pieces of work. They sleep when idle. */
+/* Worker threads for large pieces of work. They start when first needed, and sleep when idle. */
 #ifndef PH_BASE_POOL_H
 #define PH_BASE_POOL_H
 
@@ -20,5 +20,7 @@ typedef void ph_task_fn(void *context, size_t task, int thread);
 /* Runs tasks 0 to count - 1 in the caller's floating-point mode, and returns when all are done. If
  * another caller has the workers, or after a fork, the caller runs them all as thread 0. */
 void ph_pool_run(ph_pool *pool, size_t count, ph_task_fn *task, void *context);
+/* Says that a run is over, so that the workers stop looking out for its next step. */
+void ph_pool_rest(ph_pool *pool);
 
 #endif

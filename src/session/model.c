@@ -3,6 +3,7 @@
 
 #include "session/model.h"
 
+#include "base/limits.h"
 #include <string.h>
 
 #include "graph/fingerprint.h"
@@ -110,6 +111,16 @@ typedef struct loading {
     const void *source;
 } loading;
 
+static int thread_count(const phasor_options *options)
+{
+    enum { MEMORY_FOR_EACH = 32 << 20 }; /* so that their scratch is a small part of a limit */
+    if (options->threads != PHASOR_ALL_CORES)
+        return options->threads;
+    const int64_t most =
+        options->max_memory ? (int64_t)(options->max_memory / MEMORY_FOR_EACH) : PH_MAX_THREADS;
+    return (int)ph_min((int64_t)ph_core_limit(), ph_min(most, PH_MAX_THREADS));
+}
+
 static void load(void *argument)
 {
     const loading *work = argument;
@@ -132,7 +143,9 @@ static void load(void *argument)
     ph_throw_if(region->trap, ph_model_refusal(model));
     model->planner.weight_bytes = model->info.weight_bytes;
     ph_planner_init(&model->planner, region, &model->program);
-    ph_throw_if(region->trap, ph_pool_create(&model->heap, options->threads, &model->planner.pool));
+    ph_throw_if(region->trap,
+                ph_pool_create(&model->heap, thread_count(options), &model->planner.pool));
+    model->streams_alone = options->threads == PHASOR_ALL_CORES;
 }
 
 phasor_status *ph_model_create(ph_document_fn *read, const void *source,

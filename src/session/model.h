@@ -19,6 +19,7 @@ struct phasor_model {
     uint64_t fingerprint;
     size_t own_output_count; /* the options' extra outputs follow them */
     uint64_t seed;           /* 0 for a fresh one in each session */
+    bool streams_alone;      /* without the workers, which nobody asked for */
 };
 
 /* Gives the document, made in `region`; failures are thrown. */

@@ -37,6 +37,7 @@ phasor_status *phasor_session_create(phasor_model *model, phasor_session **sessi
     made->model = model;
     ph_heap_init_child(&made->heap, &model->heap);
     made->machine.planner = &model->planner;
+    made->machine.pool = model->planner.pool;
     made->machine.heap = &made->heap;
     made->machine.seed = model->seed ? model->seed : fresh_seed(made);
     made->profile.region.heap = &made->heap;
@@ -78,6 +79,12 @@ ph_float_mode ph_enter_run(phasor_session *session)
     return callers;
 }
 
+void ph_leave_run(phasor_session *session, ph_float_mode callers)
+{
+    ph_pool_rest(session->machine.pool);
+    ph_float_mode_set(callers);
+}
+
 static phasor_status *start(phasor_session *session, bool in_pieces)
 {
     const ph_stop *stop = &session->machine.stop;
@@ -101,7 +108,7 @@ static phasor_status *run(phasor_session *session, bool in_pieces)
         status = ph_machine_next_piece(&session->machine);
     }
     pieces->is_open &= !status;
-    ph_float_mode_set(callers);
+    ph_leave_run(session, callers);
     phasor_session_withdraw_cancel(session);
     return status ? status : ph_ready_outputs(session);
 }

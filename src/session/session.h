@@ -39,6 +39,7 @@ phasor_status *ph_check_tensor(const phasor_port *port, phasor_type type,
 
 /* Starts the timeout, and sets the mode that kernels want. Gives the mode to go back to. */
 ph_float_mode ph_enter_run(phasor_session *session);
+void ph_leave_run(phasor_session *session, ph_float_mode callers);
 
 /* Before a run: checks that the inputs are there, and copies those that it would overwrite. */
 phasor_status *ph_ready_inputs(phasor_session *session);

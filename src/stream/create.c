@@ -242,6 +242,8 @@ phasor_status *phasor_stream_create(phasor_session *session, const phasor_stream
         return ph_out_of_memory(&session->heap, sizeof *made);
     ph_trap trap = {0};
     made->session = session;
+    if (session->model->streams_alone)
+        session->machine.pool = NULL;
     made->region = (ph_region){.heap = &session->heap, .trap = &trap};
     made->flow = (ph_outflow){&made->info, NULL, &session->heap};
     creation work = {made, options, made->region};
@@ -271,6 +273,7 @@ void phasor_stream_free(phasor_stream *stream)
         ph_block_release(&state->spare, &session->heap);
     }
     session->has_outputs = false;
+    session->machine.pool = session->model->planner.pool;
     if (stream->exact)
         ph_exact_free(stream);
     for (size_t i = 0; i < stream->outlet_count; i++)

@@ -38,7 +38,7 @@ static phasor_status *advance(phasor_stream *stream, bool *has_moved)
     phasor_status *status = ph_pipeline_advance(p, ph_run_of(machine), machine->profile, has_moved);
     if (*has_moved || status)
         phasor_session_withdraw_cancel(stream->session);
-    ph_float_mode_set(callers);
+    ph_leave_run(stream->session, callers);
     for (size_t i = 0; !status && *has_moved && i < p->outputs.count; i++) {
         ph_terminal *output = &p->outputs.items[i];
         const ph_frame_layout layout = layout_of(output->line, output->line->capacity);

@@ -104,7 +104,7 @@ static phasor_status *make_pipeline(phasor_stream *stream, ph_pipeline **pipelin
     if (*pipeline &&
         !(status = ph_pipeline_advance(*pipeline, ph_run_of(&session->machine), NULL, &has_moved)))
         ph_pipeline_reset(*pipeline);
-    ph_float_mode_set(callers);
+    ph_leave_run(session, callers);
     return status;
 }
 

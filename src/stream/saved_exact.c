@@ -155,5 +155,5 @@ void ph_get_exact(ph_unpacker *in)
     stream->fed = taken;
     const ph_float_mode callers = ph_enter_run(stream->session);
     ph_pipeline_replay(p, ph_run_of(&stream->session->machine));
-    ph_float_mode_set(callers);
+    ph_leave_run(stream->session, callers);
 }

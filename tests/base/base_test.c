@@ -10,7 +10,7 @@
 
 #include "base/file.h"
 #include "base/half.h"
-#include "base/memory_limit.h"
+#include "base/limits.h"
 #include "base/pool.h"
 #include "base/table.h"
 
@@ -90,6 +90,36 @@ static void the_lowest_limit_of_a_control_group_is_found(void **state)
                 ph_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
 }
 
+static void a_control_group_s_share_of_time_counts_as_cores(void **state)
+{
+    (void)state;
+    const struct {
+        const char *membership;
+        size_t cores;
+    } cases[] = {{"0::/pods/tight\n", 1},
+                 {"0::/pods/free\n", 3},
+                 {"0::/\n", SIZE_MAX},
+                 {"6:cpuset:/other\n5:cpu,cpuacct:/docker\n0::/\n", 4},
+                 {"5:cpu,cpuacct:/\n", SIZE_MAX}};
+    char mount[] = "/tmp/phasor-cgroup-XXXXXX", membership[PATH_MAX];
+    assert_non_null(mkdtemp(mount));
+    (void)snprintf(membership, sizeof membership, "%s/membership", mount);
+    write_text(mount, "pods/cpu.max", "250000 100000\n");
+    write_text(mount, "pods/tight/cpu.max", "5000 100000\n");
+    write_text(mount, "pods/free/cpu.max", "max 100000\n");
+    write_text(mount, "cpu/cpu.cfs_quota_us", "-1\n");
+    write_text(mount, "cpu/cpu.cfs_period_us", "100000\n");
+    write_text(mount, "cpu/docker/cpu.cfs_quota_us", "200000\n");
+    write_text(mount, "cpu/docker/cpu.cfs_period_us", "50000\n");
+    write_text(mount, "cpu/other/cpu.cfs_quota_us", "50000\n");
+    write_text(mount, "cpu/other/cpu.cfs_period_us", "50000\n");
+    for (size_t i = 0; i < PH_COUNT(cases); i++) {
+        write_text(mount, "membership", cases[i].membership);
+        assert_int_equal(ph_cgroup_core_limit(membership, mount), cases[i].cores);
+    }
+    assert_int_equal(nftw(mount, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+}
+
 static void fill_table_until_memory_ends(void *region)
 {
     ph_table table = {0};
@@ -166,6 +196,7 @@ int main(void)
         cmocka_unit_test(status_is_one_escaped_line),
         cmocka_unit_test(child_heap_counts_against_the_limit),
         cmocka_unit_test(the_lowest_limit_of_a_control_group_is_found),
+        cmocka_unit_test(a_control_group_s_share_of_time_counts_as_cores),
         cmocka_unit_test(region_throws_and_leaks_nothing),
         cmocka_unit_test(halves_round_to_nearest_even),
         cmocka_unit_test(pool_runs_each_task_once),

@@ -1,12 +1,14 @@
 """phasor_onnx.InferenceSession, beside ONNX Runtime's."""
 
 import gc
+import os
 import pickle
 import sys
 import threading
 import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -165,6 +167,7 @@ def test_calls_leak_no_objects(affine):
         for _ in range(rounds):
             work()
         gc.collect()
+        sys._clear_type_cache()  # which keeps up to some thousand names of attributes alive
         return sys.getallocatedblocks(), sys.getrefcount(X), sys.getrefcount(X.dtype)
 
     before = blocks_after(200)
@@ -201,6 +204,33 @@ def test_our_own_options_reach_the_library(package):
     np.testing.assert_array_equal(session.run(["scaled"], FEEDS)[0], 2 * X)
     with pytest.raises(package.LimitExceeded, match="1048576"):
         session.run(None, FEEDS | {"x": np.ones((1, 1 << 19, 2), np.float32)})
+
+
+def test_large_runs_take_the_allowed_cores_and_streams_do_not(package):
+    model = onnx.parser.parse_model(
+        '<ir_version: 10, opset_import: ["": 20]> g (float[1, T] x) => (float[1, T] y) {y = Sin(x)}'
+    ).SerializeToString()
+    x, allowed = np.ones((1, 1 << 22), np.float32), os.sched_getaffinity(0)
+
+    def workers_after(work):
+        session, before = package.InferenceSession(model), set(os.listdir("/proc/self/task"))
+        work(session)
+        return len(set(os.listdir("/proc/self/task")) - before)
+
+    topology = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    cores = {Path(topology.format(cpu)).read_text() for cpu in allowed}
+    workers = workers_after(lambda session: session.run(None, {"x": x}))
+    assert workers < len(cores)
+    quota = Path("/sys/fs/cgroup/cpu.max")
+    if quota.exists() and quota.read_text().startswith("max") and len(cores) > 1:
+        assert workers > 0
+    assert workers_after(lambda session: session.run(None, {"x": x[:, :1000]})) == 0
+    assert workers_after(lambda session: package.Stream(session, chunk=x.size).push(x)) == 0
+    try:
+        os.sched_setaffinity(0, {min(allowed)})
+        assert workers_after(lambda session: session.run(None, {"x": x})) == 0
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def test_threads_share_a_session(affine):

@@ -30,6 +30,8 @@ bool load_model_for_targets(arena *memory, const options *given, phasor_model **
                             word_list *own_outputs)
 {
     phasor_options settings = load_options(given);
+    if (given->threads <= 0 && given->jobs <= 1)
+        settings.threads = PHASOR_ALL_CORES;
     TRY(load_model(given->arguments.words[0], &settings, model));
     for (size_t i = 0; i < phasor_model_output_count(*model); i++)
         add_word(memory, own_outputs,

@@ -111,6 +111,7 @@ static void conjugate_output(const ph_fft_job *job, const ph_fft_call *call)
 static void spread(void *pool, size_t count, ph_task_fn *task, void *context)
 {
     ph_pool_run(pool, count, task, context);
+    ph_pool_rest(pool);
 }
 
 PH_INLINE int64_t gap_of(const phasor_fft_plan *plan, planes at)

@@ -100,6 +100,9 @@ enum {
     PHASOR_INSPECT_ONLY = 1 << 3    /* load a model that cannot run; see <phasor/inspect.h> */
 };
 
+/* As `threads`: one for each core that the process may use. Streams then stay on the caller's. */
+enum { PHASOR_ALL_CORES = -1 };
+
 /* Start from PHASOR_OPTIONS_INIT. Zero is the default of every field, and later versions only add
  * fields at the end. Nothing that the options point to is used after the call, but the contexts. */
 typedef struct phasor_options {

@@ -22,6 +22,7 @@ typedef struct ph_machine {
     ph_block slots; /* the main graph's inputs and outputs, at least */
 
     ph_hash overrides; /* of the inputs that replace defaults, and the ports on a device; or zero */
+    ph_pool *pool;     /* the planner's, or NULL to stay on the caller's thread */
     ph_queue *queue;   /* if the planner has a device */
     ph_stop stop;
     uint64_t draws;
@@ -36,7 +37,7 @@ typedef struct ph_machine {
 
 static inline ph_run ph_run_of(ph_machine *m)
 {
-    return (ph_run){.pool = m->planner->pool, &m->stop, m->seed, &m->draws, m->queue};
+    return (ph_run){.pool = m->pool, &m->stop, m->seed, &m->draws, m->queue};
 }
 
 /* From the input slots to the output slots. `in_pieces`, it may instead leave `pieces` open. */

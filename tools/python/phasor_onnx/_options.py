@@ -14,6 +14,7 @@ from phasor_onnx._errors import Cancelled, Unsupported
 
 CPU, OPENCL = "CPUExecutionProvider", "OpenCLExecutionProvider"
 _NO_OPTIMIZE, _KEEP_DENORMALS, _NO_OPENBLAS = 1, 2, 4
+ALL_CORES = -1
 _ERRORS_ONLY = 3
 _default_severity = 2
 
@@ -37,7 +38,7 @@ class ExecutionMode(IntEnum):
 
 @dataclass
 class SessionOptions:
-    intra_op_num_threads: int = 0  # 0 is one thread, the caller's
+    intra_op_num_threads: int = 0  # 0 is every core for runs, and one thread for streams
     graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
     log_severity_level: int = -1  # from 3 on, a model's warnings are not shown
 

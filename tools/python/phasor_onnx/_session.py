@@ -68,15 +68,16 @@ class InferenceSession:
             warnings.warn(warning, stacklevel=2)
 
     def _load(self, source: ModelBytes | ModelFile, options: SessionOptions, provider: str) -> None:
-        if options.max_memory < 0:
-            raise InvalidArgument(f"max_memory is {options.max_memory}, but must not be negative")
+        for name in ("max_memory", "intra_op_num_threads"):
+            if (value := getattr(options, name)) < 0:
+                raise InvalidArgument(f"{name} is {value}, but must not be negative")
         self._source, self._settings, self._provider = source, options, provider
         self._model = _native.Model(
             source=os.fsencode(source.path) if isinstance(source, ModelFile) else source.content,
             is_path=isinstance(source, ModelFile),
             folder=b"" if isinstance(source, ModelFile) else source.folder,
             flags=_options.flags_of(options),
-            threads=options.intra_op_num_threads,
+            threads=options.intra_op_num_threads or _options.ALL_CORES,
             isa=options.isa,
             seed=options.seed,
             max_memory=options.max_memory,
