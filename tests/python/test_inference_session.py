@@ -225,7 +225,7 @@ def test_large_runs_take_the_allowed_cores_and_streams_do_not(package):
     if quota.exists() and quota.read_text().startswith("max") and len(cores) > 1:
         assert workers > 0
     assert workers_after(lambda session: session.run(None, {"x": x[:, :1000]})) == 0
-    assert workers_after(lambda session: package.Stream(session, chunk=x.size).push(x)) == 0
+    assert workers_after(lambda session: package.Stream(session, chunk=x.size).push(x[0])) == 0
     try:
         os.sched_setaffinity(0, {min(allowed)})
         assert workers_after(lambda session: session.run(None, {"x": x})) == 0

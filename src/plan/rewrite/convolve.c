@@ -89,21 +89,24 @@ static const ph_view *without_dust(ph_lowering *l, const ph_view *bank)
 }
 
 /* Filters of one channel with a long stride, as a polyphase resampler's. A product reads the frames
- * where they lie, and skips the zeros around each filter's few taps. */
+ * where they lie, and skips the zeros around each filter's few taps. The reverse, from many
+ * channels to one, is a product and an overlap-add. */
 const ph_view *ph_convolve_by_frames(ph_draft *draft, ph_step *step)
 {
-    enum { LEAST_FILTERS = 16, LEAST_TAPS = 64, MOST_OVERLAP = 4 };
+    enum { LEAST_RESULTS = 16, LEAST_TERMS = 64, MOST_OVERLAP = 4 };
     ph_lowering *l = &draft->lowering;
     ph_linear linear;
-    if (step->primitive != PH_CONV || ph_is_for_device(l) || !ph_as_linear(l, step, &linear) ||
-        linear.form != PH_LINEAR_FRAMES || ph_dim(linear.matrix, 0) < LEAST_FILTERS ||
-        ph_dim(linear.matrix, 1) < LEAST_TAPS)
+    if (step->primitive == PH_GEMM || ph_is_for_device(l) || !ph_as_linear(l, step, &linear) ||
+        linear.form == PH_LINEAR_CHANNELS || ph_dim(linear.matrix, 0) < LEAST_RESULTS ||
+        ph_dim(linear.matrix, 1) < LEAST_TERMS)
         return NULL;
     const ph_view *bank = ph_move_axis(l, linear.matrix, 0, 1);
+    const bool makes_frames = linear.form == PH_LINEAR_OVERLAPPED;
     int64_t hop = ((const ph_conv_params *)step->params)->window.strides[linear.axis - 2];
-    if (ph_dim(bank, 0) / MOST_OVERLAP > hop)
+    if (ph_dim(bank, makes_frames) / MOST_OVERLAP > hop)
         return NULL;
-    if (!ph_needs(step, PH_NEEDS_ITS_NOISE | PH_NEEDS_EXACT_SUMS | PH_NEEDS_DENORMALS))
+    if (!makes_frames &&
+        !ph_needs(step, PH_NEEDS_ITS_NOISE | PH_NEEDS_EXACT_SUMS | PH_NEEDS_DENORMALS))
         bank = without_dust(l, bank);
     return ph_linear_output(l, &linear, ph_matmul(l, ph_linear_input(l, &linear), bank, NULL));
 }

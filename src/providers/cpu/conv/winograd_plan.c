@@ -8,7 +8,7 @@ enum {
     MAX_DILATION = 128,
     PASS_MAPS = 32,
     /* Transformed filters are two to four times as large. Beyond this, each task makes its own. */
-    KEPT_BYTES = 384 << 10,
+    KEPT_BYTES = 1 << 20,
     KEPT_2D_BYTES = 1280 << 10, /* these take longer to make */
     MOST_WISHES = 8192,
     TASK_CYCLES = 1 << 22,
@@ -109,8 +109,13 @@ static ph_winograd_plan geometry_of(const ph_conv_kernels *kernels, const ph_con
     g.line_tiles = tile_count(across, TILE) + g.halo;
     g.tiles = g.lines * g.line_tiles - g.halo;
 
-    g.pass_maps = ph_min(borrows(kernels, p, &g) ? PH_FILTER_UNIT(kernels->tile_height) : PASS_MAPS,
-                         p->filters.maps);
+    /* Filters that a pass transforms for itself must not stray far from the second cache. */
+    const int64_t unit = PH_FILTER_UNIT(kernels->tile_height);
+    const int64_t bytes =
+        p->filters.channels * g.segments * point_count(&g) * kernels->element_size;
+    const int64_t most =
+        borrows(kernels, p, &g) ? 3 * p->far_bytes / bytes / unit * unit : PASS_MAPS;
+    g.pass_maps = ph_min(ph_clamp(most, unit, PASS_MAPS), p->filters.maps);
     size_blocks(kernels, p, &g);
     return g;
 }
