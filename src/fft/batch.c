@@ -9,7 +9,7 @@ typedef struct tile_work {
     const ph_fft_tables *tables;
     const real *window;
     cvec *tile;
-    lane_set in, out;
+    lane_set in, out, mask;
 } tile_work;
 
 static void clear_rows(const tile_work *work, int64_t from, int64_t to)
@@ -34,6 +34,26 @@ static void load_elements(const tile_work *work, int64_t length, const real *win
     for (int64_t j = 0; window && j < count; j++)
         cset(tile + slots[j], cscale(cget(tile + slots[j]), vsplat(window[j])));
     clear_rows(work, count, length);
+}
+
+/* A mask that has to be gathered or transposed goes through a second tile. */
+static void load_spectrum(const tile_work *work, int64_t bins)
+{
+    load_elements(work, bins, NULL);
+    if (!work->problem->is_masked)
+        return;
+    const uint32_t *slots = work->tables->tile->slots;
+    const int64_t count = work->problem->in.count;
+    cvec *tile = work->tile, *gains = tile + work->tables->tile->rows;
+    if (work->mask.spacing == 1 && work->mask.count == LANES) {
+        const real *gain = work->mask.starts[0];
+        for (int64_t k = 0, stride = work->mask.stride; k < count; k++)
+            cset(tile + slots[k], cscale(cget(tile + slots[k]), vload(gain + k * stride)));
+        return;
+    }
+    load_reals(&gains->re, slots, false, &work->mask, count, NULL);
+    for (int64_t k = 0; k < count; k++)
+        cset(tile + slots[k], cscale(cget(tile + slots[k]), gains[slots[k]].re));
 }
 
 static bool is_whole_spectrum(const ph_fft_side *side, const lane_set *lanes, int64_t half)
@@ -91,11 +111,11 @@ static void load_packed_spectrum(const tile_work *work)
     const uint32_t *slots = work->tables->tile->slots;
     int64_t half = work->tables->tile->length;
     cvec *tile = work->tile;
-    if (is_whole_spectrum(&work->problem->in, &work->in, half)) {
+    if (!work->problem->is_masked && is_whole_spectrum(&work->problem->in, &work->in, half)) {
         load_and_tangle(work, half);
         tangle_ends(tile, slots, half);
     } else {
-        load_elements(work, half + 1, NULL);
+        load_spectrum(work, half + 1);
         tangle_rows(tile, slots, work->tables->tangles, half);
     }
 }
@@ -105,7 +125,7 @@ static void load_odd_spectrum(const tile_work *work)
     const uint32_t *slots = work->tables->tile->slots;
     int64_t length = work->problem->length;
     cvec *tile = work->tile;
-    load_elements(work, length / 2 + 1, NULL);
+    load_spectrum(work, length / 2 + 1);
     tile[slots[0]].im = vzero();
     for (int64_t k = 1; 2 * k < length; k++)
         cset(tile + slots[length - k], (cvec){tile[slots[k]].re, -tile[slots[k]].im});
@@ -202,6 +222,8 @@ static void store_measures(const tile_work *work, const real *window)
     }
     vec *sums = (vec *)(work->tile + work->tables->tile->rows);
     apply_bank(problem->bank, rows, sums, problem->out.count);
+    if (problem->logarithm.factor != 0)
+        take_logarithms(sums, problem->out.count, &problem->logarithm);
     store_reals(sums, 1, &work->out, problem->out.count, NULL, 1);
 }
 
@@ -318,10 +340,15 @@ void run_tile_units(const ph_fft_job *job, const ph_fft_call *call, int64_t from
     work.tile = scratch;
     work.in.stride = problem->in.stride;
     work.in.part = problem->in.part + call->in_gap;
+    work.mask.stride = problem->mask_stride;
     work.out.stride = problem->out.stride;
     work.out.part = problem->out.part + call->out_gap;
     for (int64_t unit = from; unit < to; unit++) {
         locate_tile(&work, job, call, unit);
+        if (problem->is_masked)
+            space_lanes(&work.mask,
+                        (const real *)call->mask + unit * LANES * problem->mask_batch_stride,
+                        problem->mask_batch_stride, work.in.count);
         load_input(&work);
         forecasts soon = {0};
         if (job->fetches_ahead)

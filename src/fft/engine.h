@@ -40,6 +40,11 @@ typedef struct ph_fft_bank {
     const void *weights; /* of each band in turn */
 } ph_fft_bank;
 
+/* log(min(max(sum, low), high) + offset) * factor of each band; none if the factor is 0. */
+typedef struct ph_fft_logarithm {
+    double low, high, offset, factor;
+} ph_fft_logarithm;
+
 /* No extent is 0, but for the input's count. */
 typedef struct ph_fft_problem {
     ph_processor processor;
@@ -52,7 +57,11 @@ typedef struct ph_fft_problem {
     double scale;  /* applies before the measure */
     ph_fft_measure measure;
     const ph_fft_bank *bank; /* may be NULL */
+    ph_fft_logarithm logarithm;
     ph_fft_side in, out;
+    /* A real inverse with one batch axis may multiply its input by a real mask. */
+    bool is_masked;
+    int64_t mask_stride, mask_batch_stride;
     int batch_rank;
     int64_t batch[PH_FFT_MAX_BATCH_RANK];
 } ph_fft_problem;
@@ -87,6 +96,7 @@ typedef struct ph_fft_call {
     int64_t in_gap, out_gap; /* added to `part`, for planes that are allocated separately */
     /* NULL, or real weights for the signal: a forward input, or an inverse output. */
     const void *window;
+    const void *mask;
     void *scratch; /* aligned: the shared bytes, then those of each thread */
     /* Runs tasks as ph_pool_run does. NULL runs them on the caller's thread. */
     void (*spread)(void *runner, size_t count, ph_task_fn *task, void *context);

@@ -130,7 +130,8 @@ ph_fft_recipe ph_fft_choose(ph_fft_problem *problem)
                             .is_double = problem->is_double,
                             .inverse = problem->inverse,
                             .packed = problem->is_real && problem->length % 2 == 0};
-    recipe.in_tiles = prefers_tiles(problem, ph_fft_complex_length(&recipe));
+    recipe.in_tiles = (problem->is_masked && problem->mask_stride != 1) ||
+                      prefers_tiles(problem, ph_fft_complex_length(&recipe));
     if (!recipe.in_tiles) {
         recipe.isa = (int32_t)isa_for_lines(problem, ph_fft_complex_length(&recipe));
         recipe.scale = problem->scale;
@@ -155,8 +156,8 @@ static void lay_out_tiles(ph_fft_job *job)
     job->units_per_run = ph_ceil_div(job->run_length, lanes);
     job->units = count / job->run_length * job->units_per_run;
     job->units_per_task = ph_ceil_div(TASK_ELEMENTS, lanes * problem->length);
-    size_t vectors =
-        (size_t)(2 * job->tables->tile->rows + (problem->bank ? problem->out.count : 0));
+    size_t vectors = (size_t)((problem->is_masked ? 4 : 2) * job->tables->tile->rows +
+                              (problem->bank ? problem->out.count : 0));
     job->thread_bytes = ph_align(vectors * (size_t)lanes * (problem->is_double ? 8 : 4));
 }
 
@@ -219,7 +220,7 @@ typedef struct execution {
 static ph_fft_units_fn *units_fn(const ph_fft_job *job, const ph_fft_call *call)
 {
     const ph_fft_kernels *kernels = job->tables->kernels;
-    if (job->is_direct && !call->window)
+    if (job->is_direct && !call->window && !call->mask)
         return kernels->run_direct_lines;
     return job->tables->tile ? kernels->run_tiles : kernels->run_lines;
 }

@@ -4,6 +4,7 @@
 
 #include "fft/tables.h"
 #include "simd/columns.h"
+#include "simd/math.h"
 
 /* A row of a tile. */
 typedef struct cvec {
@@ -122,6 +123,14 @@ PH_INLINE vec measure_of(cvec value, ph_fft_measure measure)
         return value.re;
     vec power = vfma(value.re, value.re, value.im * value.im);
     return measure == PH_MEASURE_POWER ? power : (vec)vsqrt(power);
+}
+
+static inline void take_logarithms(vec *sums, int64_t count, const ph_fft_logarithm *terms)
+{
+    const vec low = vsplat((real)terms->low), high = vsplat((real)terms->high);
+    const vec offset = vsplat((real)terms->offset), factor = vsplat((real)terms->factor);
+    for (int64_t i = 0; i < count; i++)
+        sums[i] = vlog(vmin(high, vmax(low, sums[i])) + offset) * factor;
 }
 
 /* Where the transforms of a tile lie in memory. Lanes from `count` on repeat the last one, so

@@ -14,6 +14,7 @@ typedef struct line_work {
     const real *window;
     real *staging;
     sequence in, out;
+    const real *mask; /* contiguous, or NULL */
 } line_work;
 
 static bool is_dense(const sequence *s, int64_t count, bool is_complex)
@@ -132,8 +133,8 @@ static const real *read_packed_spectrum(const line_work *work)
     int64_t half = work->tables->line->length;
     real *line = work->staging, scale = (real)work->problem->scale;
     const real *bins = work->in.start;
-    if (!is_dense(&work->in, half + 1, true)) {
-        stage_pairs(line, &work->in, half + 1, NULL);
+    if (work->mask || !is_dense(&work->in, half + 1, true)) {
+        stage_pairs(line, &work->in, half + 1, work->mask);
         bins = line;
     }
     if (!work->tables->tangles)
@@ -149,7 +150,7 @@ static const real *read_odd_spectrum(const line_work *work)
 {
     int64_t length = work->problem->length;
     real *line = work->staging;
-    stage_pairs(line, &work->in, length / 2 + 1, NULL);
+    stage_pairs(line, &work->in, length / 2 + 1, work->mask);
     line[1] = 0;
     for (int64_t k = 1; 2 * k < length; k++) {
         line[2 * (length - k)] = line[2 * k];
@@ -195,19 +196,28 @@ static void measure_pairs(real *line, int64_t count, ph_fft_measure measure, rea
         line[k] = measure_of(cscale(csplat(line, k), vsplat(scale)), measure)[0];
 }
 
-static void apply_bank(const ph_fft_bank *bank, const real *bins, const sequence *to)
+static void apply_bank(const ph_fft_problem *problem, const real *bins, const sequence *to)
 {
+    const ph_fft_bank *bank = problem->bank;
     const real *weights = bank->weights;
-    for (int64_t b = 0; b < to->count; b++) {
-        const real *bin = bins + bank->bands[b].first;
-        int64_t width = bank->bands[b].count, j = 0;
-        vec sum = vzero();
-        for (; j + LANES <= width; j += LANES)
-            sum = vfma(vload(bin + j), vload(weights + j), sum);
-        size_t rest = (size_t)(width - j);
-        sum = vfma(vload_first(bin + j, rest), vload_first(weights + j, rest), sum);
-        to->start[b * to->stride] = vsum(sum);
-        weights += width;
+    for (int64_t first = 0; first < to->count; first += LANES) {
+        const int64_t count = ph_min(to->count - first, LANES);
+        vec sums = vsplat(1);
+        for (int64_t b = 0; b < count; b++) {
+            const real *bin = bins + bank->bands[first + b].first;
+            int64_t width = bank->bands[first + b].count, j = 0;
+            vec sum = vzero();
+            for (; j + LANES <= width; j += LANES)
+                sum = vfma(vload(bin + j), vload(weights + j), sum);
+            size_t rest = (size_t)(width - j);
+            sum = vfma(vload_first(bin + j, rest), vload_first(weights + j, rest), sum);
+            sums = vselect((ivec)(vlane_index() == (lane_int)b), vsplat(vsum(sum)), sums);
+            weights += width;
+        }
+        if (problem->logarithm.factor != 0)
+            take_logarithms(&sums, 1, &problem->logarithm);
+        for (int64_t b = 0; b < count; b++)
+            to->start[(first + b) * to->stride] = sums[b];
     }
 }
 
@@ -252,7 +262,7 @@ static void write_output(const line_work *work, real *line)
     }
     measure_pairs(line, problem->bank ? problem->bank->bins : to->count, problem->measure, scale);
     if (problem->bank)
-        apply_bank(problem->bank, line, to);
+        apply_bank(problem, line, to);
     else
         copy_reals(to->start, to->stride, line, 1, to->count, window, 1);
 }
@@ -306,7 +316,8 @@ static void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64
                       call->window,
                       scratch,
                       sequence_of(&problem->in, call->in_gap),
-                      sequence_of(&problem->out, call->out_gap)};
+                      sequence_of(&problem->out, call->out_gap),
+                      NULL};
     ph_fft_room room = room_of(job, call, scratch);
     bool packed = job->tables->recipe.packed, untangles = job->tables->tangles && !problem->inverse;
     bool from_input = is_line(&work), to_output = takes_line(&work);
@@ -319,6 +330,8 @@ static void run_line_units(const ph_fft_job *job, const ph_fft_call *call, int64
         ph_fft_locate(problem, unit, &in, &out);
         work.in.start = (real *)call->in + in;
         work.out.start = (real *)call->out + out;
+        if (problem->is_masked)
+            work.mask = (const real *)call->mask + unit * problem->mask_batch_stride;
         if (job->fetches_ahead && unit + 1 < job->units) {
             ph_fft_locate(problem, unit + 1, &in, &out);
             room.next_input = (const real *)call->in + in;

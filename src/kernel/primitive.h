@@ -298,7 +298,8 @@ typedef struct ph_pool_params {
  * transform, and y, as [k], in an inverse one.
  *
  * A forward transform may give POWER or MAGNITUDE, as [..., k, 1]. That may go on through a
- * constant, mostly zero `bank` [bins, k], which takes the bins from `first` on. */
+ * constant, mostly zero `bank` [bins, k], which takes the bins from `first` on. On the CPU, the
+ * bank's sums may go on through a logarithm. */
 typedef enum ph_fft_kind {
     PH_FFT_FORWARD, /* complex to complex; a real x has imaginary parts of 0 */
     PH_FFT_INVERSE,
@@ -308,11 +309,17 @@ typedef enum ph_fft_kind {
 
 typedef enum ph_fft_result { PH_FFT_VALUES, PH_FFT_POWER, PH_FFT_MAGNITUDE } ph_fft_result;
 
+/* log(min(max(y, low), high) + offset) * factor. A factor of 0 means none. NaN stays NaN. */
+typedef struct ph_logarithm {
+    double low, high, offset, factor;
+} ph_logarithm;
+
 typedef struct ph_fft_params {
     ph_fft_kind kind;
     ph_fft_result result;
     int64_t length, first;
     double scale;
+    ph_logarithm logarithm;
 } ph_fft_params;
 
 /* ---- PH_OVERLAP_ADD: x [..., frames, n] -> y [..., length], real ----
@@ -321,9 +328,10 @@ typedef struct ph_overlap_add_params {
     int64_t hop, first;
 } ph_overlap_add_params;
 
-/* ---- PH_SYNTHESIZE: x [..., frames, m, 1 or 2], [window] -> y [..., length], real ----
+/* ---- PH_SYNTHESIZE: x [..., frames, m, 1 or 2], [window], [mask] -> y [..., length] ----
  * PH_OVERLAP_ADD of the whole frames of a COMPLEX_TO_REAL PH_FFT, which are never all in memory.
- * Only a rewrite makes it, and only for the CPU. */
+ * The mask multiplies x, and has its shape, but stands still on the last axis. All are real. Only a
+ * rewrite makes it, and only for the CPU. */
 typedef struct ph_synthesize_params {
     ph_fft_params fft;
     ph_overlap_add_params frames;

@@ -50,6 +50,82 @@ def test_front_end_is_one_transform(power, length, mode):
     assert len(steps) == (5 if is_long else 2)
 
 
+LOGARITHMS = {
+    "y = Log(m)": np.log,
+    "a = Add(small, m) y = Log(a)": lambda m: np.log(m + 0.5),
+    "a = Clip(m, small, large) b = Log(a) y = Div(b, large)": lambda m: np.log(m.clip(0.5, 90)) / 90,
+    "a = Max(m, small) b = Add(a, large) c = Log(b) d = Mul(small, c) y = Div(d, large)": (
+        lambda m: np.log(m.clip(0.5) + 90) / 180
+    ),
+}
+
+
+def front_end(tail, frames, dtype, want):
+    x, window = noise(2, 120 + 80 * frames, dtype=dtype), np.hanning(200).astype(dtype)
+    x[0, 1:] *= 0.01
+    bank = triangles(101, 21).astype(dtype)
+    return check(
+        "s = STFT(x, hop, window) p = ReduceSumSquare <keepdims = 0> (s, last) "
+        f"m = MatMul(p, bank) {tail}",
+        {"x": x},
+        {"hop": np.int64(80), "window": window, "bank": bank, "last": ints(-1)}
+        | {"small": dtype(0.5), "large": dtype(90)},
+        want(np.abs(np.fft.rfft(frames_of(x, 200, 80) * window)) ** 2 @ bank),
+    )
+
+
+@pytest.mark.parametrize("tail", LOGARITHMS)
+@pytest.mark.parametrize("frames", [1, 37])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_logarithm_of_a_bank_is_taken_in_the_transform(tail, frames, dtype):
+    (step,) = front_end(tail, frames, dtype, LOGARITHMS[tail])
+    assert "fft-log" in step["rewrites"]
+
+
+@pytest.mark.parametrize(
+    ("tail", "want"),
+    [
+        ("y = Mul(m, small)", lambda m: m / 2),
+        ("a = Log(m) y = Add(a, m)", lambda m: np.log(m) + m),
+        ("a = Add(m, small) b = Min(a, large) y = Log(b)", lambda m: np.log((m + 0.5).clip(0, 90))),
+        ("a = Add(m, large) b = Log(a) y = Log(b)", lambda m: np.log(np.log(m + 90))),
+    ],
+)
+def test_other_arithmetic_after_a_bank_keeps_its_order(tail, want):
+    front_end(tail, 37, np.float32, want)
+
+
+MASKINGS = {
+    "pairs": "g = Unsqueeze(mask, last) z = Mul(g, x)",
+    "parts": "re = Gather <axis = -1> (x, zero) im = Gather <axis = -1> (x, one) a = Mul(re, mask) "
+    "b = Mul(im, mask) c = Unsqueeze(a, last) d = Unsqueeze(b, last) z = Concat <axis = -1> (c, d)",
+}
+
+
+@pytest.mark.parametrize("masking", MASKINGS)
+@pytest.mark.parametrize("length", [64, 75])
+@pytest.mark.parametrize("order", [[0, 1, 2, 3], [0, 2, 1, 3]])
+@pytest.mark.parametrize("still_axis", [None, 0, 1, 2])
+def test_a_mask_is_applied_in_the_synthesis(masking, length, order, still_axis):
+    spectrum = noise(2, 43, length // 2 + 1, 2)
+    x = spectrum.transpose(order).copy()
+    mask = noise(*(1 if i == still_axis else n for i, n in enumerate(x.shape[:3])), seed=1)
+    bins = (x.astype(np.float64) * mask[..., None]).transpose(order) @ [1, 1j]
+    steps = check(
+        f"x = Reshape(given, shape) {MASKINGS[masking]} t = Transpose <perm = {order}> (z) "
+        "f = DFT <inverse = 1, onesided = 1> (t, length) r = Reshape(f, flat) "
+        "at = Expand(places, rows) zeros = ConstantOfShape(size) "
+        'y = ScatterElements <axis = 1, reduction = "add"> (zeros, at, r)',
+        {"given": x, "mask": mask},
+        {"last": ints(-1), "zero": np.int64(0), "one": np.int64(1), "length": np.int64(length)}
+        | {"shape": ints(*x.shape), "flat": ints(2, -1), "size": ints(2, 42 * 16 + length)}
+        | {"places": (16 * np.arange(43)[:, None] + np.arange(length)).ravel(), "rows": ints(2, 1)},
+        overlap_add(np.fft.irfft(bins, length), 16),
+    )
+    assert "fft-mask" in rewrites(steps)
+    assert len(steps) == 1
+
+
 def test_a_spectrum_that_is_still_needed_is_not_computed_twice():
     x = noise(7, 64, 1)
     spectrum = np.fft.rfft(x[..., 0].astype(np.float64))

@@ -235,3 +235,61 @@ const ph_view *ph_fold_bank(ph_draft *draft, ph_step *step)
     const ph_view *y = ph_cast(l, ph_keep_view(l, &bands), ph_step_output(step, 0)->type);
     return ph_step_input(step, 2) ? ph_binary(l, PH_MAP_ADD, y, step->operands[2]) : y;
 }
+
+/* Steps from a view to the operand of the map that makes it, if that is `op` with a constant. */
+static bool peel(ph_lowering *l, ph_view *view, ph_map_op op, double *value)
+{
+    const ph_step *map = ph_made_by(view, PH_MAP);
+    if (ph_only_op(map) != op || !ph_is_read_once(view))
+        return false;
+    const int constant = ph_is_constant(map->operands[0]) ? 0 : 1;
+    double found;
+    ph_view operand;
+    if (!ph_known_scalar(l, map->operands[constant], &found) || isnan(found) ||
+        !ph_look_through(view, map->operands[1 - constant], &operand))
+        return false;
+    l->rewrites |= map->rewrites;
+    *view = operand;
+    *value = found;
+    return true;
+}
+
+/* The logarithm of a bank's sums, with the bounds before it; and later a factor after it. */
+const ph_view *ph_fold_logarithm(ph_draft *draft, ph_step *step)
+{
+    ph_lowering *l = &draft->lowering;
+    ph_logarithm terms = {-INFINITY, INFINITY, 0, 1};
+    scaling found;
+    ph_view sums;
+    const bool scales = find_scaling(step, &found);
+    if (scales) {
+        sums = *found.x;
+    } else if (ph_only_op(step) == PH_MAP_LOG) {
+        sums = *step->operands[0];
+        peel(l, &sums, PH_MAP_ADD, &terms.offset);
+        peel(l, &sums, PH_MAP_MIN, &terms.high);
+        peel(l, &sums, PH_MAP_MAX, &terms.low);
+    } else {
+        return NULL;
+    }
+    const ph_step *fft = ph_made_by(&sums, PH_FFT);
+    if (!fft || !ph_step_input(fft, 2) || !ph_is_read_once(&sums) || ph_is_for_device(l) ||
+        fft->rewrites & PH_PLACED_ON_DEVICE)
+        return NULL;
+    ph_fft_params params = *params_of(fft);
+    double value;
+    if (scales) {
+        if (ph_needs(step, PH_NEEDS_EXACT_SUMS) || !ph_known_scalar(l, found.factor, &value))
+            return NULL;
+        params.logarithm.factor *= found.divides ? 1 / value : value;
+    } else if (params.logarithm.factor == 0) {
+        params.logarithm = terms;
+    } else {
+        return NULL;
+    }
+    if (!(fabs(params.logarithm.factor) > 0x1p-32 && fabs(params.logarithm.factor) < 0x1p32))
+        return NULL;
+    return ph_moved_to(draft, &sums,
+                       ph_emit_like(draft, fft, &params, fft->operands, fft->input_count,
+                                    &ph_step_output(fft, 0)->shape));
+}

@@ -24,6 +24,8 @@ const char *ph_rewrite_name(ph_rewrite rewrite)
         [PH_REWRITE_FFT_WINDOW] = "fft-window",
         [PH_REWRITE_FFT_POWER] = "fft-power",
         [PH_REWRITE_FFT_BANK] = "fft-bank",
+        [PH_REWRITE_FFT_LOG] = "fft-log",
+        [PH_REWRITE_FFT_MASK] = "fft-mask",
         [PH_REWRITE_FFT_HALVES] = "fft-halves",
         [PH_REWRITE_FFT_OVERLAP_ADD] = "fft-overlap-add",
         [PH_REWRITE_PAD_ENDS_ONLY] = "pad-ends-only",
@@ -65,7 +67,7 @@ typedef struct named_rule {
     ph_rewrite name;
 } named_rule;
 
-enum { MOST_RULES = 6 };
+enum { MOST_RULES = 7 };
 
 /* Each step in turn meets the rules of a pass, until one of them replaces it. */
 struct pass {
@@ -95,6 +97,7 @@ static const struct pass passes[] = {
                {ph_fold_into_fft, PH_REWRITE_FFT_WINDOW},
                {ph_fold_power, PH_REWRITE_FFT_POWER},
                {ph_fold_bank, PH_REWRITE_FFT_BANK},
+               {ph_fold_logarithm, PH_REWRITE_FFT_LOG},
                {ph_fold_epilogue, PH_REWRITE_EPILOGUE},
                {ph_fold_byte_epilogue, PH_REWRITE_EPILOGUE}}},
     {.rules = {{ph_pad_ends_only, PH_REWRITE_PAD_ENDS_ONLY},
@@ -103,6 +106,7 @@ static const struct pass passes[] = {
                {ph_fold_prologue, PH_REWRITE_PROLOGUE},
                {ph_fold_byte_prologue, PH_REWRITE_PROLOGUE},
                {ph_keep_weights_packed, PH_REWRITE_PACKED_WEIGHTS}}},
+    {.rules = {{ph_fold_mask, PH_REWRITE_FFT_MASK}}},
     {.rules = {{ph_fold_byte_pad, PH_REWRITE_FOLD_PAD}, {ph_tabulate, PH_REWRITE_TABULATE}},
      .is_backward = true},
     {.rules = {{ph_fuse_maps, PH_REWRITE_FUSE_MAPS}}, .is_backward = true},

@@ -89,6 +89,8 @@ static ph_fft_problem problem_of(ph_planning *planning, const ph_bound_step *ste
         .first = params->first,
         .scale = params->scale,
         .measure = measures[params->result],
+        .logarithm = {params->logarithm.low, params->logarithm.high, params->logarithm.offset,
+                      params->logarithm.factor},
         .in = ph_fft_side_of(ph_bound_input(step, SIGNAL)),
         .out = ph_fft_side_of(y),
         .batch_rank = y->shape.rank - 2,

@@ -6,19 +6,19 @@
 #include "providers/cpu/fft.h"
 #include "providers/cpu/fft_overlap_add.h"
 
-enum { SPECTRA, WINDOW };
+enum { SPECTRA, WINDOW, MASK };
 /* A chunk fills the widest tile. Neighbouring tasks repeat one, so a task takes many. */
 enum { CHUNK_FRAMES = 16, LEAST_TASK_CHUNKS = 8, TASKS_PER_THREAD = 4 };
 
 typedef struct synthesis {
     const ph_overlap_add_kernels *kernels;
     const ph_fft_job *chunk, *last_chunk;
-    ph_array x;
+    ph_array x, mask;
     ph_frames frames;
     int64_t first, length;
     int64_t stretch, stretches_per_signal, tasks;
     size_t chunk_bytes, thread_bytes;
-    bool windowed;
+    bool windowed, masked;
     int output;
 } synthesis;
 
@@ -52,6 +52,11 @@ static void synthesize_stretch(void *context, size_t task, int thread)
         if (start >= end)
             continue;
         call.in = x + f * ph_array_stride(&s->x, -3) * size;
+        if (s->masked)
+            call.mask = (const char *)work->operands[MASK] +
+                        (ph_offset_of(&s->mask, s->x.shape.rank - 3, signal) +
+                         f * ph_array_stride(&s->mask, -3)) *
+                            size;
         ph_fft_execute(chunk.count == CHUNK_FRAMES ? s->chunk : s->last_chunk, &call);
         memset(y + (cleared - from) * size, 0, (size_t)((end - cleared) * size));
         cleared = end;
@@ -83,6 +88,11 @@ static const char *plan_chunks(ph_planning *planning, synthesis *s, const ph_fft
         .batch = {CHUNK_FRAMES},
     };
     problem.in.batch_strides[0] = ph_array_stride(&s->x, -3);
+    if (s->masked) {
+        problem.is_masked = true;
+        problem.mask_stride = ph_array_stride(&s->mask, -2);
+        problem.mask_batch_stride = ph_array_stride(&s->mask, -3);
+    }
     const ph_named_tables *shared = ph_shared_fft_tables(planning, &problem);
     s->chunk = ph_fft_job_create(planning->plan, &problem, shared->tables);
     problem.batch[0] = ph_max(s->frames.count % CHUNK_FRAMES, 1);
@@ -107,9 +117,12 @@ static ph_kernel prepare_synthesis(ph_planning *planning, const ph_bound_step *s
         .first = params->frames.first,
         .length = length,
         .windowed = ph_bound_input(step, WINDOW) != NULL,
+        .masked = ph_bound_input(step, MASK) != NULL,
         .output = step->input_count,
     };
-    s->x.buffer = NULL;
+    if (s->masked)
+        s->mask = *ph_bound_input(step, MASK);
+    s->x.buffer = s->mask.buffer = NULL;
     int64_t signals = ph_array_count(y) / length;
     int64_t least = LEAST_TASK_CHUNKS * (CHUNK_FRAMES * ph_min(hop, length) + n);
     int64_t parts = planning->threads > 1
@@ -127,8 +140,8 @@ static ph_kernel prepare_synthesis(ph_planning *planning, const ph_bound_step *s
 static bool takes_spectra(const ph_planning *planning, const ph_bound_step *step, int operand,
                           const ph_array *view)
 {
-    (void)planning, (void)step, (void)view;
-    return operand == SPECTRA;
+    (void)planning, (void)view;
+    return operand == SPECTRA || (operand == MASK && step->input_count > MASK);
 }
 
 const ph_kernel_family ph_cpu_synthesize = {PH_SYNTHESIZE, takes_spectra, prepare_synthesis};

@@ -226,7 +226,7 @@ static ph_kernel prepare(ph_planning *planning, const ph_bound_step *step)
 static bool runs(const ph_planning *planning, const ph_bound_step *step)
 {
     const ph_fft_params *params = step->params;
-    if (params->length > most_elements / 4 ||
+    if (params->length > most_elements / 4 || params->logarithm.factor != 0 ||
         ph_array_count(ph_bound_input(step, PH_CL_FFT_SIGNAL)) == 0)
         return false;
     const ph_cl_limits *limits = ph_cl_limits_of(planning);
