@@ -169,27 +169,49 @@ static bool is_worth_waking(ph_pool *pool, const job *work, size_t count)
     return pool->unshared > WORTHY_SECONDS;
 }
 
+static bool take_pool(ph_pool *pool)
+{
+    if (!pool || pool->process != getpid() || atomic_flag_test_and_set(&pool->taken))
+        return false;
+    if (!atomic_exchange(&pool->is_running, true))
+        pool->unshared = 0;
+    return true;
+}
+
+static void share(ph_pool *pool, job *work, size_t first, size_t end)
+{
+    work->mode = ph_float_mode_get();
+    deal_tasks(pool, first, end - first);
+    post(pool, work);
+    if (pool->started == 1)
+        start_workers(pool);
+    take_tasks(pool, work, 0);
+    withdraw(pool);
+}
+
 void ph_pool_run(ph_pool *pool, size_t count, ph_task_fn *task, void *context)
 {
     size_t first = 0;
-    if (pool && count > 1 && pool->process == getpid() && !atomic_flag_test_and_set(&pool->taken)) {
-        job work = {.task = task, .context = context, .mode = ph_float_mode_get()};
-        if (!atomic_exchange(&pool->is_running, true))
-            pool->unshared = 0;
+    if (count > 1 && take_pool(pool)) {
+        job work = {.task = task, .context = context};
         first = count < WORTHY_TASKS && !atomic_load(&pool->awake);
         if (!first || is_worth_waking(pool, &work, count)) {
-            deal_tasks(pool, first, count - first);
-            post(pool, &work);
-            if (pool->started == 1)
-                start_workers(pool);
-            take_tasks(pool, &work, 0);
-            withdraw(pool);
+            share(pool, &work, first, count);
             first = count;
         }
         atomic_flag_clear(&pool->taken);
     }
     for (size_t i = first; i < count; i++)
         task(context, i, 0);
+}
+
+bool ph_pool_run_at_once(ph_pool *pool, size_t count, ph_task_fn *task, void *context)
+{
+    if (!take_pool(pool))
+        return false;
+    share(pool, &(job){.task = task, .context = context}, 0, count);
+    atomic_flag_clear(&pool->taken);
+    return true;
 }
 
 void ph_pool_rest(ph_pool *pool)

@@ -20,6 +20,8 @@ typedef void ph_task_fn(void *context, size_t task, int thread);
 /* Runs tasks 0 to count - 1 in the caller's floating-point mode, and returns when all are done. If
  * another caller has the workers, or after a fork, the caller runs them all as thread 0. */
 void ph_pool_run(ph_pool *pool, size_t count, ph_task_fn *task, void *context);
+/* The same for a few long tasks. If the workers cannot be had, it runs none, and says so. */
+bool ph_pool_run_at_once(ph_pool *pool, size_t count, ph_task_fn *task, void *context);
 /* Says that a run is over, so that the workers stop looking out for its next step. */
 void ph_pool_rest(ph_pool *pool);
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from onnx import numpy_helper
 from stream_binding import noise
 
 from support import graphs, paths, peer, phasor
@@ -63,3 +64,32 @@ def test_a_run_that_would_pass_the_memory_limit_goes_in_blocks():
     feeds = {"x": noise(1, 1, 200_000)}
     (y,) = phasor.run(model, feeds, max_memory=12 << 20, provider="cpu")
     assert_allclose(y, peer.run(model, feeds)[0], atol=1e-4)
+
+
+MIDDLES = {
+    "dilated": "m = Conv<dilations=[16], pads=[16, 16]>(wide, mixing)",
+    "long filter": "m = Conv<group=32, pads=[299, 0]>(wide, long)",
+    "pooled": "m = AveragePool<kernel_shape=[50], pads=[25, 24]>(wide)",
+    "running sum": "m = CumSum(wide, time)",
+    "whole first": "top = ReduceMax(x) m = Div(wide, top)",
+}
+
+
+@pytest.mark.parametrize("middle", MIDDLES)
+@pytest.mark.parametrize("length", [400_000, 412_345])
+def test_threads_that_share_the_blocks_change_no_bit(middle, length):
+    model = graphs.text_model(f"""(float[1,1,T] x) => (float[1,1,U] y) <int64 time = {{2}}> {{
+        wide = Conv(x, spread)
+        {MIDDLES[middle]}
+        bent = Tanh(m)
+        y = Conv<strides=[2]>(bent, gathered) }}""")
+    shapes = {"spread": (32, 1, 3), "mixing": (32, 32, 3), "long": (32, 1, 300)}
+    for name, shape in (shapes | {"gathered": (1, 32, 4)}).items():
+        model.graph.initializer.append(numpy_helper.from_array(noise(*shape) / 8, name))
+    feeds = {"x": noise(1, 1, length)}
+    alone, shared = (
+        phasor.Session(model, threads=threads, max_memory=90 << 20, provider="cpu")
+        for threads in (1, 3)
+    )
+    for _ in range(2):
+        assert_array_equal(shared.run(feeds)[0], alone.run(feeds)[0])

@@ -180,7 +180,7 @@ static phasor_status *run_script(ph_machine *m, bool in_pieces)
         if (is_last && (in_pieces || is_long(m, held)))
             PH_TRY(ph_open_pieces(m, held, !in_pieces));
         if (m->pieces.is_open)
-            return in_pieces ? NULL : ph_join_pieces(m);
+            return in_pieces ? NULL : ph_join_pieces(m, held);
         PH_TRY((m->queue ? run_with_device : run_segment)(m, held));
         site = held->segment->end;
         if (held->segment->straightens)

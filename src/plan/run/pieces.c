@@ -23,16 +23,22 @@ static int64_t length_of_time(const ph_held *held)
     return length;
 }
 
+static ph_pipeline_request request_for(ph_machine *m, const ph_held *held, int64_t length,
+                                       bool is_early)
+{
+    return (ph_pipeline_request){held->segment->start,
+                                 m->overrides,
+                                 m->heap,
+                                 &m->stop,
+                                 m->slots.data,
+                                 m->slots.capacity / sizeof(ph_slot),
+                                 .length = length,
+                                 is_early};
+}
+
 static phasor_status *make_pipeline(ph_machine *m, ph_held *held, int64_t length, bool is_early)
 {
-    const ph_pipeline_request request = {held->segment->start,
-                                         m->overrides,
-                                         m->heap,
-                                         &m->stop,
-                                         m->slots.data,
-                                         m->slots.capacity / sizeof(ph_slot),
-                                         .length = length,
-                                         is_early};
+    const ph_pipeline_request request = request_for(m, held, length, is_early);
     ph_pipeline *made;
     phasor_status *status = ph_pipeline_create(m->planner, &request, &made);
     const phasor_code code = phasor_status_code(status);
@@ -163,16 +169,23 @@ phasor_status *ph_machine_next_piece(ph_machine *m)
     return NULL;
 }
 
-phasor_status *ph_join_pieces(ph_machine *m)
+void ph_join_output(const ph_machine *m, ph_terminal *output)
+{
+    copy_out(m, output, 0, frames_in_all(output));
+}
+
+phasor_status *ph_join_pieces(ph_machine *m, const ph_held *held)
 {
     const ph_pipeline *p = m->pieces.pipeline;
     for (ph_terminal *t = p->outputs.items; t < p->outputs.items + p->outputs.count; t++)
         PH_TRY(hold_output(m, t, frames_in_all(t)));
-    while (m->pieces.is_open) {
+    const ph_pipeline_request request = request_for(m, held, m->pieces.length, false);
+    PH_TRY(ph_share_blocks(m, &request));
+    for (p = m->pieces.pipeline; m->pieces.is_open;) {
         PH_TRY(go_on(m));
         for (ph_terminal *t = p->outputs.items; t < p->outputs.items + p->outputs.count; t++)
             if (t->time_axis >= 0 || !m->pieces.is_open)
-                copy_out(m, t, 0, frames_in_all(t));
+                ph_join_output(m, t);
     }
     return NULL;
 }
