@@ -62,24 +62,11 @@ PH_INLINE pair_vec vload_byte_pairs(const uint8_t *p)
 #endif
 }
 
-/* 2 * LANES bytes from each place, XORed with `flip`, as the first and second half of each lane. */
-PH_INLINE void vinterleave_widened(const uint8_t *first, const uint8_t *second, uint8_t flip,
-                                   pair_vec pairs[2])
+/* LANES bytes from each place, as the first and second half of each lane. */
+PH_INLINE pair_vec vinterleave_widened(const uint8_t *first, const uint8_t *second)
 {
-#ifdef PH_TARGET_AVX2
-    const __m128i a = _mm_loadu_si128((const void *)first) ^ _mm_set1_epi8((char)flip);
-    const __m128i b = _mm_loadu_si128((const void *)second) ^ _mm_set1_epi8((char)flip);
-    pairs[0] = (pair_vec)_mm256_cvtepu8_epi16(_mm_unpacklo_epi8(a, b));
-    pairs[1] = (pair_vec)_mm256_cvtepu8_epi16(_mm_unpackhi_epi8(a, b));
-#else
-    PH_UNROLL
-    for (ptrdiff_t i = 0; i < 2; i++) {
-        const uvec a = (uvec)vload_uint8(first + i * LANES),
-                   b = (uvec)vload_uint8(second + i * LANES);
-        pairs[i] =
-            (pair_vec)(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? a << 16 | b : b << 16 | a) ^ flip;
-    }
-#endif
+    const uvec a = (uvec)vload_uint8(first), b = (uvec)vload_uint8(second);
+    return (pair_vec)(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? a << 16 | b : b << 16 | a);
 }
 
 /* In each lane, the dot product of its two signed halves in a and in b. */

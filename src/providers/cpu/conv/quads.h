@@ -2,13 +2,17 @@
 #ifndef PH_PROVIDERS_CPU_CONV_QUADS_H
 #define PH_PROVIDERS_CPU_CONV_QUADS_H
 
-#include "simd/vector.h"
+#include "simd/columns.h"
 
 /* Lane i is p[i * step], for a constant step of 1 to 4. Nothing behind the last is read. */
 PH_INLINE vec load_spaced(int step, const real *p)
 {
     if (step == 1 || LANES == 1)
         return vload(p);
+#if defined(PH_TARGET_AVX2) && LANES == 8
+    if (step == 2) /* loads of halves spare the shuffles that cross them */
+        return _mm256_shuffle_ps(vload_halves(p, p + 8), vload_halves(p + 3, p + 11), 0xd8);
+#endif
     vec first = vload(p), last = vload(p + (int64_t)(step - 1) * (LANES - 1));
 #define BY_2(i) (2 * (i) + (2 * (i) >= LANES))
 #define FIRST_BY_3(i) (3 * (i) % (2 * LANES))

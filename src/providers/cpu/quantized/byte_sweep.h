@@ -52,16 +52,21 @@ PH_INLINE void sweep_rows(int steps, const sweeping s, const uint8_t *const *row
     }
 }
 
-/* Of a row of sums from quads that were not interleaved in order. */
-PH_INLINE void put_in_order(uint32_t *sums)
+/* Between a row of columns and the order of words that were not interleaved in order. */
+PH_INLINE void reorder(uint32_t *row, bool deals)
 {
+#ifdef QUAD_DOTS
     enum { GROUP = 4 };
-    uint32_t dealt[WIDTH];
-    memcpy(dealt, sums, sizeof dealt);
+    uint32_t before[WIDTH];
+    memcpy(before, row, sizeof before);
     PH_UNROLL
-    for (ptrdiff_t i = 0; i < WIDTH / GROUP; i++)
-        memcpy(sums + i * GROUP, dealt + i % VECTORS * LANES + i / VECTORS * GROUP,
-               GROUP * sizeof *sums);
+    for (ptrdiff_t i = 0; i < WIDTH / GROUP; i++) {
+        const ptrdiff_t own = i * GROUP, dealt = i % VECTORS * LANES + i / VECTORS * GROUP;
+        memcpy(row + (deals ? dealt : own), before + (deals ? own : dealt), GROUP * sizeof *row);
+    }
+#else
+    (void)row, (void)deals;
+#endif
 }
 
 PH_INLINE void sweep(int steps, const ph_byte_block *block, int64_t first, int64_t count,
@@ -81,9 +86,12 @@ PH_INLINE void sweep(int steps, const ph_byte_block *block, int64_t first, int64
     row_cursor cursor = {block->b, 0, block->plan->product.k};
     const uint8_t *end = cursor.rows.end;
     memset(panels, 0, (size_t)(count * panel_words) * sizeof *panels);
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
         pack_b_zeros(steps, block, first + i * WIDTH,
                      ph_min(block->columns - first - i * WIDTH, WIDTH), panels + i * panel_words);
+        if (steps == PAIRS)
+            reorder(panels + i * panel_words, true);
+    }
     for (const uint32_t *a = block->a_words + PH_LINE_HEAD; cursor.left > 0; a += SWEPT_WORDS) {
         const uint8_t *rows[SWEPT_WORDS * QUADS];
         PH_UNROLL
@@ -95,9 +103,9 @@ PH_INLINE void sweep(int steps, const ph_byte_block *block, int64_t first, int64
         else
             sweep_rows(steps, s, rows, end, a);
     }
-    for (int64_t i = 0; steps == QUADS && i < count; i++)
+    for (int64_t i = 0; i < count; i++)
         for (int64_t row = PH_LINE_TERM; row < PH_LINE_HEAD + s.rows; row++)
-            put_in_order(panels + i * panel_words + row * WIDTH);
+            reorder(panels + i * panel_words + row * WIDTH, false);
 }
 
 #endif

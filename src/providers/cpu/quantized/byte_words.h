@@ -151,33 +151,31 @@ PH_INLINE const uint8_t *readable(const uint8_t *row, int64_t column, const uint
     return row ? memcpy(spare, row + column, (size_t)(end - row - column)) : spare;
 }
 
-/* A word for each column of a panel, from `steps` rows. */
+/* A word for each column of a panel, from `steps` rows. The zero points are in the words' order. */
 PH_INLINE void interleave_rows(int steps, const uint8_t *const *rows, int64_t column,
                                const uint8_t *end, coding code, const uint32_t *zeros,
                                bool in_order, uvec words[VECTORS])
 {
     uint8_t spares[PAIRS][WIDTH];
 #ifdef QUAD_DOTS
-    if (steps == QUADS) {
-        uvec bytes[QUADS];
-        PH_UNROLL
-        for (int i = 0; i < QUADS; i++)
-            bytes[i] = vload_words(readable(rows[i], column, end, code, spares[0])) ^
-                       code.flip * 0x01010101U;
-        vinterleave_bytes(bytes, in_order, words);
-        return;
-    }
-#endif
-    (void)steps, (void)in_order;
+    uvec bytes[QUADS] = {0};
+    PH_UNROLL
+    for (int i = 0; i < steps; i++)
+        bytes[i * QUADS / steps] =
+            vload_words(readable(rows[i], column, end, code, spares[0])) ^ code.flip * 0x01010101U;
+    vinterleave_bytes(bytes, in_order, words);
+#else
+    (void)in_order;
     const uint8_t *even = readable(rows[0], column, end, code, spares[0]),
                   *odd = readable(rows[1], column, end, code, spares[1]);
     PH_UNROLL
-    for (ptrdiff_t v = 0; v < VECTORS; v += 2) {
-        pair_vec pairs[2];
-        vinterleave_widened(even + v * LANES, odd + v * LANES, code.flip, pairs);
-        words[v] = (uvec)(pairs[0] - (pair_vec)vload_words(zeros + v * LANES));
-        words[v + 1] = (uvec)(pairs[1] - (pair_vec)vload_words(zeros + (v + 1) * LANES));
-    }
+    for (ptrdiff_t v = 0; v < VECTORS; v++)
+        words[v] = (uvec)(vinterleave_widened(even + v * LANES, odd + v * LANES) ^ code.flip);
+#endif
+    PH_UNROLL
+    for (ptrdiff_t v = 0; v < VECTORS; v++)
+        if (steps == PAIRS)
+            words[v] = (uvec)((pair_vec)words[v] - (pair_vec)vload_words(zeros + v * LANES));
 }
 
 PH_INLINE void pack_b_by_rows(int steps, const ph_byte_block *block, int64_t first)

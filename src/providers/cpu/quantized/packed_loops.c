@@ -146,12 +146,46 @@ PH_INLINE void expand_along_k(phasor_type type, const ph_packed_weights w, void 
     }
 }
 
+PH_INLINE bool is_half(phasor_type type)
+{
+    return type == PHASOR_FLOAT16 || type == PHASOR_BFLOAT16;
+}
+
+/* Adds SOME_ROWS lines, each times its element of `a`, with one load and store of the sums. Halves
+ * must have no scale or zero point. */
+enum { SOME_ROWS = 4 };
+
+PH_INLINE void add_rows(phasor_type type, const uint8_t *line, int64_t line_bytes, int64_t count,
+                        const float *scale, const float *zero, const float *a, float *sums)
+{
+    for (int r = 2 * SOME_ROWS; r < 3 * SOME_ROWS; r++)
+        for (int64_t i = 0; i < offset_of(type, count); i += PH_ALIGNMENT)
+            __builtin_prefetch(line + r * line_bytes + i);
+    vec factors[SOME_ROWS];
+    PH_UNROLL
+    for (int r = 0; r < SOME_ROWS; r++)
+        factors[r] = vsplat(a[r]);
+    for (int64_t i = 0; i < count; i += LANES) {
+        vec sum = vload(sums + i);
+        PH_UNROLL
+        for (int r = 0; r < SOME_ROWS; r++) {
+            const vec levels = levels_at(type, line + r * line_bytes, i);
+            sum = vfma(is_half(type) ? levels : (levels - vload(zero + i)) * vload(scale + i),
+                       factors[r], sum);
+        }
+        vstore(sums + i, sum);
+    }
+}
+
 PH_INLINE void expand_along_n(phasor_type type, const ph_packed_weights w, void *const *operands,
                               ph_span columns, const float *a, float *to)
 {
     const uint8_t *levels = (const uint8_t *)operands[PH_B] + offset_of(type, columns.first);
     const int64_t count = columns.end - columns.first;
     float scale[PH_MOST_PACKED_COLUMNS], zero[PH_MOST_PACKED_COLUMNS];
+    const bool takes_several =
+        a && count % LANES == 0 &&
+        (!is_half(type) || (!operands[PH_PACKED_SCALE] && !operands[PH_PACKED_ZERO]));
     if (a)
         memset(to, 0, (size_t)count * sizeof *to);
     for (int64_t block = 0, k = 0; k < w.depth; block++) {
@@ -159,7 +193,10 @@ PH_INLINE void expand_along_n(phasor_type type, const ph_packed_weights w, void 
             scale[i] = scale_at(&w, operands[PH_PACKED_SCALE], block, columns.first + i);
             zero[i] = zero_at(&w, operands[PH_PACKED_ZERO], block, columns.first + i);
         }
-        for (const int64_t end = ph_min(k + w.block_size, w.depth); k < end; k++) {
+        const int64_t end = ph_min(k + w.block_size, w.depth);
+        for (; takes_several && end - k >= SOME_ROWS; k += SOME_ROWS)
+            add_rows(type, levels + k * w.line_bytes, w.line_bytes, count, scale, zero, a + k, to);
+        for (; k < end; k++) {
             const float factor = a ? a[k] : 0;
             sink s = {a ? ACCUMULATES : STORES, a ? to : to + k * w.expanded_pitch, &factor, {{0}}};
             expand_run(type, levels + k * w.line_bytes, 0, count, scale, zero, 1, &s);
