@@ -88,7 +88,7 @@ static void synthesis_is_the_overlap_add_of_inverse_transforms(void **state)
             int64_t count = cases[c].frames, n = cases[c].n;
             phasor_type type = i % 2 ? PHASOR_FLOAT64 : PHASOR_FLOAT32;
             ph_synthesize_params params = {
-                {PH_FFT_COMPLEX_TO_REAL, PH_FFT_VALUES, n, 0, 1 / (double)n},
+                {PH_FFT_COMPLEX_TO_REAL, PH_FFT_VALUES, n, .scale = 1 / (double)n},
                 {cases[c].hop, cases[c].first}};
             ph_array *x = rig_tensor(&rig, type, PH_SHAPE(2, count, cases[c].bins, 2));
             if (i % 4 > 1) {

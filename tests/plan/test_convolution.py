@@ -26,6 +26,23 @@ def test_a_residual_block_is_one_step():
     assert {"prologue", "epilogue"} <= rewrites(steps)
 
 
+@pytest.mark.parametrize("taps, stride", [(4, 2), (7, 3), (10, 5), (11, 4), (23, 2)])
+@pytest.mark.parametrize("pads", [(0, 0), (5, 2)])
+def test_a_strided_layer_goes_by_its_phases_and_keeps_a_nan_in_place(taps, stride, pads):
+    x, w, b = noise(2, 64, 1100 * stride + 1), noise(64, 64, taps, seed=1), noise(64, seed=2)
+    frames = frames_of(np.pad(x, ((0, 0), (0, 0), pads)), taps, stride)
+    want = np.einsum("nctk,mck->nmt", frames, w, optimize=True) + b[:, None]
+    nodes = f"c = Conv <strides = [{stride}], pads = {list(pads)}> (x, w, b) y = Relu(c)"
+    steps = check(nodes, {"x": x}, {"w": w, "b": b}, want.clip(0))
+    assert {"polyphase", "epilogue"} <= rewrites(steps)
+
+    x[:] = 0
+    x[0, 3, 500 : 500 + 20 * stride : 10 * stride + 1] = np.nan
+    (y,) = phasor.run(model_of(nodes, {"x": x}, {"w": w, "b": b}), {"x": x})
+    spoilt = np.isnan(frames_of(np.pad(x, ((0, 0), (0, 0), pads)), taps, stride)).any((1, 3))
+    np.testing.assert_array_equal(y, np.where(spoilt[:, None], np.nan, b.clip(0)[:, None]))
+
+
 def test_convolutions_that_share_an_activation_each_take_it():
     nodes = f"a = Relu(x) c = {CONV} (a, w) d = {CONV} (a, v) y = Add(c, d)"
     steps = check(nodes, {"x": X}, {"w": W, "v": 2 * W}, 3 * convolved(np.maximum(X, 0)))

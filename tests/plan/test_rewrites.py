@@ -53,7 +53,9 @@ def test_front_end_is_one_transform(power, length, mode):
 LOGARITHMS = {
     "y = Log(m)": np.log,
     "a = Add(small, m) y = Log(a)": lambda m: np.log(m + 0.5),
-    "a = Clip(m, small, large) b = Log(a) y = Div(b, large)": lambda m: np.log(m.clip(0.5, 90)) / 90,
+    "a = Clip(m, small, large) b = Log(a) y = Div(b, large)": lambda m: (
+        np.log(m.clip(0.5, 90)) / 90
+    ),
     "a = Max(m, small) b = Add(a, large) c = Log(b) d = Mul(small, c) y = Div(d, large)": (
         lambda m: np.log(m.clip(0.5) + 90) / 180
     ),

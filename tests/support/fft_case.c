@@ -47,7 +47,7 @@ fft_case random_fft_case(kernel_rig *rig, phasor_type type, int64_t n)
     ph_fft_kind kind = (ph_fft_kind)random_below(rig, 4);
     bool inverse = is_inverse(kind);
     fft_case c = {.params = {kind, inverse ? PH_FFT_VALUES : (ph_fft_result)random_below(rig, 3), n,
-                             0, random_below(rig, 2) ? 1 : 0.375}};
+                             .scale = random_below(rig, 2) ? 1 : 0.375}};
     int64_t outer = 1 + random_below(rig, 2),
             inner = random_below(rig, 3) ? 1 + random_below(rig, n > 130 ? 9 : 35) : 1;
     int64_t m = kind == PH_FFT_COMPLEX_TO_REAL ? n / 2 + 1 : n;

@@ -172,7 +172,8 @@ def print_table(
     others = [] if given.cold else given.others
     extra = ["Phasor MB", "ORT MB"] if given.cold else [*others, "target"]
     print(f"\n{title:24}" + "".join(f"{h:>10}" for h in ["Phasor µs", "ORT µs", "ratio", *extra]))
-    ratios, passed = {}, True
+    ratios: dict[str, float] = {}
+    passed = True
     for case in cases:
         try:
             ratio = cold_row(case, given) if given.cold else warm_row(case, group, given)

@@ -22,6 +22,7 @@ RUNNER, CORPUS = map(Path, sys.argv[1:3])
 SILERO = CORPUS / "published" / "silero-vad" / "model.onnx"
 WHISPER = CORPUS / "exported" / "whisper-logmel" / "model.onnx"
 RATE, PIPER_RATE = 16000, 22050
+ONE_THREAD = phasor_onnx.SessionOptions(intra_op_num_threads=1)
 SILERO_FEEDS: dict[str, Any] = {
     "input": np.zeros((1, 576), np.float32),
     "state": np.zeros((2, 1, 128), np.float32),
@@ -98,7 +99,7 @@ def sessions() -> None:
 def pieces() -> None:
     from synthesis import voices
 
-    session = phasor_onnx.InferenceSession(voices.path("piper"))
+    session = phasor_onnx.InferenceSession(voices.path("piper"), ONE_THREAD)
 
     def first_sound(feeds: dict[str, Any]) -> None:
         samples = 0
@@ -174,7 +175,7 @@ def stop() -> None:
         feeds = {name: noise[: np.prod(shape)].reshape(shape) for name, shape in inputs.items()}
         if "i" in feeds:
             feeds["i"] = (feeds["i"] * (len(feeds["a"]) - 1)).astype(np.int64)
-        session = phasor_onnx.InferenceSession(model_of(node, inputs))
+        session = phasor_onnx.InferenceSession(model_of(node, inputs), ONE_THREAD)
         session.run(None, feeds)
         whole = microseconds(partial(session._idle[0].run, (), feeds, 0))
         late = max(lateness(session, feeds, whole * share) for share in (0.05, 0.3, 0.55))

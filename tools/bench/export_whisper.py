@@ -1,11 +1,12 @@
 """Exports Whisper-tiny as an encoder, and a decoder with caches: export_whisper.py FOLDER"""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import torch
 import transformers
+from torch import Tensor
 
 WHISPER = transformers.WhisperForConditionalGeneration.from_pretrained(
     "openai/whisper-tiny", attn_implementation="eager"
@@ -13,27 +14,27 @@ WHISPER = transformers.WhisperForConditionalGeneration.from_pretrained(
 LAYERS, HEADS, HEAD_SIZE = 4, 6, 64
 
 
-def in_heads(x: Any) -> Any:
+def in_heads(x: Tensor) -> Tensor:
     return x.reshape(1, -1, HEADS, HEAD_SIZE).transpose(1, 2)
 
 
-def keys_and_values(attention: Any, x: Any) -> list[Any]:
+def keys_and_values(attention: torch.nn.Module, x: Tensor) -> list[Tensor]:
     return [in_heads(attention.k_proj(x)), in_heads(attention.v_proj(x))]
 
 
-def attend(attention: Any, x: Any, keys: Any, values: Any) -> Any:
+def attend(attention: torch.nn.Module, x: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     scores = in_heads(attention.q_proj(x) * HEAD_SIZE**-0.5) @ keys.transpose(2, 3)
     return attention.out_proj((scores.softmax(-1) @ values).transpose(1, 2).reshape(x.shape))
 
 
-def encode(features: Any) -> list[Any]:
+def encode(features: Tensor) -> list[Tensor]:
     """Each decoder layer's keys and values of the sound."""
     sound = WHISPER.model.encoder(features).last_hidden_state
     layers = WHISPER.model.decoder.layers
     return [each for layer in layers for each in keys_and_values(layer.encoder_attn, sound)]
 
 
-def decode(token: Any, *caches: Any) -> list[Any]:
+def decode(token: Tensor, *caches: Tensor) -> list[Tensor]:
     """From one token, the sound's keys and values and the earlier tokens', to logits and those."""
     decoder, grown = WHISPER.model.decoder, []
     x = decoder.embed_tokens(token) + decoder.embed_positions.weight[caches[-1].shape[2]]
@@ -48,7 +49,7 @@ def decode(token: Any, *caches: Any) -> list[Any]:
     return [WHISPER.proj_out(decoder.layer_norm(x)), *grown]
 
 
-def export(forward: Any, example: dict[str, Any], path: Path) -> None:
+def export(forward: Callable[..., list[Tensor]], example: dict[str, Tensor], path: Path) -> None:
     module = torch.nn.Module()
     module.whisper, module.forward = WHISPER, forward
     free = {name: {2: "tokens"} for name in example if name.startswith("past")}
@@ -72,4 +73,6 @@ if __name__ == "__main__":
         for kind, length in (("heard", 1500), ("past", 3))
         for i in range(2 * LAYERS)
     }
-    export(decode, {"token": torch.zeros(1, 1, dtype=torch.int64), **caches}, folder / "decoder.onnx")
+    export(
+        decode, {"token": torch.zeros(1, 1, dtype=torch.int64), **caches}, folder / "decoder.onnx"
+    )

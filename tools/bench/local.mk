@@ -8,6 +8,7 @@ EXTRA_DIST += tools/bench/quantised tools/bench/quantised_models.py
 EXTRA_DIST += tools/bench/speech tools/bench/speech.py tools/bench/export_whisper.py
 EXTRA_DIST += tools/bench/toolkit tools/bench/toolkit.py
 EXTRA_DIST += tools/bench/make-cases tools/bench/make_cases.py tools/bench/packaged.py
+EXTRA_DIST += tools/bench/sweep/__init__.py
 EXTRA_DIST += tools/bench/sweep/graph.py tools/bench/sweep/layers.py tools/bench/sweep/windows.py
 
 tools_bench_time_model_SOURCES = tools/bench/time_model.c \

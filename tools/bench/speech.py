@@ -10,10 +10,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 from quantised import models
 from quantised.transcribe import transcribe
 from synthesis import voices
@@ -26,7 +28,9 @@ SPINNING_SECONDS = 0.2  # after which the other runtime's workers have left the 
 
 
 class Session:
-    def __init__(self, runtime: Any, path: str | Path, threads: int, isa: str | None) -> None:
+    def __init__(
+        self, runtime: ModuleType, path: str | Path, threads: int, isa: str | None
+    ) -> None:
         options = runtime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 3
         if runtime is phasor_onnx:
@@ -55,11 +59,11 @@ def run_once(session: Session, feeds: dict[str, Any]) -> None:
     session.run(feeds)
 
 
-def hear_with_moonshine(encoder: Session, decoder: Session, sound: Any) -> Any:
-    return transcribe(encoder, decoder, sound)[0]
+def hear_with_moonshine(encoder: Session, decoder: Session, sound: NDArray[Any]) -> list[int]:
+    return list(transcribe(encoder, decoder, sound)[0])
 
 
-def hear_with_whisper(encoder: Session, decoder: Session, features: Any) -> list[int]:
+def hear_with_whisper(encoder: Session, decoder: Session, features: NDArray[Any]) -> list[int]:
     tokens, end, most = [50258, 50259, 50359, 50363], 50257, 100  # English, with no times
     heard = encoder.run({"features": features})
     past = [each[:, :, :0] for each in heard]

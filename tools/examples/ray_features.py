@@ -22,6 +22,9 @@ import phasor_onnx
 
 SUFFIXES = {".flac", ".mp3", ".ogg", ".wav"}
 
+# Ray gives each core an actor of its own.
+ONE_THREAD = phasor_onnx.SessionOptions(intra_op_num_threads=1)
+
 
 class Extractor:
     """Ray makes one for each worker, and so loads the model once there."""
@@ -65,7 +68,7 @@ def main() -> int:
     files = ray.data.read_binary_files(names, include_paths=True, num_cpus=0)
     results = files.map(
         Extractor,
-        fn_constructor_args=(phasor_onnx.InferenceSession(given.model),),
+        fn_constructor_args=(phasor_onnx.InferenceSession(given.model, ONE_THREAD),),
         compute=ray.data.ActorPoolStrategy(size=given.workers),
     )
     failures = 0

@@ -12,11 +12,11 @@ typedef const ph_view *ph_rule(ph_draft *draft, ph_step *step);
 
 ph_rule ph_simplify, ph_find_overlap_add, ph_find_baked_dft, ph_find_baked_sine, ph_convolve_by_fft,
     ph_crop, ph_fold_pad, ph_pad_ends_only, ph_fold_into_fft, ph_fold_power, ph_fold_bank,
-    ph_fold_logarithm, ph_fold_mask, ph_fold_halves, ph_fold_synthesis, ph_fold_epilogue,
-    ph_fold_prologue, ph_fuse_maps, ph_choose_layout, ph_convolve_once, ph_read_past_updates,
-    ph_join_updates, ph_multiply_bytes, ph_find_normalization, ph_split_attention,
-    ph_convolve_by_frames, ph_mend_phase, ph_keep_levels, ph_multiply_patches, ph_tabulate,
-    ph_unround, ph_fold_byte_epilogue, ph_fold_byte_prologue, ph_fold_byte_pad,
+    ph_fold_logarithm, ph_fold_mask, ph_convolve_by_phases, ph_fold_halves, ph_fold_synthesis,
+    ph_fold_epilogue, ph_fold_prologue, ph_fuse_maps, ph_choose_layout, ph_convolve_once,
+    ph_read_past_updates, ph_join_updates, ph_multiply_bytes, ph_find_normalization,
+    ph_split_attention, ph_convolve_by_frames, ph_mend_phase, ph_keep_levels, ph_multiply_patches,
+    ph_tabulate, ph_unround, ph_fold_byte_epilogue, ph_fold_byte_prologue, ph_fold_byte_pad,
     ph_keep_weights_packed;
 
 /* Makes a step a copy of `view`, which its readers then look through. */

@@ -121,10 +121,10 @@ PH_INLINE void fetch_panel(const real *weights, int64_t step, int64_t first, int
 {
     for (int64_t k = first; k < end; k += PH_ALIGNMENT / sizeof(real)) {
         PH_UNROLL
-        for (int r = TILE_HEIGHT; r < 2 * TILE_HEIGHT;
-             r++) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-            __builtin_prefetch(
-                (const void *)((uintptr_t)weights + (uintptr_t)(r * step + k) * sizeof(real)));
+        for (int r = TILE_HEIGHT; r < 2 * TILE_HEIGHT; r++) {
+            const uintptr_t place = (uintptr_t)weights + (uintptr_t)(r * step + k) * sizeof(real);
+            __builtin_prefetch((const void *)place); /* NOLINT(performance-no-int-to-ptr) */
+        }
     }
 }
 

@@ -24,6 +24,8 @@ static int64_t list_axes(ph_pool_plan *plan, const ph_bound_step *step)
         else
             plan->axes[plan->rank++] = a;
     }
+    if (plan->rank == 0)
+        plan->axes[plan->rank++] = (ph_pool_axis){1, 1, 1, 1, 1, 0, 0};
     return maps;
 }
 

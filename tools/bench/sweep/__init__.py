@@ -1,0 +1,1 @@
+"""Single layers, to be timed beside ONNX Runtime."""
