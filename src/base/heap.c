@@ -135,14 +135,22 @@ void *ph_alloc_zeroed(ph_heap *heap, size_t size)
     return memory ? memset(memory, 0, size) : NULL;
 }
 
+void *ph_disown(ph_heap *heap, void *memory, size_t *size)
+{
+    const header found = ((header *)memory)[-1];
+    ph_heap_refund(heap, found.size);
+    ASAN_UNPOISON_MEMORY_REGION(found.start, found.size);
+    *size = found.size;
+    return found.start;
+}
+
 void ph_free(ph_heap *heap, void *memory)
 {
     if (!memory)
         return;
-    header found = ((header *)memory)[-1];
-    ph_heap_refund(heap, found.size);
-    ASAN_UNPOISON_MEMORY_REGION(found.start, found.size);
-    heap->hooks.release(heap->hooks.context, found.start, found.size);
+    size_t size;
+    void *start = ph_disown(heap, memory, &size);
+    heap->hooks.release(heap->hooks.context, start, size);
 }
 
 phasor_status *ph_out_of_memory(ph_heap *heap, size_t size)

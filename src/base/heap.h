@@ -25,6 +25,8 @@ void *ph_alloc(ph_heap *heap, size_t size);
 void *ph_alloc_zeroed(ph_heap *heap, size_t size);
 /* Takes NULL. The memory may hold the heap itself. */
 void ph_free(ph_heap *heap, void *memory);
+/* Stops counting an allocation, and gives what the hooks must be told to release it. */
+void *ph_disown(ph_heap *heap, void *memory, size_t *size);
 
 /* Counts memory that is held elsewhere, on a device, against the limit. False if it would pass. */
 bool ph_heap_charge(ph_heap *heap, size_t size);

@@ -63,6 +63,7 @@ static ph_document assemble_document(phasor_builder *builder)
     ph_document document = {.ir_version = ir_version_for(shop->opset),
                             .producer_name = "phasor",
                             .producer_version = phasor_version(),
+                            .version = INT64_MAX,
                             .graph = builder->graph};
     PH_APPEND(region, document.opsets, (ph_opset){"", shop->opset});
     if (shop->uses_phasor_domain)

@@ -114,6 +114,8 @@ typedef struct ph_opset {
 typedef struct ph_document {
     int64_t ir_version;
     const char *producer_name, *producer_version;
+    const char *domain, *description, *graph_description; /* may be NULL */
+    int64_t version;
     ph_graph graph;
     PH_LIST(ph_opset) opsets;
     PH_LIST(ph_function) functions;

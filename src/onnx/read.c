@@ -76,6 +76,10 @@ static void read_header(ph_reader *reader, const PhasorOnnx__ModelProto *model)
     document->ir_version = model->ir_version;
     document->producer_name = ph_read_string(reader, model->producer_name);
     document->producer_version = ph_read_string(reader, model->producer_version);
+    document->domain = ph_read_string(reader, model->domain);
+    document->description = ph_read_string(reader, model->doc_string);
+    document->graph_description = ph_read_string(reader, model->graph->doc_string);
+    document->version = model->has_model_version ? model->model_version : INT64_MAX;
     if (model->ir_version > NEWEST_IR_VERSION)
         PH_APPEND(region, document->warnings,
                   ph_region_format(

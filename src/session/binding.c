@@ -276,6 +276,31 @@ phasor_status *phasor_session_get_output(const phasor_session *session, const ch
     return NULL;
 }
 
+phasor_status *phasor_session_take_output(phasor_session *session, const char *name,
+                                          phasor_tensor *tensor, void **memory, size_t *size)
+{
+    size_t index;
+    if (!tensor || !memory || !size)
+        return ph_error(PHASOR_INVALID_ARGUMENT, "the place for the tensor or its memory is NULL");
+    PH_TRY(find_result(session, name, false, &index));
+    ph_slot *slot = &ph_output_slots(session)[index];
+    if (ph_is_device_address(slot->tensor.data))
+        return ph_error(PHASOR_INVALID_ARGUMENT, "output '%s' lies in a device's buffer", name);
+    *tensor = public_tensor(&slot->tensor);
+    void *elements = slot->memory.data;
+    if (elements && elements == tensor->data) {
+        slot->memory = (ph_block){0};
+    } else {
+        const size_t bytes = ph_tensor_bytes(&slot->tensor);
+        elements = ph_alloc(&session->heap, bytes);
+        if (!elements)
+            return ph_out_of_memory(&session->heap, bytes);
+        tensor->data = bytes ? memcpy(elements, tensor->data, bytes) : elements;
+    }
+    *memory = ph_disown(&session->heap, elements, size);
+    return NULL;
+}
+
 phasor_status *phasor_session_get_output_sequence(const phasor_session *session, const char *name,
                                                   const phasor_tensor **tensors, size_t *count)
 {

@@ -58,6 +58,11 @@ static size_t weight_bytes(const ph_graph *graph)
     return bytes;
 }
 
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
 static void describe(phasor_model *model)
 {
     const ph_document *document = model->document;
@@ -68,11 +73,11 @@ static void describe(phasor_model *model)
         ph_port_list *list = has_default ? &model->optional_inputs : &model->required_inputs;
         PH_APPEND(&model->region, *list, port);
     }
-    const char *name = document->producer_name, *version = document->producer_version;
+    const char *name = or_empty(document->producer_name),
+               *version = or_empty(document->producer_version);
     model->info = (phasor_model_info){
         .ir_version = document->ir_version,
-        .producer = ph_region_format(&model->region, "%s%s%s", name ? name : "",
-                                     version && *version ? " " : "", version ? version : ""),
+        .producer = ph_region_format(&model->region, "%s%s%s", name, *version ? " " : "", version),
         .isa = ph_processor_name(&model->planner.processor),
         .node_count = model->program.node_count,
         .weight_bytes = weight_bytes(graph),
@@ -82,6 +87,12 @@ static void describe(phasor_model *model)
         .warning_count = document->warnings.count,
         .unsupported = document->unsupported.items,
         .unsupported_count = document->unsupported.count,
+        .producer_name = name,
+        .domain = or_empty(document->domain),
+        .description = or_empty(document->description),
+        .graph_name = or_empty(document->graph.name),
+        .graph_description = or_empty(document->graph_description),
+        .version = document->version,
     };
 }
 

@@ -92,6 +92,27 @@ static void an_output_goes_to_the_callers_buffer(void **state)
     guarded_free(buffer, sizeof three);
 }
 
+static void a_taken_output_is_the_callers_without_a_copy(void **state)
+{
+    phasor_tensor taken = {0}, again = {0};
+    void *memory[2] = {0};
+    size_t size = 0;
+    const void *made = run_for_y(*state).data;
+    const size_t held = phasor_session_memory(*state);
+    assert_ok(phasor_session_take_output(*state, "y", &taken, &memory[0], &size));
+    assert_ptr_equal(taken.data, made);
+    assert_int_equal(phasor_session_memory(*state), held - size);
+    assert_ok(phasor_session_take_output(*state, "y", &again, &memory[1], &size));
+    assert_ptr_not_equal(again.data, made);
+
+    bind_floats(*state, "x", taken.data, PHASOR_INTS(3));
+    assert_floats(run_for_y(*state), PHASOR_LIST(float, 5, 6, 7));
+    assert_floats(taken, PHASOR_LIST(float, 3, 4, 5));
+    assert_floats(again, PHASOR_LIST(float, 3, 4, 5));
+    free(memory[0]);
+    free(memory[1]);
+}
+
 static void a_refused_input_names_its_fault_and_changes_nothing(void **state)
 {
     const struct {
@@ -190,6 +211,7 @@ int main(void)
         WITH_COUNTER(shapes_may_change_between_runs),
         WITH_COUNTER(an_output_may_be_fed_back),
         WITH_COUNTER(an_output_goes_to_the_callers_buffer),
+        WITH_COUNTER(a_taken_output_is_the_callers_without_a_copy),
         WITH_COUNTER(a_refused_input_names_its_fault_and_changes_nothing),
         WITH_COUNTER(a_run_needs_its_inputs_and_an_output_needs_a_run),
         cmocka_unit_test(a_failed_run_names_the_node_and_leaves_the_session_usable),

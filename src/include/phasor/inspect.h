@@ -37,6 +37,9 @@ typedef struct phasor_model_info {
     /* Every reason why the model cannot run. Empty unless loaded with PHASOR_INSPECT_ONLY. */
     const char *const *unsupported;
     size_t unsupported_count;
+    /* As the file has them, or "". */
+    const char *producer_name, *domain, *description, *graph_name, *graph_description;
+    int64_t version; /* the model's own, or INT64_MAX if it gives none */
 } phasor_model_info;
 
 /* These live as long as the model. Operators are sorted by domain and name. */

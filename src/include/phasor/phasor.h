@@ -220,6 +220,12 @@ PHASOR_API phasor_status *phasor_session_get_output_sequence(const phasor_sessio
                                                              const char *name,
                                                              const phasor_tensor **tensors,
                                                              size_t *count);
+/* As phasor_session_get_output, but the elements become the caller's, with no copy if the session
+ * holds them. They lie in `*size` bytes at `*memory`: give those to the `release` of the model's
+ * allocator, or else to free. The shape stays the session's, and the next run allocates. */
+PHASOR_API phasor_status *phasor_session_take_output(phasor_session *session, const char *name,
+                                                     phasor_tensor *tensor, void **memory,
+                                                     size_t *size);
 
 /* Stops the run in progress, or else the next one, with PHASOR_CANCELLED. The one call that is safe
  * from any thread, and from a signal handler. */
