@@ -40,6 +40,8 @@ libphasor_la_SOURCES =
 libphasor_la_LIBADD = src/libcore.la $(PROTOBUF_C_LIBS)
 libphasor_la_LDFLAGS = -version-info 0:0:0 -no-undefined
 
+include src/onnxruntime/local.mk
+
 # This code only waits for a driver, or runs once, so it is compiled for size, unless the user's flags
 # ask for no optimisation.
 for_size := $(if $(filter -O2 -O3,$(CFLAGS)),-Os)

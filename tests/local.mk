@@ -14,6 +14,7 @@ include tests/base/local.mk
 include tests/builder/local.mk
 include tests/conformance/local.mk
 include tests/differential/local.mk
+include tests/drop_in/local.mk
 include tests/extent/local.mk
 include tests/fft/local.mk
 include tests/fuzz/local.mk
