@@ -193,8 +193,10 @@ def test_a_provider_that_we_lack_is_never_dropped_in_silence(package):
     with pytest.warns(UserWarning, match=cuda):
         session = package.InferenceSession(model, providers=[(cuda, {}), "CPUExecutionProvider"])
     assert session.get_providers() == ["CPUExecutionProvider"]
-    with pytest.warns(UserWarning, match=cuda), pytest.raises(package.Unsupported):
-        package.InferenceSession(model, providers=[cuda])
+    with pytest.warns(UserWarning, match=cuda):
+        session = package.InferenceSession(model, providers=[cuda])
+    assert session.get_providers() == ["CPUExecutionProvider"]
+    assert session.run(["sum"], FEEDS) == [138]
     assert package.get_available_providers()[0] == "CPUExecutionProvider"
 
 

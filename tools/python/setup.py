@@ -1,4 +1,5 @@
-"""Builds the library from the source tree around this folder, and links it into the extension.
+"""Builds the library from the source tree around this folder, and links it into the extension
+and into libonnxruntime.so.
 
 PHASOR_PREBUILT names a finished build to take it from, and PHASOR_CONFIGURE adds options.
 """
@@ -19,6 +20,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ["src", "ops", "proto", "models", "tests", "tools", "docs"]
 PACKAGES = "autoconf automake libtool make gcc pkg-config libprotobuf-c-dev protobuf-c-compiler"
 CORE = "src/.libs/libcore.a"
+LAYER = "src/onnxruntime/.libs/liblayer.a"
 
 
 def build_library(folder: Path) -> None:
@@ -36,7 +38,7 @@ def build_library(folder: Path) -> None:
         ["autoreconf", "-i"],
         ["./configure", "--disable-runner", "--disable-static", "CFLAGS=-O2", *options],
         ["make", "built-sources"],
-        ["make", f"-j{len(os.sched_getaffinity(0))}", "src/libcore.la"],
+        ["make", f"-j{len(os.sched_getaffinity(0))}", "libonnxruntime.la"],
     ):
         subprocess.run(command, cwd=folder, check=True)
 
@@ -47,7 +49,7 @@ class BuildWithLibrary(build_ext):
         folder = Path(prebuilt or Path(self.build_temp) / "phasor").resolve()
         if not prebuilt:
             build_library(folder)
-        self.force = True
+        self.force = self.compiler.force = True
         extension.extra_objects = [str(folder / CORE)]
         search = subprocess.check_output(
             ["pkg-config", "--libs-only-L", "libprotobuf-c"], text=True
@@ -60,6 +62,17 @@ class BuildWithLibrary(build_ext):
         except LinkError:
             extension.libraries = ["protobuf-c", "m", "dl"]
             super().build_extension(extension)
+        package = Path(self.get_ext_fullpath(extension.name)).parent
+        self.compiler.link_shared_object(
+            [],
+            str(package / "_stand_in" / "libonnxruntime.so"),
+            libraries=[*extension.libraries, "pthread"],
+            extra_preargs=[
+                *search.split(),
+                "-Wl,-soname,libonnxruntime.so.1,--exclude-libs,libcore.a:libprotobuf-c.a",
+                f"-Wl,--whole-archive,{folder / LAYER},--no-whole-archive,{folder / CORE}",
+            ],
+        )
 
 
 setup(

@@ -83,7 +83,7 @@ static PyObject *converted(PyObject *value, phasor_type type, phasor_tensor *ten
 
 PyObject *as_tensor(PyObject *value, phasor_type type, phasor_tensor *tensor)
 {
-    bool has_type = PyArray_Check(value) || PyArray_IsScalar(value, Generic);
+    bool has_type = PyArray_Check(value) || PyObject_HasAttrString(value, "__array__");
     return has_type || type == PHASOR_UNDEFINED ? describe(value, NULL, tensor)
                                                 : converted(value, type, tensor);
 }

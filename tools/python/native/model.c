@@ -102,7 +102,10 @@ static PyObject *inspect(PyObject *self, PyObject *unused)
                                         text_object(info->metadata[i].value)));
     for (size_t i = 0; metadata && warnings && i < info->warning_count; i++)
         append(&warnings, text_object(info->warnings[i]));
-    return Py_BuildValue("NNN", text_object(info->producer), metadata, warnings);
+    return Py_BuildValue("NNN(NNNNL)", metadata, warnings, text_object(info->producer_name),
+                         text_object(info->domain), text_object(info->description),
+                         text_object(info->graph_name), text_object(info->graph_description),
+                         (long long)info->version);
 }
 
 static port_fn *port_lists[] = {phasor_model_input, phasor_model_optional_input,

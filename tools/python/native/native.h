@@ -54,8 +54,8 @@ void free_object(PyObject *self);
 
 /* arrays.c */
 
-/* An array that `tensor` then describes: `value` itself unless its layout needs a copy. What is no
- * array or NumPy scalar is converted to `type`. */
+/* An array that `tensor` then describes: `value` itself unless its layout needs a copy. What has no
+ * type of its own, as a list has none, is converted to `type`. */
 PyObject *as_tensor(PyObject *value, phasor_type type, phasor_tensor *tensor);
 /* The same, but converted to `type` from another floating-point type. */
 PyObject *as_tensor_of(PyObject *value, phasor_type type, phasor_tensor *tensor);

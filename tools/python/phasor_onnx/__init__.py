@@ -19,29 +19,35 @@ from phasor_onnx._errors import (
 from phasor_onnx._native import version as __version__
 from phasor_onnx._options import (
     ExecutionMode,
+    ExecutionOrder,
     GraphOptimizationLevel,
     RunOptions,
     SessionOptions,
-    get_available_providers,
-    get_device,
     set_default_logger_severity,
+    set_seed,
 )
+from phasor_onnx._providers import get_available_providers, get_device
 from phasor_onnx._session import InferenceSession, ModelMetadata, NodeArg, Piece
+from phasor_onnx._stand_in import replace_onnxruntime
 from phasor_onnx._stream import Stream, StreamInput, StreamOutput
+from phasor_onnx._values import IOBinding, OrtValue
 
 __all__ = [
     "Cancelled",
     "DeviceError",
     "Error",
     "ExecutionMode",
+    "ExecutionOrder",
     "FileError",
     "GraphOptimizationLevel",
+    "IOBinding",
     "InferenceSession",
     "InvalidArgument",
     "InvalidModel",
     "LimitExceeded",
     "ModelMetadata",
     "NodeArg",
+    "OrtValue",
     "OutOfMemory",
     "Piece",
     "RunOptions",
@@ -53,5 +59,7 @@ __all__ = [
     "__version__",
     "get_available_providers",
     "get_device",
+    "replace_onnxruntime",
     "set_default_logger_severity",
+    "set_seed",
 ]

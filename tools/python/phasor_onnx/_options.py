@@ -1,24 +1,46 @@
 """Settings, under ONNX Runtime's names where it has them."""
 
+import os
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, TypeAlias
+from typing import NoReturn
 
 from phasor_onnx import _native
-from phasor_onnx._errors import Cancelled, Unsupported
+from phasor_onnx._errors import Cancelled, InvalidArgument, Unsupported
 
-CPU, OPENCL = "CPUExecutionProvider", "OpenCLExecutionProvider"
 _NO_OPTIMIZE, _KEEP_DENORMALS, _NO_OPENBLAS = 1, 2, 4
 ALL_CORES = -1
 _ERRORS_ONLY = 3
-_default_severity = 2
+_default_severity, _default_seed = 2, 0
 
-Provider: TypeAlias = str | tuple[str, Mapping[str, Any]]
+EXTERNAL_DATA_FOLDER = "session.model_external_initializers_file_folder_path"
+# Entries that tune parts of ONNX Runtime that Phasor lacks, or ask for what it does anyway.
+_TUNING_ENTRIES = {
+    "disable_synchronize_execution_providers",
+    "memory.enable_memory_arena_shrinkage",
+    "optimization.disable_specified_optimizers",
+    "session.disable_prepacking",
+    "session.dynamic_block_base",
+    "session.force_spinning_stop",
+    "session.inter_op.allow_spinning",
+    "session.intra_op.allow_spinning",
+    "session.load_model_format",
+    "session.set_denormal_as_zero",
+    "session.use_device_allocator_for_initializers",
+    "session.use_env_allocators",
+    "session.x64quantprecision",
+}
+
+
+def _add_entry(entries: dict[str, str], key: str, value: str) -> None:
+    if key not in _TUNING_ENTRIES and key != EXTERNAL_DATA_FOLDER:
+        warnings.warn(f"Phasor does not know the entry {key!r}, so it has no effect", stacklevel=3)
+    entries[key] = value
 
 
 class GraphOptimizationLevel(IntEnum):
@@ -36,7 +58,13 @@ class ExecutionMode(IntEnum):
     ORT_PARALLEL = 1
 
 
-@dataclass
+class ExecutionOrder(IntEnum):
+    DEFAULT = 0
+    PRIORITY_BASED = 1
+    MEMORY_EFFICIENT = 2
+
+
+@dataclass(slots=True)
 class SessionOptions:
     intra_op_num_threads: int = 0  # 0 is every core for runs, and one thread for streams
     graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
@@ -58,13 +86,48 @@ class SessionOptions:
     enable_mem_pattern: bool = True
     enable_mem_reuse: bool = True
     log_verbosity_level: int = 0
+    execution_order: ExecutionOrder = ExecutionOrder.DEFAULT
+    logid: str = ""
+    use_deterministic_compute: bool = False
+    use_per_session_threads: bool = True
+
+    optimized_model_filepath: str | os.PathLike[str] = ""  # gets a copy of the model
+    enable_profiling: bool = False  # gives a warning
+    profile_file_prefix: str = "onnxruntime_profile_"
+
     _entries: dict[str, str] = field(default_factory=dict, init=False, repr=False)
+    _fixed_dims: dict[str, int] = field(default_factory=dict, init=False, repr=False)
 
     def add_session_config_entry(self, key: str, value: str) -> None:
-        self._entries[key] = value
+        _add_entry(self._entries, key, value)
 
     def get_session_config_entry(self, key: str) -> str:
         return self._entries[key]
+
+    def add_free_dimension_override_by_name(self, name: str, extent: int) -> None:
+        """The session's inputs and outputs then show this extent for that dimension."""
+        self._fixed_dims[name] = extent
+
+    def register_custom_ops_library(self, path: str) -> NoReturn:
+        raise Unsupported(f"Phasor does not load libraries of custom operators, such as {path}")
+
+
+def check(options: SessionOptions) -> None:
+    for name in ("max_memory", "intra_op_num_threads"):
+        if (value := getattr(options, name)) < 0:
+            raise InvalidArgument(f"{name} is {value}, but must not be negative")
+    if options.enable_profiling:
+        warnings.warn("Phasor writes no profile; use `onnx-runner bench --profile`", stacklevel=3)
+
+
+def seed_of(options: SessionOptions) -> int:
+    return options.seed or _default_seed
+
+
+def set_seed(seed: int) -> None:
+    """For later sessions whose options give no `seed`."""
+    global _default_seed
+    _default_seed = seed % (2**64 - 1) + 1  # since 0 asks for a fresh one
 
 
 def flags_of(options: SessionOptions) -> int:
@@ -94,10 +157,31 @@ _cancelling = threading.RLock()
 class RunOptions:
     """A limit on each run's time in seconds, and a way to stop runs from another thread."""
 
+    __slots__ = (
+        "_entries",
+        "_running",
+        "_terminate",
+        "log_severity_level",
+        "log_verbosity_level",
+        "logid",
+        "only_execute_path_to_fetches",
+        "timeout",
+    )
+
     def __init__(self, timeout: float = 0) -> None:
         self.timeout = timeout
+        # A run logs nothing, and computes every output.
+        self.log_severity_level, self.log_verbosity_level, self.logid = -1, 0, ""
+        self.only_execute_path_to_fetches = False
+        self._entries: dict[str, str] = {}
         self._terminate = False
         self._running: dict[_native.Session, int] = {}  # to their threads
+
+    def add_run_config_entry(self, key: str, value: str) -> None:
+        _add_entry(self._entries, key, value)
+
+    def get_run_config_entry(self, key: str) -> str:
+        return self._entries[key]
 
     @property
     def terminate(self) -> bool:
@@ -126,32 +210,3 @@ class RunOptions:
             with _cancelling:
                 del self._running[session]
                 session.withdraw_cancel()
-
-
-def get_available_providers() -> list[str]:
-    """The CPU comes first, so that passing this list on keeps the default."""
-    return [CPU, OPENCL] if _native.has_opencl_device() else [CPU]
-
-
-def get_device() -> str:
-    return "CPU"
-
-
-def choose_provider(
-    providers: Sequence[Provider] | None, settings: Sequence[Mapping[str, Any]] | None
-) -> str:
-    """The library's name for the first of ours in the list."""
-    if not providers:
-        return "cpu"
-    for index, provider in enumerate([providers] if isinstance(providers, str) else providers):
-        name, given = (
-            (provider, settings[index] if settings else {})
-            if isinstance(provider, str)
-            else provider
-        )
-        if name == CPU:
-            return "cpu"
-        if name == OPENCL:
-            return f"opencl:{given['device_id']}" if "device_id" in given else "opencl"
-        warnings.warn(f"Phasor has no {name}", stacklevel=3)
-    raise Unsupported(f"none of the providers is Phasor's: they are {CPU} and {OPENCL}")

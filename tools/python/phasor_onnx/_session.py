@@ -3,17 +3,22 @@
 import copy
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from phasor_onnx import _native, _options
+from phasor_onnx import _native, _options, _providers
 from phasor_onnx._errors import InvalidArgument
-from phasor_onnx._options import Provider, RunOptions, SessionOptions
-from phasor_onnx._source import ModelBytes, ModelFile
+from phasor_onnx._options import RunOptions, SessionOptions
+from phasor_onnx._providers import Provider
+from phasor_onnx._source import ModelBytes, ModelFile, write_copy
+from phasor_onnx._values import MAPS, IOBinding, OrtValue, tensor_type
 
 
 @dataclass(frozen=True)
@@ -29,15 +34,25 @@ class NodeArg:
 class ModelMetadata:
     producer_name: str
     custom_metadata_map: dict[str, str]
+    domain: str
+    description: str
+    graph_name: str
+    graph_description: str
+    version: int
+
+
+@cache
+def _background(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(thread_name_prefix="phasor")
 
 
 def _node_arg(
     name: str, element: str, is_sequence: bool, shape: list[int | str | None], labels: list[int]
 ) -> NodeArg:
     if labels:
-        return NodeArg(name, "seq(map(int64,tensor(float)))", [])
-    element = {"float32": "float", "float64": "double"}.get(element, element)
-    tensor = f"tensor({element})"
+        return NodeArg(name, MAPS, [])
+    tensor = tensor_type(element)
     return NodeArg(name, f"seq({tensor})", []) if is_sequence else NodeArg(name, tensor, shape)
 
 
@@ -56,22 +71,28 @@ class InferenceSession:
         sess_options: SessionOptions | None = None,
         providers: Sequence[Provider] | None = None,
         provider_options: Sequence[Mapping[str, Any]] | None = None,
+        *,
+        # These tune ONNX Runtime, and change nothing here.
+        enable_fallback: bool = True,
+        disabled_optimizers: Sequence[str] | None = None,
+        read_config_from_model: bool = False,
     ) -> None:
+        options = copy.deepcopy(sess_options) or SessionOptions()
+        _options.check(options)
+        folder = options._entries.get(_options.EXTERNAL_DATA_FOLDER)
         self._load(
-            ModelBytes(path_or_bytes)
+            ModelBytes(path_or_bytes, os.fsencode(Path(folder).absolute()) if folder else b"")
             if isinstance(path_or_bytes, bytes)
             else ModelFile(path_or_bytes),
-            copy.deepcopy(sess_options) or SessionOptions(),
-            _options.choose_provider(providers, provider_options),
+            options,
+            _providers.choose(providers, provider_options),
         )
-        for warning in self._model.inspect()[2] if _options.shows_warnings(self._settings) else ():
+        for warning in self._model.inspect()[1] if _options.shows_warnings(options) else ():
             warnings.warn(warning, stacklevel=2)
+        if options.optimized_model_filepath:
+            write_copy(self._source, Path(options.optimized_model_filepath), InferenceSession)
 
     def _load(self, source: ModelBytes | ModelFile, options: SessionOptions, provider: str) -> None:
-        for name in ("max_memory", "intra_op_num_threads"):
-            if (value := getattr(options, name)) < 0:
-                raise InvalidArgument(f"{name} is {value}, but must not be negative")
-        self._source, self._settings, self._provider = source, options, provider
         self._model = _native.Model(
             source=os.fsencode(source.path) if isinstance(source, ModelFile) else source.content,
             is_path=isinstance(source, ModelFile),
@@ -79,12 +100,15 @@ class InferenceSession:
             flags=_options.flags_of(options),
             threads=options.intra_op_num_threads or _options.ALL_CORES,
             isa=options.isa,
-            seed=options.seed,
+            seed=_options.seed_of(options),
             max_memory=options.max_memory,
             extra_outputs=tuple(options.extra_outputs),
             disabled_rewrites=",".join(options.disabled_rewrites),
             provider=provider,
         )
+        self._source, self._settings, self._provider = source, options, provider
+        self._model_path = str(source.path) if isinstance(source, ModelFile) else None
+        self._model_bytes = None if isinstance(source, ModelFile) else source.content
         self._output_names = tuple(port[0] for port in self._model.outputs)
         self._labels = {port[0]: port[4] for port in self._model.outputs if port[4]}
         self._idle: list[_native.Session] = []
@@ -125,6 +149,42 @@ class InferenceSession:
             for name, value in zip(names, values, strict=True)
         ]
 
+    def run_with_ort_values(
+        self,
+        output_names: Sequence[str] | None,
+        input_dict_ort_values: Mapping[str, OrtValue],
+        run_options: RunOptions | None = None,
+    ) -> list[OrtValue]:
+        feeds = {name: value._content for name, value in input_dict_ort_values.items()}
+        return [OrtValue(value) for value in self.run(output_names, feeds, run_options)]
+
+    def io_binding(self) -> IOBinding:
+        return IOBinding(self)
+
+    def run_with_iobinding(
+        self, iobinding: IOBinding, run_options: RunOptions | None = None
+    ) -> None:
+        if not iobinding._outputs:
+            raise InvalidArgument("no output is bound")
+        iobinding._receive(self.run(list(iobinding._outputs), iobinding._inputs, run_options))
+
+    def run_async(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, ArrayLike],
+        callback: Callable[[list[Any], Any, str], object],
+        user_data: object,
+        run_options: RunOptions | None = None,
+    ) -> None:
+        """Later calls `callback(outputs, user_data, error)`, where the error is "" on success."""
+
+        def report(run: Future[list[Any]]) -> None:
+            error = run.exception()
+            callback([] if error else run.result(), user_data, str(error) if error else "")
+
+        runs = _background(os.getpid())
+        runs.submit(self.run, output_names, dict(input_feed), run_options).add_done_callback(report)
+
     def run_in_pieces(
         self,
         output_names: Sequence[str] | None,
@@ -154,21 +214,52 @@ class InferenceSession:
         except IndexError:
             return _native.Session(self._model)
 
+    def _described(self, ports: list["_native._Port"]) -> list[NodeArg]:
+        fixed: dict[Any, int] = self._settings._fixed_dims
+        return [
+            _node_arg(name, element, is_sequence, [fixed.get(dim, dim) for dim in shape], labels)
+            for name, element, is_sequence, shape, labels in ports
+        ]
+
     def get_inputs(self) -> list[NodeArg]:
-        return [_node_arg(*port) for port in self._model.inputs]
+        return self._described(self._model.inputs)
 
     def get_outputs(self) -> list[NodeArg]:
-        return [_node_arg(*port) for port in self._model.outputs]
+        return self._described(self._model.outputs)
 
     def get_overridable_initializers(self) -> list[NodeArg]:
-        return [_node_arg(*port) for port in self._model.optional_inputs]
+        return self._described(self._model.optional_inputs)
 
     def get_modelmeta(self) -> ModelMetadata:
-        producer, metadata, _ = self._model.inspect()
-        return ModelMetadata(producer, dict(metadata))
+        metadata, _, producer, about = self._model.inspect()
+        return ModelMetadata(producer, dict(metadata), *about)
 
     def get_providers(self) -> list[str]:
-        return [_options.CPU] if self._provider == "cpu" else [_options.OPENCL, _options.CPU]
+        return list(self.get_provider_options())
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return _providers.described(self._provider)
+
+    def set_providers(
+        self,
+        providers: Sequence[Provider] | None = None,
+        provider_options: Sequence[Mapping[str, Any]] | None = None,
+    ) -> None:
+        """Loads the model again if that changes the provider. No run may be in progress."""
+        provider = _providers.choose(providers, provider_options)
+        if provider != self._provider:
+            self._load(self._source, self._settings, provider)
+
+    def disable_fallback(self) -> None:
+        """A run that fails is never tried again on another provider anyway."""
+
+    def enable_fallback(self) -> None:
+        if self._provider != "cpu":
+            warnings.warn("a run that fails is not tried again on the CPU", stacklevel=2)
+
+    def end_profiling(self) -> str:
+        """The name of the profile, of which there is none."""
+        return ""
 
     def get_session_options(self) -> SessionOptions:
         return copy.deepcopy(self._settings)

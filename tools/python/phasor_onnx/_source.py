@@ -1,11 +1,13 @@
 """Where a model came from, in a form that can go to another machine."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
-from phasor_onnx._errors import FileError
+from phasor_onnx._errors import Error, FileError, Unsupported
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -37,3 +39,20 @@ class ModelFile:
                 "to pickle a session without its file, make it from bytes"
             )
         return ModelBytes, (content, os.fsencode(self.path.parent))
+
+
+def write_copy(source: ModelBytes | ModelFile, path: Path, load: Callable[[str], object]) -> None:
+    """Phasor optimises as it plans, so the model as it is serves as its optimised form."""
+    if path.suffix == ".ort":
+        raise Unsupported(f"{path}: Phasor cannot write an optimized model in the .ort format")
+    content = source.content if isinstance(source, ModelBytes) else source.path.read_bytes()
+    with NamedTemporaryFile(dir=path.parent) as trial:
+        Path(trial.name).write_bytes(content)
+        try:
+            load(trial.name)
+        except Error as error:
+            raise Unsupported(
+                f"{path}: an optimized model must lie beside the model's external data"
+            ) from error
+    if not (isinstance(source, ModelFile) and path.exists() and path.samefile(source.path)):
+        path.write_bytes(content)

@@ -1,0 +1,3 @@
+from phasor_onnx import InferenceSession, IOBinding, OrtValue
+
+__all__ = ["IOBinding", "InferenceSession", "OrtValue"]
