@@ -66,3 +66,10 @@ CLEANFILES += tools/bench/hold-to-avx2.so
 tools/bench/hold-to-avx2.so: tools/bench/hold_to_avx2.c
 	$(AM_V_CC)$(MKDIR_P) tools/bench && \
 	    $(COMPILE) -shared -fPIC -o $@ $(srcdir)/tools/bench/hold_to_avx2.c
+
+# Built only by tools/bench/clients.
+EXTRA_PROGRAMS += tools/bench/time-layer
+CLEANFILES += tools/bench/time-layer
+tools_bench_time_layer_SOURCES = tools/bench/time_layer.c
+tools_bench_time_layer_LDADD = src/onnxruntime/liblayer.la src/libcore.la $(PROTOBUF_C_LIBS)
+EXTRA_DIST += tools/bench/clients tools/bench/clients.py

@@ -101,6 +101,20 @@ use_references() {
     PHASOR_VENV='' install_requirements "$root/tests/requirements-references.txt"
 }
 
+# Switches to the Python environment that has ONNX Runtime's clients, and builds our package.
+use_clients() {
+    venv=$peers/clients
+    PHASOR_VENV='' install_requirements "$root/tests/drop_in/requirements.txt"
+    build_python_package
+}
+
+# ONNX Runtime's wheel has no header. Its interface only grows, so an older header serves.
+fetch_onnxruntime_header() {
+    [[ -d $peers/onnxruntime-header ]] ||
+        conda_create "$peers/onnxruntime-header" --no-deps 'onnxruntime-cpp=1.24.2=*cpu' ||
+        die "ONNX Runtime's header comes from conda-forge: install micromamba, mamba or conda"
+}
+
 # hold_peers ARGUMENT...: with --isa avx2 among them, later programs see no wider instructions.
 hold_peers() {
     [[ " $* " == *" --isa"[\ =]"avx2 "* ]] || return 0
@@ -146,7 +160,7 @@ ensure_build() {
 # Builds everything, and installs the Python package into $build/python.
 build_python_package() {
     make_in "$build" >&2
-    [[ $build/python -nt $build/src/libcore.la ]] ||
+    [[ $build/python -nt $build/libonnxruntime.la ]] ||
         PHASOR_PREBUILT=$build "$venv/bin/pip" install -q --disable-pip-version-check --upgrade \
             --no-deps --no-build-isolation --target "$build/python" "$root/tools/python"
 }

@@ -134,7 +134,7 @@ stage_threads() {
         CFLAGS="-O1 -g1 -fsanitize=thread"
     export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1
     local threaded=(tests/base/base_test tests/fft/plan_test tests/kernels/stop_test
-        tests/session/{cancel,threads}_test)
+        tests/session/{cancel,threads}_test tests/drop_in/layer_test)
     unit_tests TESTS="${threaded[*]}"
     isas=$(runnable_isas | tail -n 1) corpus_tests --threads 3
     # The sanitizer cannot see how the driver's own threads keep in step.
@@ -233,6 +233,7 @@ stage_dist() {
     consume gcc "$source" "${static[@]}"
     consume g++ -x c++ "$source" "${static[@]}"
     "$prefix/bin/onnx-runner" run "$prefix"/share/phasor/models/{log-mel.onnx,sample.wav}
+    [[ -e $prefix/lib/phasor/onnxruntime/libonnxruntime.so.1.17.1 ]]
     record "installed: onnx-runner runs a model; C and C++ programs link shared and static"
 }
 
@@ -248,6 +249,31 @@ stage_python() {
     record "wheel: $(cd "$venv" && du -h ./*.whl | xargs)"
     python=("$venv/bin/python")
     python_tests "$root/tests/examples/on_ray.py"
+}
+
+stage_wheel() {
+    build_as default
+    local folder=$root/build/wheel versions prefix result
+    rm -f "$folder"/*.whl
+    "$root/tools/wheel" "$folder"
+    record "wheel: $(cd "$folder" && du -h ./*.whl | xargs)"
+    for versions in 3.10:1.23.0 3.12:1.26.4 3.14:2.4.6; do
+        prefix=$peers/python-${versions%:*}
+        [[ -d $prefix ]] || conda_create "$prefix" "python=${versions%:*}" pip
+        "$prefix/bin/python" -m pip install -q --force-reinstall "numpy==${versions#*:}" "$folder"/*.whl
+        result=$("$prefix/bin/python" -m phasor_onnx "$root/tests/python/on_wheel.py" \
+            "$build/models/fir-filter.onnx")
+        record "$result"
+    done
+}
+
+stage_clients() {
+    build_as default
+    use_clients
+    fetch_onnxruntime_header
+    export PHASOR_ORT_HEADERS=$peers/onnxruntime-header/include/onnxruntime/core/session
+    python=(env "PYTHONPATH=$build/python" "$venv/bin/python")
+    python_tests "$root"/tests/drop_in/check_*.py
 }
 
 stage_references() {
