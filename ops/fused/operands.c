@@ -1,5 +1,7 @@
 #include "ops/fused/operands.h"
 
+#include "ops/quantize/operands.h"
+
 bool ph_has_input_from(const ph_node *node, int first)
 {
     for (int i = first; i < node->input_count; i++)
@@ -50,7 +52,7 @@ ph_quantized ph_quantized_input(ph_lowering *l, int levels, int scale, int zero,
                                 bool allows_columns)
 {
     ph_quantized x = {.levels = ph_input_of(l, levels, PH_BYTES)};
-    (void)ph_input_of(l, scale, PH_HALVES | PH_TYPE(FLOAT32));
+    (void)ph_scale_input(l, scale, PH_SCALE_TYPES);
     x.scale = one_or_by_column(l, scale, x.levels, allows_columns);
     if (ph_has_input(l, zero)) {
         (void)ph_input_like(l, zero, levels);

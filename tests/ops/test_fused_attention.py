@@ -310,3 +310,9 @@ def test_bad_operands_are_named(op, inputs, attributes, cause):
 )
 def test_what_we_lack_is_refused(op, inputs, attributes, cause):
     assert cause in failure(op, inputs, phasor.UNSUPPORTED, num_heads=HEADS, **attributes)
+
+
+@pytest.mark.parametrize("scale", [np.nan, np.inf])
+def test_a_constant_scale_must_be_finite(scale):
+    inputs = but(QUANTISED, 3, np.float32(scale))
+    assert "must be finite" in failure("QAttention", inputs, constant=[3], num_heads=HEADS)
