@@ -11,7 +11,7 @@ from support import paths
 # What the loader skips on purpose. A field that ONNX adds has to be weighed, and then listed here.
 SKIPPED_EVERYWHERE = {"doc_string", "metadata_props", "denotation", "value_info"}
 SKIPPED = {
-    "ModelProto": {"domain", "model_version", "training_info", "configuration"},
+    "ModelProto": {"training_info", "configuration"},
     "GraphProto": {"quantization_annotation"},
     "FunctionProto": {"attribute"},
     "NodeProto": {"device_configurations"},
