@@ -178,6 +178,15 @@ static bool check(const layer *l, variation v, uint64_t seed, const char *method
     return chosen;
 }
 
+/* Some methods pay only with vectors, so a build without any never chooses them. */
+static bool has_vectors(void)
+{
+    FOR_EACH_ISA (isa)
+        if (isa != PH_ISA_SCALAR)
+            return true;
+    return false;
+}
+
 static int64_t draw(uint64_t *random, int64_t low, int64_t high)
 {
     return low + (int64_t)((random_bits(random) >> 16) % (uint64_t)(high - low + 1));
@@ -297,7 +306,7 @@ static void winograd_for_every_filter_size(void **state)
         if (v.type == PHASOR_FLOAT64)
             assert_false(check(&layers[i], v, i + 1, "winograd"));
         v.type = PHASOR_FLOAT32;
-        if (!check(&layers[i], v, i + 1, "winograd"))
+        if (!check(&layers[i], v, i + 1, "winograd") && has_vectors())
             fail_msg("layer %d never ran as Winograd", (int)i);
         if (layers[i].channels < 40 && layers[i].rank > 1) {
             v.constant = false;
@@ -347,9 +356,10 @@ static void small_depthwise_maps_across_groups(void **state)
             l.axes[i] = draw_axis(&random, l.transposed, 12 / l.rank + 2, 4);
         chosen += check(&l, draw_variation(&random), seed, "groups");
     }
-    assert_true(chosen > 80);
+    assert_true(chosen > 80 || !has_vectors());
     const layer many = {false, 2, 3, 515, 1, 1, {{12, 3, 2, 1, 1, 6}, {8, 3, 2, 1, 1, 4}}};
-    assert_true(check(&many, (variation){PHASOR_FLOAT32, .constant = true}, 1, "groups"));
+    assert_true(check(&many, (variation){PHASOR_FLOAT32, .constant = true}, 1, "groups") ||
+                !has_vectors());
 }
 
 /* One output of an unpadded 2-D layer, summed in order in float. */
