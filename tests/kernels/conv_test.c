@@ -344,7 +344,7 @@ static void small_depthwise_maps_across_groups(void **state)
 {
     (void)state;
     int chosen = 0;
-    for (uint64_t seed = 1; seed <= 200; seed++) {
+    for (uint64_t seed = 1; seed <= 400; seed++) {
         uint64_t random = seed;
         layer l = {.transposed = seed % 5 == 0,
                    .rank = (int)draw(&random, 1, 3),
