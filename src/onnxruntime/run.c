@@ -189,8 +189,9 @@ static OrtStatus *fetch(const OrtSession *owner, phasor_session *session, const 
         phasor_status_free(status);
         return copy_sequence(owner, session, name, out);
     }
-    if (owner->gives_maps && ort_output_named(owner, name)->label_count)
-        return ort_new_maps(ort_output_named(owner, name), &tensor, out);
+    const phasor_port *port = owner->gives_maps ? ort_output_named(owner, name) : NULL;
+    if (port && port->label_count)
+        return ort_new_maps(port, &tensor, out);
     return ort_bytes_of(&tensor) < LEAST_TAKEN_BYTES ? ort_new_tensor(&tensor, false, out)
                                                      : take_tensor(session, name, tensor, out);
 }

@@ -8,16 +8,17 @@ from pathlib import Path
 import numpy as np
 import onnx
 from huggingface_hub import hf_hub_download
+from synthesis import voices
 
 from support.paths import BUILD, CORPUS
 
 FOLDER = BUILD / "client-files"
-PIPER = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+PIPER = voices.FILES["piper"]
 MOONSHINE, WHISPER = "onnx-community/moonshine-tiny-ONNX", "Xenova/whisper-tiny"
 DOWNLOADS = {
     "piper.onnx": PIPER,
     "piper.onnx.json": (PIPER[0], PIPER[1] + ".json"),
-    "kokoro.onnx": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
+    "kokoro.onnx": voices.FILES["kokoro"],
     "moonshine/encoder.onnx": (MOONSHINE, "onnx/encoder_model.onnx"),
     "moonshine/decoder.onnx": (MOONSHINE, "onnx/decoder_model_merged.onnx"),
     "moonshine/encoder-int8.onnx": (MOONSHINE, "onnx/encoder_model_quantized.onnx"),

@@ -1,4 +1,5 @@
 /* What ONNX Runtime's interface adds to a run: a tiny model through it, and through Phasor's. */
+#include <math.h>
 #include <phasor/builder.h>
 #include <stdio.h>
 
@@ -69,11 +70,6 @@ static double time_through_layer(OrtSession *session, const OrtRunOptions *optio
     return (ph_now() - start) / RUNS;
 }
 
-static double least(double a, double b)
-{
-    return a < b ? a : b;
-}
-
 int main(void)
 {
     OrtRunOptions *options;
@@ -84,8 +80,8 @@ int main(void)
         must(ort_status_of(phasor_session_create(session->model, &own)));
         double direct = 1, layered = 1;
         for (int turn = 0; turn < TURNS; turn++) {
-            direct = least(direct, time_directly(own, ports));
-            layered = least(layered, time_through_layer(session, options, ports));
+            direct = fmin(direct, time_directly(own, ports));
+            layered = fmin(layered, time_through_layer(session, options, ports));
         }
         printf("%zu in, %zu out: the layer adds %.2f us to a run of %.2f us, target 1\n", ports,
                ports, 1e6 * (layered - direct), 1e6 * direct);

@@ -21,6 +21,7 @@ SOURCES = ["src", "ops", "proto", "models", "tests", "tools", "docs"]
 PACKAGES = "autoconf automake libtool make gcc pkg-config libprotobuf-c-dev protobuf-c-compiler"
 CORE = "src/.libs/libcore.a"
 LAYER = "src/onnxruntime/.libs/liblayer.a"
+LIBRARIES = ["src/libcore.la", "src/onnxruntime/liblayer.la"]
 
 
 def build_library(folder: Path) -> None:
@@ -38,7 +39,7 @@ def build_library(folder: Path) -> None:
         ["autoreconf", "-i"],
         ["./configure", "--disable-runner", "--disable-static", "CFLAGS=-O2", *options],
         ["make", "built-sources"],
-        ["make", f"-j{len(os.sched_getaffinity(0))}", "libonnxruntime.la"],
+        ["make", f"-j{len(os.sched_getaffinity(0))}", *LIBRARIES],
     ):
         subprocess.run(command, cwd=folder, check=True)
 

@@ -21,9 +21,9 @@ def replace_onnxruntime() -> None:
     """From now on ONNX Runtime is Phasor, for `import onnxruntime`, for native code that is loaded
     later, and for child processes. Call it before importing what uses ONNX Runtime."""
     present = sys.modules.get("onnxruntime")
-    if present is not None and not hasattr(present, "phasor_version"):
-        warnings.warn("what has imported onnxruntime already keeps the real one", stacklevel=2)
     if not hasattr(present, "phasor_version"):
+        if present is not None:
+            warnings.warn("what has imported onnxruntime already keeps the real one", stacklevel=2)
         for name in [name for name in sys.modules if name.partition(".")[0] == "onnxruntime"]:
             del sys.modules[name]
     sys.path[:] = [str(FOLDER), *(path for path in sys.path if path != str(FOLDER))]
