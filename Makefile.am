@@ -1,8 +1,9 @@
 ACLOCAL_AMFLAGS = -I build-aux/m4 -I tools/m4
 
-AM_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)
+AM_CPPFLAGS = -D_DEFAULT_SOURCE $(SYSTEM_CPPFLAGS) -I$(srcdir)/src/include -I$(srcdir)/src -I$(srcdir)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla $(WERROR_CFLAGS) \
-	-fvisibility=hidden -fno-math-errno -ffp-contract=off -pthread $(LOOP_CFLAGS)
+	-fvisibility=hidden -fno-math-errno -ffp-contract=off $(SYSTEM_CFLAGS) $(LOOP_CFLAGS)
+AM_LDFLAGS = $(PROGRAM_LDFLAGS)
 
 # Each folder's fragment adds to these.
 core_sources =
@@ -30,3 +31,4 @@ include tools/runner/local.mk
 include tools/bench/local.mk
 include tools/examples/local.mk
 include tools/python/local.mk
+include tools/web/local.mk

@@ -9,28 +9,25 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AM_PROG_AR
-AC_SYS_LARGEFILE
-LT_INIT
+PHASOR_SYSTEM
+LT_INIT([win32-dll])
 AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install the package pkg-config])])
 PKG_PROG_PKG_CONFIG
 
 dnl The library
-AC_SEARCH_LIBS([cos], [m])
-AC_SEARCH_LIBS([pthread_create], [pthread])
 PHASOR_REQUIRE([PROTOBUF_C], [libprotobuf-c >= 1.3], [libprotobuf-c-dev])
 AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"],
       [AC_MSG_ERROR([protoc-c is missing: install the package protobuf-c-compiler])])
 PHASOR_INSTRUCTION_SETS
+PHASOR_SUBSET
 dnl Only its header is needed now. The library is loaded when a model first has a use for it.
 PHASOR_OPTIONAL([OPENBLAS], [openblas], [openblas], [libopenblas-dev], [OpenBLAS for large products])
-AM_COND_IF([HAVE_OPENBLAS], [AC_SEARCH_LIBS([dlopen], [dl])])
 dnl Likewise. A device address, which is a buffer's number and an offset, takes a 64-bit pointer.
 AC_CHECK_SIZEOF([void *])
 AS_IF([test "$ac_cv_sizeof_void_p" -lt 8], [with_opencl=no])
 PHASOR_OPTIONAL([OPENCL], [opencl], [OpenCL], [ocl-icd-opencl-dev], [the OpenCL provider])
-AM_COND_IF([HAVE_OPENCL], [AC_SEARCH_LIBS([dlopen], [dl])])
 
 dnl onnx-runner
 AC_ARG_ENABLE([runner], [AS_HELP_STRING([--disable-runner], [leave out the onnx-runner program])])
@@ -38,8 +35,7 @@ AM_CONDITIONAL([BUILD_RUNNER], [test "$enable_runner" != no])
 AS_IF([test "$enable_runner" != no],
   [PHASOR_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev])
    AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([LIBCSV_LIBS], [-lcsv])],
-                [AC_MSG_ERROR([libcsv is missing: install the package libcsv-dev])])
-   AC_SEARCH_LIBS([dlopen], [dl])])
+                [AC_MSG_ERROR([libcsv is missing: install the package libcsv-dev])])])
 PHASOR_OPTIONAL([SNDFILE], [sndfile], [sndfile], [libsndfile1-dev], [audio files])
 PHASOR_OPTIONAL([FFMPEG], [ffmpeg], [libavformat >= 59.27 libavcodec libavutil], [libavformat-dev],
                 [compressed sound])
@@ -52,7 +48,8 @@ PHASOR_OPTIONAL([CAIRO], [cairo], [cairo], [libcairo2-dev], [labels in pictures]
 
 dnl The models, which a program of ours writes
 AC_ARG_VAR([EMULATOR], [when cross-compiling, the command that runs the host's programs])
-AS_IF([test "$cross_compiling" != yes || test -n "$EMULATOR"], [phasor_models=yes],
+AS_IF([test -n "$with_models"], [phasor_models="no (they need other operators)"],
+      [test "$cross_compiling" != yes || test -n "$EMULATOR"], [phasor_models=yes],
       [phasor_models="no (a cross build needs EMULATOR to write them)"])
 AM_CONDITIONAL([WRITE_MODELS], [test "$phasor_models" = yes])
 

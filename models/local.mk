@@ -6,7 +6,7 @@ model_files += models/spectrogram.onnx models/welch-psd.onnx models/sample.wav
 noinst_PROGRAMS += models/write-model
 models_write_model_SOURCES = models/write_model.c models/models.h models/blocks.c models/blocks.h
 models_write_model_SOURCES += models/features.c models/filters.c models/sample.c models/spectra.c
-models_write_model_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir)/src/include
+models_write_model_CPPFLAGS = -D_DEFAULT_SOURCE $(SYSTEM_CPPFLAGS) -I$(srcdir)/src/include
 # Not the shared library, whose wrapper script an emulator cannot run.
 models_write_model_LDADD = src/libcore.la $(PROTOBUF_C_LIBS)
 
@@ -17,5 +17,8 @@ endif
 
 $(model_files): models/write-model$(EXEEXT)
 	$(AM_V_GEN)$(EMULATOR) models/write-model$(EXEEXT) $@
+
+.PHONY: ready-models
+ready-models: $(model_files)
 
 CLEANFILES += $(model_files)

@@ -30,7 +30,8 @@ static const recipe recipes[] = {
     {0},
 };
 
-static void write_model(const recipe *model, const char *path)
+/* Through stdio, which is how WebAssembly can write. */
+static bool write_model(const recipe *model, const char *path)
 {
     char name[32], rate[16];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(model->file, "."), model->file);
@@ -39,22 +40,24 @@ static void write_model(const recipe *model, const char *path)
     phasor_builder_metadata(b, "description", model->description);
     phasor_builder_metadata(b, "sample_rate", rate);
     model->build(b);
-    check(phasor_builder_save(b, path));
+    const void *bytes;
+    size_t size;
+    check(phasor_builder_bytes(b, &bytes, &size));
+    FILE *file = fopen(path, "wb");
+    const bool is_written = file && fwrite(bytes, 1, size, file) == size;
     phasor_builder_free(b);
+    return file && fclose(file) == 0 && is_written;
 }
 
 int main(int argc, char **argv)
 {
     const char *path = argc == 2 ? argv[1] : "", *slash = strrchr(path, '/');
     const char *file = slash ? slash + 1 : path;
-    for (const recipe *model = recipes; model->file; model++) {
-        if (strcmp(file, model->file) == 0) {
-            write_model(model, path);
-            return EXIT_SUCCESS;
-        }
-    }
-    if (strcmp(file, "sample.wav") == 0) {
-        if (write_sample(path))
+    const recipe *found = recipes;
+    while (found->file && strcmp(file, found->file) != 0)
+        found++;
+    if (found->file || strcmp(file, "sample.wav") == 0) {
+        if (found->file ? write_model(found, path) : write_sample(path))
             return EXIT_SUCCESS;
         fprintf(stderr, "write-model: cannot write %s: %s\n", path, strerror(errno));
         return EXIT_FAILURE;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import paths, phasor
+from support import paths, phasor, remote
 
 
 def pytest_report_header():
@@ -13,6 +13,14 @@ def pytest_generate_tests(metafunc):
     """A test that takes `isa` runs once for each instruction set of this build and machine."""
     if "isa" in metafunc.fixturenames:
         metafunc.parametrize("isa", phasor.isas())
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A build for another machine."""
+    running = remote.Server()
+    yield running
+    running.close()
 
 
 @pytest.fixture(scope="session")

@@ -95,7 +95,7 @@ static int64_t direction(const ph_expansion *e, const char *name, int index, int
 static ph_name *orient_inputs(ph_expansion *e, const scan *s, ph_graph *graph)
 {
     const char *directions = e->node->opset < 9 ? "directions" : "scan_input_directions";
-    ph_name *oriented = PH_NEW_ARRAY(e->region, ph_name, (size_t)s->scanned);
+    ph_name *oriented = PH_NEW_ARRAY(e->region, ph_name, s->scanned);
     for (int i = 0; i < s->scanned; i++) {
         oriented[i] = ph_fresh_name(e);
         ph_node *helper = ph_write_helper(
@@ -134,8 +134,8 @@ static void write_batched_scan(ph_expansion *e, scan s, ph_graph *graph)
     ph_name batches = ph_fresh_name(e);
     (void)ph_write_helper(e, graph, &count, node->inputs, node->input_count, batches);
     ph_counted_loop loop = ph_begin_loop(e, batches, NULL);
-    ph_name *inputs = PH_NEW_ARRAY(e->region, ph_name, (size_t)node->input_count);
-    ph_name *outputs = PH_NEW_ARRAY(e->region, ph_name, (size_t)node->output_count);
+    ph_name *inputs = PH_NEW_ARRAY(e->region, ph_name, node->input_count);
+    ph_name *outputs = PH_NEW_ARRAY(e->region, ph_name, node->output_count);
     for (int i = 0; i < node->input_count; i++) {
         inputs[i] = *node->inputs[i].text ? ph_fresh_name(e) : omitted;
         (void)ph_write_helper(e, loop.body, &element, (ph_name[]){node->inputs[i], loop.iteration},

@@ -178,7 +178,7 @@ static void lower_group_query_attention(ph_lowering *l)
                "seqlens_k has %" PRId64 " elements, for a batch of %" PRId64, lasts.count, batch);
 
     /* Neighbouring rows of one length go together, and mostly that is all of them. */
-    const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)batch * PARTS * sizeof(void *));
+    const ph_view **pieces = ph_region_alloc(ph_work(l), batch * PARTS * sizeof(void *));
     int64_t count = 0;
     for (int64_t first = 0, end = 0; first < batch; first = end, count++) {
         while (end < batch && ph_equal(lasts.values[end], lasts.values[first]))

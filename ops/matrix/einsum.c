@@ -223,12 +223,12 @@ static void lower_einsum(ph_lowering *l)
     const char *text = ph_required_attr(l, "equation", PH_ATTRIBUTE_STRING)->s;
     equation e = {.text = text, .next = text};
     int count = ph_input_count(l);
-    term *terms = PH_NEW_ARRAY(ph_work(l), term, (size_t)count);
+    term *terms = PH_NEW_ARRAY(ph_work(l), term, count);
     for (int i = 0; i < count; i++)
         terms[i] = read_operand(l, &e, i);
     term result = read_result(l, &e);
 
-    label_set *needed_after = PH_NEW_ARRAY(ph_work(l), label_set, (size_t)count);
+    label_set *needed_after = PH_NEW_ARRAY(ph_work(l), label_set, count);
     needed_after[count - 1] = labels_of(&result);
     for (int i = count - 1; i > 0; i--)
         needed_after[i - 1] = needed_after[i] | labels_of(&terms[i]);

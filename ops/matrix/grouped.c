@@ -53,7 +53,7 @@ static const ph_view *const *sort_into_tiles(ph_lowering *l, const ph_view *grou
                                  [TILE_TOKENS] = {PHASOR_INT64, PH_EXTENTS(tiles, rows)},
                                  [PLACES] = {PHASOR_INT64, groups->shape}};
     ph_host_params host = {"group-tiles", fill_tiles,
-                           .scratch_bytes = (size_t)group_count * sizeof(group_cursor)};
+                           .scratch_bytes = (uint64_t)group_count * sizeof(group_cursor)};
     return ph_host(l, host,
                    &(ph_emission){PH_PARAMS(group_count), PH_INPUTS(groups), .outputs = outputs,
                                   .output_count = PH_COUNT(outputs)});

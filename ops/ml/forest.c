@@ -28,7 +28,7 @@ int ph_compare_members(const void *first, const void *second)
 static void reject_cycles(const compiler *c)
 {
     const ph_tree_lists *lists = c->lists;
-    int64_t *ready = PH_NEW_ARRAY(lists->scratch, int64_t, (size_t)lists->node_count), count = 0;
+    int64_t *ready = PH_NEW_ARRAY(lists->scratch, int64_t, lists->node_count), count = 0;
     for (const ph_listed_node *n = lists->nodes; n < lists->nodes + lists->node_count; n++)
         if (n->mode != PH_LEAF) {
             c->allotted[n->if_true].parents++;
@@ -155,13 +155,13 @@ static void place_fork(const compiler *c, uint32_t at, int64_t listed)
 
 ph_tensor ph_compile_forest(ph_region *region, const ph_tree_lists *lists)
 {
-    compiler c = {lists, PH_NEW_ARRAY(lists->scratch, allotment, (size_t)lists->node_count), NULL};
+    compiler c = {lists, PH_NEW_ARRAY(lists->scratch, allotment, lists->node_count), NULL};
     reject_cycles(&c);
     const ph_forest sizes = allot(&c);
     const int64_t bytes = (int64_t)sizeof sizes + sizes.vote_count * (int64_t)sizeof(ph_vote) +
                           sizes.fork_count * (int64_t)(sizeof(ph_fork) + sizeof(ph_fork_detail));
     const int64_t words = ph_ceil_div(bytes, sizeof(int64_t));
-    c.forest = ph_region_alloc(region, ph_size_mul((size_t)words, sizeof(int64_t)));
+    c.forest = ph_region_alloc(region, ph_size_mul(words, sizeof(int64_t)));
     *c.forest = sizes;
     place_votes_and_members(&c);
     for (int64_t tree = 0; tree < lists->tree_count; tree++)

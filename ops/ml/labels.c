@@ -95,7 +95,7 @@ static void label_encoder(ph_lowering *l)
                phasor_type_name(x->type), phasor_type_name(keys->type));
     PH_REQUIRE(l, count && count == ph_count(values),
                "it has %" PRId64 " keys and %" PRId64 " values", count, ph_count(values));
-    entry *entries = PH_NEW_ARRAY(ph_work(l), entry, (size_t)count);
+    entry *entries = PH_NEW_ARRAY(ph_work(l), entry, count);
     const void *listed = ph_elements(l, keys);
     for (int64_t i = 0; i < count; i++)
         entries[i] = (entry){key_of(keys->type, listed, i), i};

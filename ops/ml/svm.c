@@ -189,7 +189,7 @@ static const ph_view *probabilities(ph_lowering *l, const ph_view *margins, int6
     y = ph_unary(l, PH_MAP_SIGMOID, ph_unary(l, PH_MAP_NEG, y));
     y = ph_with_scalar(l, PH_MAP_MIN, ph_with_scalar(l, PH_MAP_MAX, y, least), 1 - least);
     const ph_host_params host = {"couple_pairs", couple_pairs, .separable_axes = 1,
-                                 .scratch_bytes = (size_t)(classes * classes) * sizeof(double)};
+                                 .scratch_bytes = (uint64_t)(classes * classes) * sizeof(double)};
     return ph_host(
         l, host,
         &(ph_emission){PH_INPUTS(y), PH_OUTPUT(y->type, PH_EXTENTS(ph_length(y, 0), classes))})[0];
@@ -200,7 +200,7 @@ static const ph_view *sums_by_class(ph_lowering *l, const ph_view *x, ph_ints co
     const ph_view *vectors = ph_attr_columns(l, "support_vectors", x, total);
     const ph_view *weights = ph_move_axis(
         l, ph_attr_table(l, "coefficients", x->type, PH_EXTENTS(counts.count - 1, total)), 0, 1);
-    const ph_view **sums = ph_region_alloc(ph_work(l), (size_t)counts.count * sizeof(void *));
+    const ph_view **sums = ph_region_alloc(ph_work(l), counts.count * sizeof(void *));
     for (int64_t i = 0, first = 0; i < counts.count; first += counts.values[i++])
         sums[i] = weighted_kernels(l, x, ph_slice(l, vectors, 1, first, counts.values[i], 1),
                                    ph_slice(l, weights, 0, first, counts.values[i], 1));

@@ -86,7 +86,7 @@ static void read_votes(ph_tree_lists *lists, const char *targets_name, const cha
     }
     const int64_t limit = lists->target_count ? lists->target_count : INT32_MAX;
     lists->vote_count = targets.length;
-    lists->votes = PH_NEW_ARRAY(lists->scratch, ph_listed_vote, (size_t)targets.length);
+    lists->votes = PH_NEW_ARRAY(lists->scratch, ph_listed_vote, targets.length);
     for (int64_t i = 0; i < targets.length; i++) {
         lists->votes[i].target = index_at(lists, &targets, i, limit);
         lists->votes[i].weight = real_at(&weights, i);
@@ -135,7 +135,7 @@ static void read_by_position(ph_tree_lists *lists)
     const column roots = read_column(lists, "tree_roots", ANY_LENGTH);
     read_votes(lists, "leaf_targetids", "leaf_weights");
     lists->node_count = branches + lists->vote_count;
-    lists->nodes = PH_NEW_ARRAY(lists->scratch, ph_listed_node, (size_t)lists->node_count);
+    lists->nodes = PH_NEW_ARRAY(lists->scratch, ph_listed_node, lists->node_count);
     for (int64_t i = 0; i < branches; i++)
         lists->nodes[i] =
             (ph_listed_node){.mode = (ph_tree_mode)index_at(lists, &modes, i, PH_LEAF),
@@ -147,7 +147,7 @@ static void read_by_position(ph_tree_lists *lists)
     }
     read_tests(lists, "nodes_splits", branches);
     read_members(lists);
-    lists->roots = PH_NEW_ARRAY(lists->scratch, int64_t, (size_t)roots.length);
+    lists->roots = PH_NEW_ARRAY(lists->scratch, int64_t, roots.length);
     for (int64_t i = 0; i < roots.length; i++)
         lists->roots[lists->tree_count++] = index_at(lists, &roots, i, branches);
 }
@@ -187,7 +187,7 @@ static void link_nodes(ph_tree_lists *lists, const ph_table *by_id, const column
 {
     const column true_ids = read_column(lists, "nodes_truenodeids", trees->length);
     const column false_ids = read_column(lists, "nodes_falsenodeids", trees->length);
-    bool *is_child = PH_NEW_ARRAY(lists->scratch, bool, (size_t)trees->length);
+    bool *is_child = PH_NEW_ARRAY(lists->scratch, bool, trees->length);
     for (int64_t i = 0; i < trees->length; i++) {
         ph_listed_node *node = &lists->nodes[i];
         if (node->mode == PH_LEAF)
@@ -197,7 +197,7 @@ static void link_nodes(ph_tree_lists *lists, const ph_table *by_id, const column
         is_child[node->if_true] = is_child[node->if_false] = true;
     }
     ph_table rooted = {0};
-    lists->roots = PH_NEW_ARRAY(lists->scratch, int64_t, (size_t)trees->length);
+    lists->roots = PH_NEW_ARRAY(lists->scratch, int64_t, trees->length);
     for (int64_t i = 0; i < trees->length; i++) {
         if (is_child[i] || ph_table_get(&rooted, id_key(int_at(trees, i), 0)))
             continue;
@@ -212,7 +212,7 @@ static void read_by_id(ph_tree_lists *lists, const char *prefix)
     ph_region *scratch = lists->scratch;
     const ph_attribute *modes = ph_node_attribute(lists->source, "nodes_modes");
     lists->node_count = modes ? (int64_t)modes->count : 0;
-    lists->nodes = PH_NEW_ARRAY(scratch, ph_listed_node, (size_t)lists->node_count);
+    lists->nodes = PH_NEW_ARRAY(scratch, ph_listed_node, lists->node_count);
     const column trees = read_column(lists, "nodes_treeids", lists->node_count);
     const column ids = read_column(lists, "nodes_nodeids", lists->node_count);
     /* Lowering adds these. They must not be given twice. */

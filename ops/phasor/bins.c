@@ -14,8 +14,8 @@ static const ph_view *rolled(ph_lowering *l, const ph_view *x, const int64_t *am
         count *= amounts[axis] ? 2 : 1;
     if (count == 1)
         return x;
-    const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)count * sizeof(void *));
-    ph_place *places = PH_NEW_ARRAY(ph_work(l), ph_place, (size_t)count);
+    const ph_view **pieces = ph_region_alloc(ph_work(l), count * sizeof(void *));
+    ph_place *places = PH_NEW_ARRAY(ph_work(l), ph_place, count);
     ph_view whole = ph_dense_view(NULL, x->type, &x->shape);
     pieces[0] = x;
     memcpy(places[0].strides, whole.strides, (size_t)rank * sizeof *whole.strides);

@@ -219,7 +219,7 @@ static const ph_view *overlap_save(ph_lowering *l, convolution c, int axis)
     int64_t strip = hop * ph_pin(ph_strip_length(l, ph_div_up(count, hop),
                                                  ph_number(ph_saturate_int(block_bytes))));
     int64_t strips = ph_ceil_div(count, strip);
-    const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)strips * sizeof(void *));
+    const ph_view **pieces = ph_region_alloc(ph_work(l), strips * sizeof(void *));
     for (int64_t i = 0; i < strips; i++)
         pieces[i] = convolve_blocks(l, &c, axis, c.first[axis] + i * strip,
                                     ph_min(strip, count - i * strip));

@@ -22,7 +22,7 @@ static const int64_t *lengths_of(ph_lowering *l, const ph_view *x, ph_axes axes,
                "s has %" PRId64 " lengths, but must have %" PRId64 ", one for each of axes",
                s.count, axes.count);
     bool pads = ph_flag(l, "pad_to_power_of_two", false);
-    int64_t *lengths = PH_NEW_ARRAY(ph_work(l), int64_t, (size_t)axes.count);
+    int64_t *lengths = PH_NEW_ARRAY(ph_work(l), int64_t, axes.count);
     for (int64_t i = 0; i < axes.count; i++) {
         int64_t length = ph_dim(x, axes.values[i]);
         if (s.values && s.values[i] != -1) {

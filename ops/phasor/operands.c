@@ -98,7 +98,7 @@ ph_axes ph_axes_attr(ph_lowering *l, int rank, int64_t otherwise)
 {
     ph_ints given = ph_attr_ints(l, "axes");
     int64_t count = given.values ? given.count : otherwise;
-    int *axes = PH_NEW_ARRAY(ph_work(l), int, (size_t)count);
+    int *axes = PH_NEW_ARRAY(ph_work(l), int, count);
     for (int64_t i = 0; i < count; i++)
         axes[i] = ph_named_axis(l, "one of axes", given.values ? given.values[i] : i - count, rank);
     return (ph_axes){count, axes};

@@ -92,7 +92,7 @@ static void lower_concat(ph_lowering *l)
     PH_REQUIRE(l, ph_input_count(l) == FIRST + count * OPERAND,
                "it has %d inputs, but each piece must come with a scale and a zero point",
                ph_input_count(l));
-    const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)count * sizeof(void *));
+    const ph_view **pieces = ph_region_alloc(ph_work(l), count * sizeof(void *));
     for (int i = 0; i < count; i++)
         pieces[i] = quantized(l, operand(l, FIRST + i * OPERAND, FIRST), 0, FIRST);
     const int64_t axis = ph_required_attr(l, "axis", PH_ATTRIBUTE_INT)->i;

@@ -27,7 +27,7 @@ typedef struct strip_row {
 typedef struct strip {
     strip_row *rows; /* one for each element of a key */
     int64_t item, head, column;
-    size_t bytes; /* of the columns that exist */
+    uint64_t bytes; /* of the columns that exist */
 } strip;
 
 typedef struct token {
@@ -137,7 +137,7 @@ static phasor_status *run_layer(const ph_host_call *call)
     const layer *it = call->arguments;
     for (int64_t i = 0; i < it->batch * it->heads; i++)
         for (int64_t column = 0; column < it->value_size; column += COLUMNS) {
-            size_t bytes = (size_t)ph_min(COLUMNS, it->value_size - column) * sizeof(float);
+            uint64_t bytes = (uint64_t)ph_min(COLUMNS, it->value_size - column) * sizeof(float);
             PH_TRY(run_strip(call,
                              &(strip){call->scratch, i / it->heads, i % it->heads, column, bytes}));
         }
@@ -230,7 +230,7 @@ static void lower_linear_attention(ph_lowering *l)
         {PHASOR_FLOAT32, state},
         {PHASOR_FLOAT32, PH_EXTENTS(it.batch, it.steps, it.heads, it.key_size, it.value_size)}};
     ph_host_params host = {"linear-attention", run_layer,
-                           .scratch_bytes = (size_t)it.key_size * sizeof(strip_row)};
+                           .scratch_bytes = (uint64_t)it.key_size * sizeof(strip_row)};
     const ph_view *const *results =
         ph_host(l, host,
                 &(ph_emission){

@@ -7,7 +7,7 @@ enum { MAX_PIECES = 1 << 20 };
 
 static const ph_view **new_items(ph_lowering *l, int64_t count)
 {
-    return ph_region_alloc(ph_work(l), (size_t)count * sizeof(void *));
+    return ph_region_alloc(ph_work(l), count * sizeof(void *));
 }
 
 /* A position from -count to `last`, as one from 0. If the input is omitted, `last`. */
@@ -82,7 +82,7 @@ static ph_ints even_lengths(ph_lowering *l, int64_t extent, int64_t size)
     int64_t count = ph_ceil_div(extent, size);
     PH_REQUIRE(l, count <= MAX_PIECES, "%" PRId64 " pieces pass the limit of %d", count,
                MAX_PIECES);
-    int64_t *lengths = PH_NEW_ARRAY(ph_work(l), int64_t, (size_t)count);
+    int64_t *lengths = PH_NEW_ARRAY(ph_work(l), int64_t, count);
     for (int64_t i = 0; i < count; i++)
         lengths[i] = ph_min(size, extent - i * size);
     return (ph_ints){count, lengths};

@@ -4,7 +4,7 @@
 static void concat(ph_lowering *l)
 {
     int count = ph_input_count(l);
-    const ph_view **pieces = PH_NEW_ARRAY(ph_work(l), const ph_view *, (size_t)count);
+    const ph_view **pieces = PH_NEW_ARRAY(ph_work(l), const ph_view *, count);
     for (int i = 0; i < count; i++)
         pieces[i] = ph_input_like(l, i, 0);
     const int axis =

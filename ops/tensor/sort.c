@@ -82,7 +82,7 @@ static void top_k(ph_lowering *l)
     uint64_t flip = ph_attr_int(l, "largest", 1) ? UINT64_MAX : 0;
     ph_host_params host = {"top_k", find_top,
                            .scratch_bytes =
-                               (size_t)shortlist_size(k, ph_dim(x, axis)) * 2 * sizeof(ph_ranked),
+                               (uint64_t)shortlist_size(k, ph_dim(x, axis)) * 2 * sizeof(ph_ranked),
                            .separable_axes = (size_t)shape.rank - 1};
     ph_emission emission = {PH_PARAMS(flip), PH_INPUTS(lines), PH_OUTPUT(PHASOR_INT64, shape)};
     const ph_view *positions = ph_move_axis(l, ph_host(l, host, &emission)[0], -1, axis);
@@ -95,9 +95,9 @@ typedef struct slices {
     int64_t outer, count, inner, sorted;
 } slices;
 
-static size_t grouping_bytes(const slices *layout)
+static uint64_t grouping_bytes(const slices *layout)
 {
-    return (size_t)layout->count * 2 * sizeof(ph_ranked);
+    return (uint64_t)layout->count * 2 * sizeof(ph_ranked);
 }
 
 /* Where the first slice has its nth element. */
@@ -216,7 +216,7 @@ static void unique(ph_lowering *l)
     slices layout = {ph_pin(ph_extents_product(&shape, 0, axis)), ph_pin(shape.dims[axis]),
                      ph_pin(ph_extents_product(&shape, axis + 1, shape.rank)),
                      ph_attr_int(l, "sorted", 1)};
-    size_t scratch = grouping_bytes(&layout);
+    uint64_t scratch = grouping_bytes(&layout);
     ph_extent count = *ph_measure_inputs(
         l, &(ph_measure){count_unique, &layout, sizeof layout, 0, 1, scratch, 1});
     ph_result per_group = {.type = PHASOR_INT64, .shape = PH_EXTENTS(count)};

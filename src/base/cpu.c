@@ -2,7 +2,6 @@
 
 #include "base/cpu.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,12 +9,19 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 #include <xmmintrin.h>
-#elif defined(__aarch64__)
+#elif (defined(__aarch64__) || defined(__arm__)) && defined(__linux__)
 #include <sys/auxv.h>
 #endif
 
-static const char *const names[PH_ISA_COUNT][2] = {
-    {"scalar"}, {"sse2"}, {"avx2", "avxvnni"}, {"avx512", "avx512vnni"}, {"neon", "neondot"}};
+#include "base/system.h"
+
+static const char *const names[PH_ISA_COUNT][2] = {{"scalar"},
+                                                   {"sse2"},
+                                                   {"neon"},
+                                                   {"simd128"},
+                                                   {"avx2", "avxvnni"},
+                                                   {"avx512", "avx512vnni"},
+                                                   {"neon", "neondot"}};
 
 const char *ph_isa_name(ph_isa isa)
 {
@@ -35,7 +41,14 @@ const char *ph_processor_name(const ph_processor *processor)
 bool ph_isa_available(ph_isa isa)
 {
     const bool available[PH_ISA_COUNT] = {
+#ifdef HAVE_SIMD128
+        [PH_ISA_SIMD128] = true,
+#else
         [PH_ISA_SCALAR] = true,
+#endif
+#ifdef HAVE_NEON32
+        [PH_ISA_NEON32] = getauxval(AT_HWCAP) & HWCAP_ARM_NEON,
+#endif
 #ifdef HAVE_SSE2
         [PH_ISA_SSE2] = X86_HAS("sse2"),
 #endif
@@ -67,7 +80,7 @@ static bool offers_byte_dots(ph_isa isa)
     if (isa == PH_ISA_AVX512)
         return X86_HAS("avx512vnni");
 #endif
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && defined(__linux__)
     if (isa == PH_ISA_NEON)
         return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
 #endif
@@ -103,8 +116,8 @@ static void list_processors(void)
 
 static const ph_processor *processor_at(size_t index)
 {
-    static pthread_once_t listed = PTHREAD_ONCE_INIT;
-    pthread_once(&listed, list_processors);
+    static ph_once listed = PH_ONCE_INIT;
+    ph_call_once(&listed, list_processors);
     return index < processor_count ? &processors[index] : NULL;
 }
 
@@ -142,6 +155,10 @@ ph_float_mode ph_float_mode_get(void)
     mode = _mm_getcsr();
 #elif defined(__aarch64__)
     __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+#elif defined(__arm__) && defined(__ARM_FP)
+    uint32_t word;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(word));
+    mode = word;
 #endif
     return mode;
 }
@@ -152,6 +169,8 @@ void ph_float_mode_set(ph_float_mode mode)
     _mm_setcsr((unsigned)mode);
 #elif defined(__aarch64__)
     __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+#elif defined(__arm__) && defined(__ARM_FP)
+    __asm__ volatile("vmsr fpscr, %0" : : "r"((uint32_t)mode));
 #else
     (void)mode;
 #endif

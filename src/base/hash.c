@@ -1,8 +1,8 @@
 #include "base/hash.h"
 
-#include <stdatomic.h>
 #include <string.h>
-#include <sys/auxv.h>
+
+#include "base/system.h"
 
 /* A bijection in which every input bit reaches every output bit. */
 static uint64_t scramble(uint64_t x)
@@ -44,26 +44,16 @@ ph_hash ph_hash_string(ph_hash seed, const char *text)
     return ph_hash_bytes(seed, text, strlen(text));
 }
 
-static ph_hash find_secret(void)
+static ph_hash secret;
+
+static void draw_secret(void)
 {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's 16 random bytes for this process. */
-    const void *random = (const void *)getauxval(AT_RANDOM);
-    uint64_t words[2] = {0, 0};
-    if (random)
-        memcpy(words, random, sizeof words);
-    /* The C library guards the stack with these words, so neither must follow from a hash. */
-    return ph_hash_pair((ph_hash){0}, words[0] ^ words[1], 0);
+    ph_random_bytes(&secret, sizeof secret);
 }
 
 ph_hash ph_secret_seed(void)
 {
-    /* Threads that race here store the same. */
-    static _Atomic uint64_t low, high;
-    ph_hash seed = {low, high};
-    if (!seed.low || !seed.high) {
-        seed = find_secret();
-        low = seed.low;
-        high = seed.high;
-    }
-    return seed;
+    static ph_once once = PH_ONCE_INIT;
+    ph_call_once(&once, draw_secret);
+    return secret;
 }

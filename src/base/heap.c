@@ -1,10 +1,14 @@
 #include "base/heap.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-#include "base/limits.h"
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+#include "base/system.h"
 
 #ifdef PH_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
@@ -19,7 +23,8 @@ typedef struct header {
     size_t size;
 } header;
 
-static const size_t no_limit = PTRDIFF_MAX / 2;
+/* Any two addresses in an allocation can be subtracted. */
+static const size_t no_limit = PTRDIFF_MAX;
 
 enum { OVERHEAD = PH_ALIGNMENT + sizeof(header) };
 
@@ -62,7 +67,7 @@ void ph_heap_init(ph_heap *heap, const phasor_allocator *hooks, size_t limit)
     atomic_init(&heap->used, 0);
 }
 
-size_t ph_heap_limit(ph_heap *heap, size_t size)
+size_t ph_heap_limit(ph_heap *heap, uint64_t size)
 {
     /* Any process may have this much, and to look up more takes as long as a small model's load. */
     const size_t granted = 16 << 20;
@@ -81,7 +86,7 @@ void ph_heap_init_child(ph_heap *heap, ph_heap *parent)
     heap->parent = parent;
 }
 
-static bool charge(ph_heap *heap, size_t size)
+static bool charge(ph_heap *heap, uint64_t size)
 {
     size_t used = atomic_load_explicit(&heap->used, memory_order_relaxed);
     do {
@@ -97,7 +102,7 @@ static void refund(ph_heap *heap, const ph_heap *end, size_t size)
         atomic_fetch_sub(&heap->used, size);
 }
 
-bool ph_heap_charge(ph_heap *heap, size_t size)
+bool ph_heap_charge(ph_heap *heap, uint64_t size)
 {
     ph_heap *refusing = heap;
     while (refusing && charge(refusing, size))
@@ -112,7 +117,7 @@ void ph_heap_refund(ph_heap *heap, size_t size)
     refund(heap, NULL, size);
 }
 
-void *ph_alloc(ph_heap *heap, size_t size)
+void *ph_alloc(ph_heap *heap, uint64_t size)
 {
     size = ph_size_add(size, OVERHEAD);
     if (!ph_heap_charge(heap, size))
@@ -129,7 +134,7 @@ void *ph_alloc(ph_heap *heap, size_t size)
     return memory;
 }
 
-void *ph_alloc_zeroed(ph_heap *heap, size_t size)
+void *ph_alloc_zeroed(ph_heap *heap, uint64_t size)
 {
     void *memory = ph_alloc(heap, size);
     return memory ? memset(memory, 0, size) : NULL;
@@ -153,9 +158,9 @@ void ph_free(ph_heap *heap, void *memory)
     heap->hooks.release(heap->hooks.context, start, size);
 }
 
-phasor_status *ph_out_of_memory(ph_heap *heap, size_t size)
+phasor_status *ph_out_of_memory(ph_heap *heap, uint64_t size)
 {
-    if (size == SIZE_MAX)
+    if (size == UINT64_MAX)
         return ph_error(PHASOR_LIMIT_EXCEEDED, "a size overflows the address space");
     while (heap->parent)
         heap = heap->parent;
@@ -163,32 +168,33 @@ phasor_status *ph_out_of_memory(ph_heap *heap, size_t size)
     const size_t limit = ph_heap_limit(heap, SIZE_MAX);
     if (ph_size_add(size, OVERHEAD) > limit - used)
         return ph_error(PHASOR_LIMIT_EXCEEDED,
-                        "%zu more bytes would pass the memory limit of %zu bytes (%zu in use)",
+                        "%" PRIu64
+                        " more bytes would pass the memory limit of %zu bytes (%zu in use)",
                         size, limit, used);
-    return ph_error(PHASOR_OUT_OF_MEMORY, "out of memory while allocating %zu bytes", size);
+    return ph_error(PHASOR_OUT_OF_MEMORY, "out of memory while allocating %" PRIu64 " bytes", size);
 }
 
 /* With as much again to spare. */
-static bool has_room(ph_heap *heap, size_t size)
+static bool has_room(ph_heap *heap, uint64_t size)
 {
     while (heap->parent)
         heap = heap->parent;
-    const size_t wanted = ph_size_add(atomic_load(&heap->used), ph_size_mul(size, 2));
+    const uint64_t wanted = ph_size_add(atomic_load(&heap->used), ph_size_mul(size, 2));
     return wanted <= ph_heap_limit(heap, wanted);
 }
 
-phasor_status *ph_block_reserve(ph_block *block, ph_heap *heap, size_t size, size_t keep)
+phasor_status *ph_block_reserve(ph_block *block, ph_heap *heap, uint64_t size, size_t keep)
 {
     return ph_block_reserve_ample(block, heap, size, keep, 0);
 }
 
-phasor_status *ph_block_reserve_ample(ph_block *block, ph_heap *heap, size_t size, size_t keep,
-                                      size_t ample)
+phasor_status *ph_block_reserve_ample(ph_block *block, ph_heap *heap, uint64_t size, size_t keep,
+                                      uint64_t ample)
 {
     if (block->data && size <= block->capacity)
         return NULL;
     /* What has grown once is likely to again, and appending takes amortised constant time. */
-    const size_t grown = keep ? 2 * block->capacity : block->capacity + block->capacity / 4;
+    const uint64_t grown = keep ? 2ULL * block->capacity : block->capacity + block->capacity / 4;
     ample = grown > ample ? grown : ample;
     if (!keep)
         ph_block_release(block, heap);

@@ -1,20 +1,14 @@
 #include "base/lock.h"
 
-#include <sched.h>
-#include <time.h>
-#include <unistd.h>
-
-enum { PATIENCE_NANOSECONDS = 2000000, SECOND = 1000000000 };
-
 /* Makes the mutex anew on its first use in each process. Fork handlers would be global state. */
 static void adopt(ph_lock *lock)
 {
-    int self = getpid();
+    int self = ph_process_id();
     for (int seen; (seen = atomic_load(&lock->process)) != self;) {
         if (seen == -self) {
-            sched_yield();
+            ph_yield();
         } else if (atomic_compare_exchange_strong(&lock->process, &seen, -self)) {
-            pthread_mutex_init(&lock->mutex, NULL);
+            ph_mutex_init(&lock->mutex);
             atomic_store(&lock->holder, 0);
             lock->depth = 0;
             atomic_store(&lock->process, self);
@@ -22,33 +16,43 @@ static void adopt(ph_lock *lock)
     }
 }
 
-static bool wait_briefly(pthread_mutex_t *mutex)
+/* By turns, since not every system has a mutex with a time limit. */
+static bool wait_briefly(ph_mutex *mutex)
 {
-    if (pthread_mutex_trylock(mutex) == 0)
+    const double patience = 2e-3, turn = 50e-6;
+    if (ph_mutex_try(mutex))
         return true;
-    struct timespec until;
-    (void)clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += PATIENCE_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / SECOND;
-    until.tv_nsec %= SECOND;
-    return pthread_mutex_timedlock(mutex, &until) == 0;
+    for (const double end = ph_now() + patience; ph_now() < end;) {
+        ph_sleep(turn);
+        if (ph_mutex_try(mutex))
+            return true;
+    }
+    return false;
 }
 
-bool ph_lock_try(ph_lock *lock)
+static bool take(ph_lock *lock, bool is_patient)
 {
-    uintptr_t self = (uintptr_t)pthread_self();
+    const uintptr_t self = ph_thread_id();
     adopt(lock);
-    if (atomic_load(&lock->holder) != self && !wait_briefly(&lock->mutex))
-        return false;
-    atomic_store(&lock->holder, self);
+    if (atomic_load(&lock->holder) != self) {
+        if (is_patient)
+            ph_mutex_lock(&lock->mutex);
+        else if (!wait_briefly(&lock->mutex))
+            return false;
+        atomic_store(&lock->holder, self);
+    }
     lock->depth++;
     return true;
 }
 
+bool ph_lock_try(ph_lock *lock)
+{
+    return take(lock, false);
+}
+
 void ph_lock_take(ph_lock *lock)
 {
-    while (!ph_lock_try(lock))
-        continue;
+    (void)take(lock, true);
 }
 
 void ph_lock_give(ph_lock *lock)
@@ -56,5 +60,5 @@ void ph_lock_give(ph_lock *lock)
     if (--lock->depth > 0)
         return;
     atomic_store(&lock->holder, 0);
-    pthread_mutex_unlock(&lock->mutex);
+    ph_mutex_unlock(&lock->mutex);
 }

@@ -5,15 +5,14 @@
 #ifndef PH_BASE_LOCK_H
 #define PH_BASE_LOCK_H
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "base/system.h"
 
 /* Zero is a free lock, and it needs no release. */
 typedef struct ph_lock {
     atomic_int process; /* that made the mutex; negated while it does */
-    pthread_mutex_t mutex;
+    ph_mutex mutex;
     atomic_uintptr_t holder;
     int depth;
 } ph_lock;

@@ -1,13 +1,9 @@
 #include "base/pool.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdalign.h>
-#include <unistd.h>
 
-#include "base/clock.h"
 #include "base/cpu.h"
+#include "base/system.h"
 
 /* Waking a thread costs about as much as the first. So it looks out that long before it sleeps, or
  * as long as the second while a run goes on; and it is not woken for less work than the third. */
@@ -25,18 +21,18 @@ typedef struct worker {
     alignas(PH_ALIGNMENT) atomic_size_t next_task;
     size_t end_task;
     ph_pool *pool;
-    pthread_t thread;
+    ph_thread_handle thread;
     int index;
 } worker;
 
 struct ph_pool {
     ph_heap *heap;
-    pid_t process;
+    int process;
     atomic_flag taken;
     int threads, started; /* both count the caller */
     double unshared;      /* the seconds of this run that workers could have helped with */
-    pthread_mutex_t mutex;
-    pthread_cond_t job_posted, job_left;
+    ph_mutex mutex;
+    ph_condition job_posted, job_left;
     alignas(PH_ALIGNMENT) _Atomic(job *) job; /* NULL once no further worker may join */
     atomic_uint postings;                     /* changes with every job, and to stop */
     atomic_uint helping, awake;               /* workers inside the job, and not asleep */
@@ -76,29 +72,29 @@ static bool look_out(const ph_pool *pool, const atomic_uint *word, unsigned valu
             continue;
         if (waited > VIGIL_SECONDS || !atomic_load(&pool->is_running))
             return false;
-        sched_yield();
+        ph_yield();
     }
     return true;
 }
 
 /* Taking the mutex first keeps this from falling between a sleeper's test and its sleep. */
-static void wake(ph_pool *pool, pthread_cond_t *sleepers)
+static void wake(ph_pool *pool, ph_condition *sleepers)
 {
-    pthread_mutex_lock(&pool->mutex);
-    pthread_mutex_unlock(&pool->mutex);
-    pthread_cond_broadcast(sleepers);
+    ph_mutex_lock(&pool->mutex);
+    ph_mutex_unlock(&pool->mutex);
+    ph_condition_wake_all(sleepers);
 }
 
 static void await_posting(ph_pool *pool, unsigned seen)
 {
     if (look_out(pool, &pool->postings, seen, false))
         return;
-    pthread_mutex_lock(&pool->mutex);
+    ph_mutex_lock(&pool->mutex);
     atomic_fetch_sub(&pool->awake, 1);
     while (atomic_load(&pool->postings) == seen)
-        pthread_cond_wait(&pool->job_posted, &pool->mutex);
+        ph_condition_wait(&pool->job_posted, &pool->mutex);
     atomic_fetch_add(&pool->awake, 1);
-    pthread_mutex_unlock(&pool->mutex);
+    ph_mutex_unlock(&pool->mutex);
 }
 
 static void *serve(void *argument)
@@ -122,21 +118,16 @@ static void *serve(void *argument)
     }
 }
 
-/* Workers block every signal, so that the host's handlers run on the host's threads. If the system
- * refuses one, the others take its tasks. */
+/* If the system refuses one, the others take its tasks. */
 static void start_workers(ph_pool *pool)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; pool->started < pool->threads; pool->started++) {
         worker *added = &pool->workers[pool->started];
         added->pool = pool;
         added->index = pool->started;
-        if (pthread_create(&added->thread, NULL, serve, added))
+        if (!ph_thread_start(&added->thread, serve, added))
             break;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void post(ph_pool *pool, job *work)
@@ -152,12 +143,12 @@ static void withdraw(ph_pool *pool)
     atomic_store(&pool->job, NULL);
     if (look_out(pool, &pool->helping, 0, true))
         return;
-    pthread_mutex_lock(&pool->mutex);
+    ph_mutex_lock(&pool->mutex);
     atomic_store(&pool->caller_sleeps, true);
     while (atomic_load(&pool->helping))
-        pthread_cond_wait(&pool->job_left, &pool->mutex);
+        ph_condition_wait(&pool->job_left, &pool->mutex);
     atomic_store(&pool->caller_sleeps, false);
-    pthread_mutex_unlock(&pool->mutex);
+    ph_mutex_unlock(&pool->mutex);
 }
 
 /* Times the first task, to see whether the others are worth waking a thread for. */
@@ -171,7 +162,7 @@ static bool is_worth_waking(ph_pool *pool, const job *work, size_t count)
 
 static bool take_pool(ph_pool *pool)
 {
-    if (!pool || pool->process != getpid() || atomic_flag_test_and_set(&pool->taken))
+    if (!pool || pool->process != ph_process_id() || atomic_flag_test_and_set(&pool->taken))
         return false;
     if (!atomic_exchange(&pool->is_running, true))
         pool->unshared = 0;
@@ -233,13 +224,13 @@ phasor_status *ph_pool_create(ph_heap *heap, int threads, ph_pool **pool)
     if (!made)
         return ph_out_of_memory(heap, size);
     made->heap = heap;
-    made->process = getpid();
+    made->process = ph_process_id();
     made->threads = threads;
     made->started = 1;
     atomic_flag_clear(&made->taken);
-    pthread_mutex_init(&made->mutex, NULL);
-    pthread_cond_init(&made->job_posted, NULL);
-    pthread_cond_init(&made->job_left, NULL);
+    ph_mutex_init(&made->mutex);
+    ph_condition_init(&made->job_posted);
+    ph_condition_init(&made->job_left);
     *pool = made;
     return NULL;
 }
@@ -249,14 +240,14 @@ void ph_pool_free(ph_pool *pool)
     if (!pool)
         return;
     /* A forked child has no workers to stop, and its copy of the mutex may be held. */
-    if (pool->process == getpid()) {
+    if (pool->process == ph_process_id()) {
         atomic_store(&pool->stopping, true);
         post(pool, NULL);
         for (int i = 1; i < pool->started; i++)
-            pthread_join(pool->workers[i].thread, NULL);
-        pthread_cond_destroy(&pool->job_left);
-        pthread_cond_destroy(&pool->job_posted);
-        pthread_mutex_destroy(&pool->mutex);
+            ph_thread_join(pool->workers[i].thread);
+        ph_condition_destroy(&pool->job_left);
+        ph_condition_destroy(&pool->job_posted);
+        ph_mutex_destroy(&pool->mutex);
     }
     ph_free(pool->heap, pool);
 }

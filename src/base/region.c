@@ -19,9 +19,9 @@ typedef struct ph_region_cleanup {
 /* Chunks stay below the size at which malloc maps fresh pages, which would fault on every plan. */
 enum { SMALLEST_CHUNK = 1024, LARGEST_CHUNK = 60 * 1024 };
 
-static char *add_chunk(ph_region *region, size_t size)
+static char *add_chunk(ph_region *region, uint64_t size)
 {
-    size_t total = ph_size_add(sizeof(chunk), size);
+    uint64_t total = ph_size_add(sizeof(chunk), size);
     chunk *added = ph_alloc(region->heap, total);
     if (!added)
         ph_throw(region->trap, ph_out_of_memory(region->heap, total));
@@ -32,7 +32,7 @@ static char *add_chunk(ph_region *region, size_t size)
     return added->bytes;
 }
 
-static void *take(ph_region *region, size_t size, size_t alignment)
+static void *take(ph_region *region, uint64_t size, size_t alignment)
 {
     size_t skip = -(uintptr_t)region->next % alignment;
     region->used += size + alignment - 1;
@@ -68,7 +68,7 @@ void ph_region_release(ph_region *region)
     }
 }
 
-void ph_region_reuse(ph_region *region, size_t size)
+void ph_region_reuse(ph_region *region, uint64_t size)
 {
     chunk *only = region->chunks;
     if (!only || only->previous || only->size < size || region->cleanups) {
@@ -88,17 +88,17 @@ void ph_region_defer(ph_region *region, void (*clean)(void *), void *argument)
         ph_region_copy(region, &(cleanup){region->cleanups, clean, argument}, sizeof(cleanup));
 }
 
-void *ph_region_alloc(ph_region *region, size_t size)
+void *ph_region_alloc(ph_region *region, uint64_t size)
 {
     return memset(take(region, size, alignof(max_align_t)), 0, size);
 }
 
-void *ph_region_alloc_data(ph_region *region, size_t size)
+void *ph_region_alloc_data(ph_region *region, uint64_t size)
 {
     return take(region, size, PH_ALIGNMENT);
 }
 
-void *ph_region_copy(ph_region *region, const void *source, size_t size)
+void *ph_region_copy(ph_region *region, const void *source, uint64_t size)
 {
     void *copy = take(region, size, alignof(max_align_t));
     return size ? memcpy(copy, source, size) : copy;

@@ -20,15 +20,15 @@ typedef struct ph_region {
 void ph_region_release(ph_region *region);
 /* Forgets all that was allocated, and keeps one chunk of at least `size` bytes. A region that is
  * filled no further than that each time takes nothing more from its heap. */
-void ph_region_reuse(ph_region *region, size_t size);
+void ph_region_reuse(ph_region *region, uint64_t size);
 /* Has the release call `clean` first, latest first. Call this before taking what it gives back. */
 void ph_region_defer(ph_region *region, void (*clean)(void *), void *argument);
 
 /* Zeroed, and aligned for any scalar. */
-void *ph_region_alloc(ph_region *region, size_t size);
+void *ph_region_alloc(ph_region *region, uint64_t size);
 /* Uninitialised and aligned to PH_ALIGNMENT, for tensor data. */
-void *ph_region_alloc_data(ph_region *region, size_t size);
-void *ph_region_copy(ph_region *region, const void *source, size_t size);
+void *ph_region_alloc_data(ph_region *region, uint64_t size);
+void *ph_region_copy(ph_region *region, const void *source, uint64_t size);
 char *ph_region_string(ph_region *region, const char *text);
 char *ph_region_format(ph_region *region, const char *format, ...) PH_PRINTF(2, 3);
 

@@ -5,8 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PH_PRINTF(format_index, first) __attribute__((format(gnu_printf, format_index, first)))
+#else
 #define PH_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
+#endif
 #define PH_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -74,22 +79,35 @@ static inline int64_t ph_gcd(int64_t a, int64_t b)
     return a;
 }
 
-static inline size_t ph_align(size_t bytes)
+/* As stpcpy, which Windows lacks. */
+static inline char *ph_append_text(char *end, const char *text)
 {
-    return (bytes + PH_ALIGNMENT - 1) & ~(size_t)(PH_ALIGNMENT - 1);
+    const size_t length = strlen(text);
+    return (char *)memcpy(end, text, length + 1) + length;
 }
 
-/* SIZE_MAX on overflow, which every allocator here refuses. */
-static inline size_t ph_size_mul(size_t a, size_t b)
+/* A size is a uint64_t until it has been allocated, so that it cannot wrap on a 32-bit machine. */
+static inline uint64_t ph_align(uint64_t bytes)
 {
-    size_t product;
-    return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+    return (bytes + PH_ALIGNMENT - 1) & ~(uint64_t)(PH_ALIGNMENT - 1);
 }
 
-static inline size_t ph_size_add(size_t a, size_t b)
+/* UINT64_MAX on overflow, which every allocator here refuses. */
+static inline uint64_t ph_size_mul(uint64_t a, uint64_t b)
 {
-    size_t sum;
-    return __builtin_add_overflow(a, b, &sum) ? SIZE_MAX : sum;
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static inline uint64_t ph_size_add(uint64_t a, uint64_t b)
+{
+    uint64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? UINT64_MAX : sum;
+}
+
+static inline size_t ph_saturated_size(uint64_t size)
+{
+    return size == (size_t)size ? (size_t)size : SIZE_MAX;
 }
 
 #endif

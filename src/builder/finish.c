@@ -1,5 +1,5 @@
 /* A builder becomes ONNX bytes, and a model is loaded from those: what runs is what is saved. */
-#include "base/file.h"
+#include "base/system.h"
 #include "builder/builder.h"
 #include "link/link.h"
 #include "onnx/write.h"

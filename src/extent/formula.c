@@ -175,7 +175,7 @@ bool ph_evaluate(const ph_formula *f, const int64_t *values, int64_t *result)
 
 static ph_formula *new_formula(ph_algebra *algebra, ph_formula_kind kind, int count)
 {
-    ph_formula *f = ph_region_alloc(algebra->region, sizeof *f + (size_t)count * sizeof(ph_term));
+    ph_formula *f = ph_region_alloc(algebra->region, sizeof *f + count * sizeof(ph_term));
     f->kind = kind;
     f->index = algebra->formula_count++;
     f->count = count;

@@ -113,6 +113,6 @@ const char *ph_guards_text(ph_region *region, const ph_sheet *sheet)
         size += strlen(lines.items[i]) + 1;
     char *text = ph_region_alloc(region, size), *end = text;
     for (size_t i = 0; i < lines.count; i++)
-        end = stpcpy(stpcpy(end, lines.items[i]), "\n");
+        end = ph_append_text(ph_append_text(end, lines.items[i]), "\n");
     return text;
 }

@@ -81,10 +81,10 @@ typedef struct ph_fft_tables ph_fft_tables;
 typedef struct ph_fft_job {
     ph_fft_problem problem; /* with its batch simplified */
     const ph_fft_tables *tables;
-    size_t shared_bytes, thread_bytes; /* scratch memory; multiples of PH_ALIGNMENT */
-    bool fetches_ahead;                /* the arrays are too large to be in a near cache */
-    bool is_direct;                    /* its lines need nothing but the transform */
-    bool splits_lines;                 /* tasks share each transform, rather than the batch */
+    uint64_t shared_bytes, thread_bytes; /* scratch memory; multiples of PH_ALIGNMENT */
+    bool fetches_ahead;                  /* the arrays are too large to be in a near cache */
+    bool is_direct;                      /* its lines need nothing but the transform */
+    bool splits_lines;                   /* tasks share each transform, rather than the batch */
     /* The batch is cut into runs, and each run into units: tiles or single transforms. */
     int64_t run_length, units_per_run, units, units_per_task;
 } ph_fft_job;

@@ -156,9 +156,9 @@ static void lay_out_tiles(ph_fft_job *job)
     job->units_per_run = ph_ceil_div(job->run_length, lanes);
     job->units = count / job->run_length * job->units_per_run;
     job->units_per_task = ph_ceil_div(TASK_ELEMENTS, lanes * problem->length);
-    size_t vectors = (size_t)((problem->is_masked ? 4 : 2) * job->tables->tile->rows +
-                              (problem->bank ? problem->out.count : 0));
-    job->thread_bytes = ph_align(vectors * (size_t)lanes * (problem->is_double ? 8 : 4));
+    uint64_t vectors = (uint64_t)((problem->is_masked ? 4 : 2) * job->tables->tile->rows +
+                                  (problem->bank ? problem->out.count : 0));
+    job->thread_bytes = ph_align(vectors * lanes * (problem->is_double ? 8 : 4));
 }
 
 static bool is_direct(const ph_fft_job *job)
@@ -181,7 +181,7 @@ static bool spreads_units(const ph_fft_job *job)
 static void lay_out_lines(ph_fft_job *job)
 {
     const ph_fft_line_plan *line = job->tables->line;
-    size_t own_bytes = ph_fft_staging_bytes(&job->tables->recipe) + line->shared_bytes;
+    uint64_t own_bytes = ph_fft_staging_bytes(&job->tables->recipe) + line->shared_bytes;
     if (line->is_scaled)
         job->problem.scale = 1;
     job->is_direct = is_direct(job);

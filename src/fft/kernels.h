@@ -13,7 +13,7 @@ typedef struct cvec {
 
 enum { ROW_REALS = 2 * LANES };
 
-#if PH_REAL_BITS == 32 && !defined(PH_TARGET_SSE2)
+#if PH_REAL_BITS == 32 && (VECTOR_BITS != 128 || VECTOR_REGISTERS == 32)
 #define HAS_LARGE_REAL_RADICES 1
 #else
 #define HAS_LARGE_REAL_RADICES 0

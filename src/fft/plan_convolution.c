@@ -1,12 +1,31 @@
 /* The tables of Rader's and Bluestein's algorithms. */
-#include <math.h>
+#include <tgmath.h>
 
 #include "fft/lengths.h"
 #include "fft/planner.h"
 
-/* In place, and in double whatever the plan's precision. */
+static void transform_by_sums(ph_region *work, ph_complex *values, int64_t length)
+{
+    const ph_complex *given = ph_region_copy(work, values, length * sizeof *values);
+    const ph_roots roots = ph_roots_create(work, length);
+    for (int64_t k = 0; k < length; k++) {
+        values[k] = (ph_complex){0, 0};
+        for (int64_t j = 0; j < length; j++) {
+            const ph_complex root = ph_root(&roots, j * k % length);
+            values[k].re += given[j].re * root.re - given[j].im * root.im;
+            values[k].im += given[j].re * root.im + given[j].im * root.re;
+        }
+    }
+}
+
+/* In place, and in double whatever the plan's precision. A build with no kernels for doubles meets
+ * only the short frames of a stream. */
 static void transform(const ph_fft_planner *planner, ph_complex *values, int64_t length)
 {
+    if (!PH_HAS_DOUBLES) {
+        transform_by_sums(planner->work, values, length);
+        return;
+    }
     ph_fft_planner precise = {planner->work, planner->work, planner->isa, true,
                               ph_fft_kernels_for(planner->isa, true)};
     const ph_fft_line_plan *plan = ph_fft_plan_line(&precise, length, false, 1);
@@ -18,8 +37,8 @@ static void transform(const ph_fft_planner *planner, ph_complex *values, int64_t
 static ph_fft_convolution plan_rader(const ph_fft_planner *planner, int64_t prime, int sign)
 {
     int64_t length = prime - 1, generator = ph_primitive_root(prime);
-    uint32_t *order = PH_NEW_ARRAY(planner->keep, uint32_t, (size_t)length);
-    ph_complex *taps = PH_NEW_ARRAY(planner->work, ph_complex, (size_t)length);
+    uint32_t *order = PH_NEW_ARRAY(planner->keep, uint32_t, length);
+    ph_complex *taps = PH_NEW_ARRAY(planner->work, ph_complex, length);
     ph_roots roots = ph_roots_create(planner->work, prime);
     for (int64_t j = 0, power = 1; j < length; j++, power = power * generator % prime) {
         order[j] = (uint32_t)power;
@@ -31,10 +50,10 @@ static ph_fft_convolution plan_rader(const ph_fft_planner *planner, int64_t prim
     void *filter = ph_fft_new_pairs(planner, length);
     ph_fft_set_pair(planner, filter, 0, (ph_complex){-1 / (double)length, 0});
     for (int64_t k = 1; k < length; k++) {
-        long double parity = k % 2 ? -1 : 1;
-        long double re = taps[k].re + parity * taps[length - k].re;
-        long double im = taps[k].im - parity * taps[length - k].im;
-        long double gain = sqrtl((long double)prime / (re * re + im * im)) / (long double)length;
+        ph_precise parity = k % 2 ? -1 : 1;
+        ph_precise re = taps[k].re + parity * taps[length - k].re;
+        ph_precise im = taps[k].im - parity * taps[length - k].im;
+        ph_precise gain = sqrt((ph_precise)prime / (re * re + im * im)) / (ph_precise)length;
         ph_fft_set_pair(planner, filter, k, (ph_complex){(double)(re * gain), (double)(im * gain)});
     }
     return (ph_fft_convolution){.filter = filter, .order = order};
@@ -44,7 +63,7 @@ static ph_fft_convolution plan_bluestein(const ph_fft_planner *planner, int64_t 
                                          int64_t inner_length, int sign)
 {
     void *chirp = ph_fft_new_pairs(planner, length);
-    ph_complex *taps = PH_NEW_ARRAY(planner->work, ph_complex, (size_t)inner_length);
+    ph_complex *taps = PH_NEW_ARRAY(planner->work, ph_complex, inner_length);
     ph_roots roots = ph_roots_create(planner->work, 2 * length);
     for (int64_t j = 0; j < length; j++) {
         ph_complex root = ph_root(&roots, sign * (j * j % (2 * length)));

@@ -63,7 +63,7 @@ static void plan_convolution(const ph_fft_planner *planner, ph_fft_line_plan *pl
         ph_fft_plan_convolution(planner, plan->method, plan->length, inner_length, plan->inverse);
     plan->is_long = plan->inner->is_long;
     plan->shared_bytes =
-        ph_align((size_t)inner_length * ph_fft_pair_bytes(planner)) + plan->inner->shared_bytes;
+        ph_align(inner_length * ph_fft_pair_bytes(planner)) + plan->inner->shared_bytes;
     plan->thread_bytes = plan->inner->thread_bytes;
 }
 

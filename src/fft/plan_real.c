@@ -123,10 +123,10 @@ static ph_fft_real_pass plan_pass(construction *c, int64_t length)
     int bins[PH_FFT_MAX_REAL_RADIX / 2] = {0};
     const void *twiddles = plan_butterfly(planner, &c->roots, r, bins);
     ph_fft_factors factors = ph_fft_factor(planner, count);
-    ph_fft_stage *stages = PH_NEW_ARRAY(planner->keep, ph_fft_stage, (size_t)factors.count);
+    ph_fft_stage *stages = PH_NEW_ARRAY(planner->keep, ph_fft_stage, factors.count);
     for (int64_t s = 0, joined = 1; s < factors.count; joined *= factors.radices[s++])
         stages[s] = plan_stage(c, bins, r->radix, joined, factors.radices[s]);
-    uint32_t *slots = PH_NEW_ARRAY(planner->keep, uint32_t, (size_t)count);
+    uint32_t *slots = PH_NEW_ARRAY(planner->keep, uint32_t, count);
     slots[0] = (uint32_t)first_row;
     ph_fft_reverse_digits(stages, factors.count, slots);
     for (int64_t j = 0; j < count; j++)
@@ -141,7 +141,7 @@ static ph_fft_real_pass plan_pass(construction *c, int64_t length)
 const ph_fft_real_plan *ph_fft_plan_real(const ph_fft_planner *planner, int64_t length)
 {
     construction c = {planner, ph_roots_create(planner->work, length),
-                      PH_NEW_ARRAY(planner->keep, uint32_t, (size_t)length / 2 + 1), .rows = 2};
+                      PH_NEW_ARRAY(planner->keep, uint32_t, length / 2 + 1), .rows = 2};
     if (length % 2 == 0)
         place_bin(&c, length / 2, 1);
     ph_fft_real_pass passes[PH_FFT_MAX_STAGES];

@@ -20,7 +20,7 @@ static ph_fft_stage plan_stage(const ph_fft_planner *planner, const ph_roots *ro
 
 static uint32_t *new_slots(const ph_fft_planner *planner, int64_t length, int64_t spare)
 {
-    uint32_t *slots = PH_NEW_ARRAY(planner->keep, uint32_t, (size_t)length + 1);
+    uint32_t *slots = PH_NEW_ARRAY(planner->keep, uint32_t, length + 1);
     slots[length] = (uint32_t)spare;
     return slots;
 }
@@ -50,7 +50,7 @@ const ph_fft_tile_plan *ph_fft_plan_passes(const ph_fft_planner *planner, int64_
 {
     ph_fft_factors factors = ph_fft_factor(planner, length);
     ph_roots roots = ph_roots_create(planner->work, length);
-    ph_fft_stage *stages = PH_NEW_ARRAY(planner->keep, ph_fft_stage, (size_t)factors.count);
+    ph_fft_stage *stages = PH_NEW_ARRAY(planner->keep, ph_fft_stage, factors.count);
     int64_t span = 1;
     for (int s = 0; s < factors.count; s++) {
         stages[s] = plan_stage(planner, &roots, factors.radices[s], span);

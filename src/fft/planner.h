@@ -12,19 +12,19 @@ typedef struct ph_fft_planner {
     const ph_fft_kernels *kernels;
 } ph_fft_planner;
 
-static inline size_t ph_fft_pair_bytes(const ph_fft_planner *planner)
+static inline uint64_t ph_fft_pair_bytes(const ph_fft_planner *planner)
 {
     return planner->is_double ? 2 * sizeof(double) : 2 * sizeof(float);
 }
 
-static inline size_t ph_fft_row_bytes(const ph_fft_planner *planner)
+static inline uint64_t ph_fft_row_bytes(const ph_fft_planner *planner)
 {
-    return (size_t)planner->kernels->lanes * ph_fft_pair_bytes(planner);
+    return (uint64_t)planner->kernels->lanes * ph_fft_pair_bytes(planner);
 }
 
-static inline size_t ph_fft_tile_bytes(const ph_fft_planner *planner, int64_t rows)
+static inline uint64_t ph_fft_tile_bytes(const ph_fft_planner *planner, int64_t rows)
 {
-    return ph_align((size_t)rows * ph_fft_row_bytes(planner));
+    return ph_align(rows * ph_fft_row_bytes(planner));
 }
 
 /* Whether a line is out of the second-level cache, and worth several threads. */
@@ -35,7 +35,7 @@ static inline bool ph_fft_is_long(const ph_fft_planner *planner, int64_t length)
 
 static inline void *ph_fft_new_pairs(const ph_fft_planner *planner, int64_t count)
 {
-    return ph_region_alloc_data(planner->keep, (size_t)count * ph_fft_pair_bytes(planner));
+    return ph_region_alloc_data(planner->keep, count * ph_fft_pair_bytes(planner));
 }
 
 /* The parts of `value` go to reals `at` and `at + part` of the table. */

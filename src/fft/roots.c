@@ -1,16 +1,16 @@
 #include "fft/roots.h"
 
-#include <math.h>
+#include <tgmath.h>
 
 /* Cosines and sines of `count` multiples of an angle, which is counted in octants / order. */
-static const long double *multiples(ph_region *region, int64_t order, int64_t angle, int64_t count)
+static const ph_precise *multiples(ph_region *region, int64_t order, int64_t angle, int64_t count)
 {
-    const long double octant = 0.785398163397448309615660845819875721L;
-    long double *table = PH_NEW_ARRAY(region, long double, 2 * (size_t)count);
+    const ph_precise octant = 0.785398163397448309615660845819875721L;
+    ph_precise *table = PH_NEW_ARRAY(region, ph_precise, 2 * count);
     for (int64_t i = 0; i < count; i++) {
-        long double radians = octant * (long double)(i * angle) / (long double)order;
-        table[2 * i] = cosl(radians);
-        table[2 * i + 1] = sinl(radians);
+        ph_precise radians = octant * (ph_precise)(i * angle) / (ph_precise)order;
+        table[2 * i] = cos(radians);
+        table[2 * i + 1] = sin(radians);
     }
     return table;
 }
@@ -35,8 +35,8 @@ ph_complex ph_root(const ph_roots *roots, int64_t k)
     bool steep = angle > octant;
     angle = steep ? 2 * octant - angle : angle;
 
-    const long double *a = roots->coarse + 2 * (angle >> roots->shift);
-    const long double *b = roots->fine + 2 * (angle & (((int64_t)1 << roots->shift) - 1));
+    const ph_precise *a = roots->coarse + 2 * (angle >> roots->shift);
+    const ph_precise *b = roots->fine + 2 * (angle & (((int64_t)1 << roots->shift) - 1));
     double major = (double)(a[0] * b[0] - a[1] * b[1]), minor = (double)(a[0] * b[1] + a[1] * b[0]);
     double cosine = steep ? minor : major, sine = steep ? major : minor;
     return (ph_complex){left_half ? -cosine : cosine, lower_half ? sine : -sine};

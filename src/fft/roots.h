@@ -4,6 +4,13 @@
 
 #include "base/region.h"
 
+/* WebAssembly's long double is a slow and large library. */
+#ifdef __wasm__
+typedef double ph_precise;
+#else
+typedef long double ph_precise;
+#endif
+
 typedef struct ph_complex {
     double re, im;
 } ph_complex;
@@ -12,7 +19,7 @@ typedef struct ph_complex {
 typedef struct ph_roots {
     int64_t order;
     int shift;
-    const long double *coarse, *fine;
+    const ph_precise *coarse, *fine;
 } ph_roots;
 
 ph_roots ph_roots_create(ph_region *region, int64_t order);

@@ -113,7 +113,7 @@ typedef struct ph_fft_line_plan {
     int64_t length;
     bool inverse;
     bool is_long; /* out of the second-level cache, and cut into tasks */
-    size_t shared_bytes, thread_bytes;
+    uint64_t shared_bytes, thread_bytes;
     bool is_scaled;                         /* the recipe's scale is in the twiddles */
     const ph_fft_tile_plan *columns, *rows; /* only MATRIX has rows */
     const ph_fft_real_plan *reals;          /* REAL_CROSS, in place of columns */
@@ -141,7 +141,7 @@ struct ph_fft_tables {
 /* Scratch memory and threads, for a line. */
 typedef struct ph_fft_room {
     char *shared, *threads;
-    size_t thread_bytes;
+    uint64_t thread_bytes;
     const ph_fft_call *call;              /* NULL to stay on this thread */
     const void *next_input, *next_output; /* lines to fetch meanwhile, or NULL */
 } ph_fft_room;
@@ -171,7 +171,7 @@ typedef struct ph_fft_kernels {
                            const ph_fft_room *room);
 } ph_fft_kernels;
 
-PH_DECLARE_VARIANTS(ph_fft_kernels, ph_fft_kernels_for);
+PH_DECLARE_LAYER_VARIANTS(ph_fft_kernels, ph_fft_kernels_for);
 
 static inline int64_t ph_fft_batch_count(const ph_fft_problem *problem)
 {
@@ -232,9 +232,9 @@ static inline int64_t ph_fft_complex_length(const ph_fft_recipe *recipe)
 }
 
 /* A line's staging buffer, which comes before the scratch of its plan. */
-static inline size_t ph_fft_staging_bytes(const ph_fft_recipe *recipe)
+static inline uint64_t ph_fft_staging_bytes(const ph_fft_recipe *recipe)
 {
-    return ph_align((size_t)(ph_fft_complex_length(recipe) + 1) * (recipe->is_double ? 16 : 8));
+    return ph_align((ph_fft_complex_length(recipe) + 1) * (recipe->is_double ? 16 : 8));
 }
 
 #endif

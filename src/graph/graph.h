@@ -22,9 +22,9 @@ typedef struct ph_tensor {
 } ph_tensor;
 
 /* Of an initializer or an attribute, which hold elements of 4 bits two to a byte, as files do. */
-static inline size_t ph_stored_bytes(const ph_tensor *tensor)
+static inline uint64_t ph_stored_bytes(const ph_tensor *tensor)
 {
-    const size_t count = (size_t)ph_shape_count(&tensor->shape);
+    const uint64_t count = (uint64_t)ph_shape_count(&tensor->shape);
     return ph_type_in(tensor->type, PH_NIBBLES) ? (count + 1) / 2
                                                 : count * phasor_type_size(tensor->type);
 }

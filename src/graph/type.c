@@ -44,7 +44,7 @@ size_t phasor_tensor_count(const phasor_tensor *tensor)
 {
     size_t count = 1;
     for (size_t i = 0; i < tensor->rank; i++)
-        count = ph_size_mul(count, (size_t)tensor->shape[i]);
+        count = ph_saturated_size(ph_size_mul(count, tensor->shape[i]));
     return count;
 }
 

@@ -23,9 +23,9 @@ static inline int64_t ph_array_count(const ph_array *view)
     return ph_shape_count(&view->shape);
 }
 
-static inline size_t ph_array_bytes(const ph_array *view)
+static inline uint64_t ph_array_bytes(const ph_array *view)
 {
-    return (size_t)ph_array_count(view) * phasor_type_size(view->type);
+    return (uint64_t)ph_array_count(view) * phasor_type_size(view->type);
 }
 
 /* A negative axis counts from the end. */

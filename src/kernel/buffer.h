@@ -6,9 +6,9 @@
 #include "extent/value.h"
 
 typedef struct ph_buffer {
-    ph_hash id;    /* equal for buffers that were computed in the same way from the same things */
-    size_t bytes;  /* in the example */
-    bool constant; /* the same on every run, and small enough to keep */
+    ph_hash id;     /* equal for buffers that were computed in the same way from the same things */
+    uint64_t bytes; /* in the example */
+    bool constant;  /* the same on every run, and small enough to keep */
     const void *data; /* once it has been evaluated */
 
     /* The rest is the planner's. */
@@ -19,7 +19,7 @@ typedef struct ph_buffer {
     bool is_lasting;           /* its data outlives planning, as weights do */
     bool is_shared;            /* it belongs to a finished plan, and must not be written to */
     const ph_extent *elements; /* of a small one that varies, such as a shape */
-    size_t source_bytes;       /* of the largest table that a fixed buffer was made from */
+    uint64_t source_bytes;     /* of the largest table that a fixed buffer was made from */
     struct ph_step *producer;  /* NULL for what comes from outside the plan, and for literals */
     struct ph_residence *residence;
 } ph_buffer;

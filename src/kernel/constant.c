@@ -12,10 +12,11 @@ static void run_now(ph_planning *planning, const ph_bound_step *step)
 {
     ph_planning passing = ph_passing(planning);
     passing.threads = 1;
+    passing.processor = ph_processor_for_denormals(passing.processor);
     ph_kernel kernel = ph_prepare(&passing, step);
 
     int count = step->input_count + step->output_count;
-    void **pointers = PH_NEW_ARRAY(passing.work, void *, (size_t)count);
+    void **pointers = PH_NEW_ARRAY(passing.work, void *, count);
     for (int i = 0; i < count; i++) {
         const ph_array *array = step->operands[i];
         if (i >= step->input_count)

@@ -21,7 +21,7 @@ typedef enum ph_transfer {
 struct ph_device {
     const char *name;
     /* The arena comes in pages of this size, and no tensor may lie in two. */
-    size_t page_bytes;
+    uint64_t page_bytes;
 
     bool (*runs)(const ph_planning *planning, const ph_bound_step *step);
     /* As in ph_kernel_family. A kernel keeps its own copies of the constants that it reads. */
@@ -29,9 +29,9 @@ struct ph_device {
                        const ph_array *view);
     ph_kernel (*prepare)(ph_planning *planning, const ph_bound_step *step);
     /* From operand 0 to operand 1. */
-    ph_kernel (*prepare_transfer)(ph_planning *planning, ph_transfer transfer, size_t bytes);
+    ph_kernel (*prepare_transfer)(ph_planning *planning, ph_transfer transfer, uint64_t bytes);
 
-    phasor_status *(*reserve_arena)(ph_queue *queue, size_t bytes);
+    phasor_status *(*reserve_arena)(ph_queue *queue, uint64_t bytes);
     /* Waits for the work in flight, and reports its first failure. */
     phasor_status *(*finish)(ph_queue *queue);
 };

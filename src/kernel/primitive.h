@@ -370,7 +370,7 @@ typedef struct ph_host_call ph_host_call;
 typedef struct ph_host_params {
     const char *name;
     phasor_status *(*function)(const ph_host_call *call);
-    size_t scratch_bytes;
+    uint64_t scratch_bytes;
     size_t is_random; /* differs from run to run: never folded, and never merged with its twin */
     size_t separable_axes; /* the first so many, along which it may be given a part at a time */
 } ph_host_params;

@@ -34,9 +34,9 @@ typedef struct ph_kernel {
     const char *name; /* for profiles; tells the variant that was chosen */
     ph_kernel_fn *run;
     const void *state;
-    size_t scratch_bytes;        /* at run->scratch */
-    size_t thread_scratch_bytes; /* for each thread, after that; see ph_thread_scratch */
-    uint32_t packed_inputs;      /* a bit per constant input that `run` does not read */
+    uint64_t scratch_bytes;        /* at run->scratch */
+    uint64_t thread_scratch_bytes; /* for each thread, after that; see ph_thread_scratch */
+    uint32_t packed_inputs;        /* a bit per constant input that `run` does not read */
     /* A bit per input that may share its memory with output 0, when both are dense and alike. */
     uint32_t in_place_inputs;
 } ph_kernel;
@@ -64,14 +64,14 @@ bool ph_takes_view(const ph_planning *planning, const ph_bound_step *step, int o
 ph_kernel ph_prepare(ph_planning *planning, const ph_bound_step *step);
 
 /* All the scratch memory that a kernel needs on this many threads. */
-static inline size_t ph_scratch_bytes(const ph_kernel *kernel, int threads)
+static inline uint64_t ph_scratch_bytes(const ph_kernel *kernel, int threads)
 {
     /* Beyond any heap's limit, and far from overflowing. */
-    const size_t too_large = SIZE_MAX / 2 / PH_MAX_THREADS;
+    const uint64_t too_large = UINT64_MAX / 2 / PH_MAX_THREADS;
     if (kernel->scratch_bytes > too_large || kernel->thread_scratch_bytes > too_large)
         return too_large;
     return ph_align(kernel->scratch_bytes) +
-           (size_t)threads * ph_align(kernel->thread_scratch_bytes);
+           (uint64_t)threads * ph_align(kernel->thread_scratch_bytes);
 }
 
 /* Element [0, 0...] of a constant, valid while planning. This evaluates it if need be, so for

@@ -1,6 +1,6 @@
 #include "kernel/run.h"
 
-#include "base/clock.h"
+#include "base/system.h"
 
 static bool is_cancelled(const ph_stop *stop)
 {

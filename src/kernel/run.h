@@ -34,11 +34,11 @@ static inline phasor_status *ph_pace(const ph_stop *stop, int64_t turn)
 phasor_status *ph_run_tasks(const ph_run *run, size_t count, ph_task_fn *task, void *context);
 
 /* A thread's share of scratch, given the two sizes that the kernel asked for. */
-static inline void *ph_thread_scratch(const ph_run *run, size_t scratch_bytes,
-                                      size_t thread_scratch_bytes, int thread)
+static inline void *ph_thread_scratch(const ph_run *run, uint64_t scratch_bytes,
+                                      uint64_t thread_scratch_bytes, int thread)
 {
     return (char *)run->scratch + ph_align(scratch_bytes) +
-           (size_t)thread * ph_align(thread_scratch_bytes);
+           (uint64_t)thread * ph_align(thread_scratch_bytes);
 }
 
 #endif

@@ -101,7 +101,7 @@ static ph_step *copied_step(ph_step_copier *c, const ph_step *step, bool is_reci
     for (size_t i = 0; i < step->extent_count; i++)
         extents[i] = copied_extent(c, step->extents[i]);
     copy->extents = extents;
-    copy->operands = PH_NEW_ARRAY(c->to, const ph_view *, (size_t)ph_operand_count(step));
+    copy->operands = PH_NEW_ARRAY(c->to, const ph_view *, ph_operand_count(step));
     for (int i = 0; i < ph_operand_count(step); i++) {
         if (!step->operands[i])
             continue;

@@ -19,7 +19,7 @@ void ph_enter_call(ph_linker *linker)
 
 void ph_charge_inlining(ph_linker *linker, size_t size)
 {
-    linker->inlined_size = ph_size_add(linker->inlined_size, size);
+    linker->inlined_size = ph_saturated_size(ph_size_add(linker->inlined_size, size));
     if (linker->inlined_size > PH_MAX_INLINED_SIZE)
         ph_throwf(linker->trap, PHASOR_LIMIT_EXCEEDED,
                   "the model's functions expand past the limit of %d nodes and operands",
@@ -81,13 +81,13 @@ static size_t count_graph(ph_linker *linker, const ph_graph *graph)
         size_t inlined = callee->function ? count_function(linker, callee->function) : 0;
         if (linker->call_depth == 0)
             ph_charge_inlining(linker, inlined);
-        size = ph_size_add(size, ph_size_add(inlined, ph_node_size(node)));
+        size = ph_saturated_size(ph_size_add(size, ph_size_add(inlined, ph_node_size(node))));
         for (int a = 0; a < node->attribute_count; a++) {
             const ph_attribute *attribute = &node->attributes[a];
             if (attribute->kind != PH_ATTRIBUTE_GRAPH || attribute->reference)
                 continue;
             ph_enter_graph(linker);
-            size = ph_size_add(size, count_graph(linker, attribute->graph));
+            size = ph_saturated_size(ph_size_add(size, count_graph(linker, attribute->graph)));
             linker->graph_depth--;
         }
     }

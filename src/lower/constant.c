@@ -19,7 +19,7 @@ const ph_view *ph_literal(ph_lowering *l, phasor_type type, const ph_shape *shap
 {
     const ph_extents extents = ph_extents_of(shape);
     ph_check_shape(l, &extents);
-    size_t bytes = (size_t)ph_shape_count(shape) * phasor_type_size(type);
+    uint64_t bytes = (uint64_t)ph_shape_count(shape) * phasor_type_size(type);
     return ph_borrow(l, &(ph_tensor){type, *shape, ph_region_copy(ph_work(l), elements, bytes)},
                      ph_hash_bytes(ph_secret_seed(), elements, bytes));
 }

@@ -148,7 +148,7 @@ const ph_view *ph_fft_correlate(ph_lowering *l, const ph_view *x, const ph_view 
     int64_t strip =
         is_bank ? ph_pin(ph_strip_length(l, ph_number(maps), ph_byte_size(c.spectra))) : maps;
     int64_t strips = ph_ceil_div(maps, strip);
-    const ph_view **pieces = ph_region_alloc(ph_work(l), (size_t)strips * sizeof(void *));
+    const ph_view **pieces = ph_region_alloc(ph_work(l), strips * sizeof(void *));
     for (int64_t i = 0; i < strips; i++)
         pieces[i] =
             apply(l, &c, ph_slice(l, filters, -3, i * strip, ph_min(strip, maps - i * strip), 1));

@@ -39,7 +39,7 @@ const ph_view *ph_new_tensor(ph_lowering *l, phasor_type type, const ph_extents 
     } else {
         buffer->id = id;
         buffer->size = ph_byte_size(view);
-        buffer->bytes = (size_t)buffer->size.example;
+        buffer->bytes = (uint64_t)buffer->size.example;
     }
     return view;
 }
@@ -96,7 +96,7 @@ static ph_buffer inherited(const ph_lowering *l, const ph_step *step, bool is_re
         all.settled = is_kept && !ph_is_streamed(l) && ph_less(size, SETTLED_BYTES);
         return all;
     }
-    const size_t bytes = (size_t)ph_pin(size);
+    const uint64_t bytes = (uint64_t)ph_pin(size);
     bool is_table =
         (step->primitive == PH_HOST || step->primitive == PH_MAP) && bytes <= TABLE_BYTES;
     if (is_table && all.source_bytes < bytes / GROWTH * 2)
@@ -117,8 +117,7 @@ static ph_step *new_step(ph_lowering *l, const ph_emission *e, ph_hash hash)
         .extent_count = e->extent_count,
         .input_count = e->input_count,
         .output_count = e->output_count,
-        .operands =
-            ph_region_alloc(work, (size_t)(e->input_count + e->output_count) * sizeof(void *)),
+        .operands = ph_region_alloc(work, (e->input_count + e->output_count) * sizeof(void *)),
         .node = l->node,
         .rewrites = l->rewrites,
         .order = l->step_count,

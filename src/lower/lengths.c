@@ -86,7 +86,7 @@ const ph_extent *ph_traced_elements(ph_lowering *l, const ph_view *x)
     const ph_array array = ph_pinned_array(x);
     const void *data = is_traced(x) ? NULL : ph_constant_data(l->planning, &array);
     const int64_t count = ph_array_count(&array);
-    ph_extent *elements = PH_NEW_ARRAY(ph_work(l), ph_extent, (size_t)count);
+    ph_extent *elements = PH_NEW_ARRAY(ph_work(l), ph_extent, count);
     for (int64_t i = 0; i < count; i++) {
         int64_t at = ph_offset_of(&array, array.shape.rank, i);
         elements[i] = !data ? x->buffer->elements[array.offset + at]

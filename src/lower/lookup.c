@@ -65,7 +65,7 @@ static const ph_view *repeat_on_rows(ph_lowering *l, const ph_step *step, const 
                                      int depth)
 {
     const ph_view *whole = ph_step_output(step, 0);
-    const ph_view **inputs = PH_NEW_ARRAY(ph_work(l), const ph_view *, (size_t)step->input_count);
+    const ph_view **inputs = PH_NEW_ARRAY(ph_work(l), const ph_view *, step->input_count);
     for (int i = 0; i < step->input_count; i++)
         inputs[i] = step->operands[i] ? rows_of(l, step->operands[i], indices, depth + 1) : NULL;
     const ph_result rows = {whole->type, taken_shape(l, whole, indices)};

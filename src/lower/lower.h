@@ -146,7 +146,7 @@ typedef struct ph_measure {
     const void *arguments;
     size_t arguments_size;
     int first_input, input_count; /* of the node; an omitted one has NULL data */
-    size_t scratch_bytes;
+    uint64_t scratch_bytes;
     int result_count; /* at most PH_MAX_RANK */
 } ph_measure;
 

@@ -33,8 +33,8 @@ const ph_view *ph_concat(ph_lowering *l, const ph_view *const *pieces, int64_t c
     axis = ph_axis(l, axis, pieces[0]->shape.rank);
     ph_extents shape = joined_shape(l, pieces, count, axis);
     ph_view whole = ph_dense_view(NULL, pieces[0]->type, &shape);
-    const ph_view **filled = ph_region_alloc(ph_work(l), (size_t)count * sizeof(void *));
-    ph_place *places = PH_NEW_ARRAY(ph_work(l), ph_place, (size_t)count);
+    const ph_view **filled = ph_region_alloc(ph_work(l), count * sizeof(void *));
+    ph_place *places = PH_NEW_ARRAY(ph_work(l), ph_place, count);
     int used = 0;
     ph_extent at = {0};
     for (int64_t i = 0; i < count; i++) {

@@ -81,7 +81,7 @@ static ph_value cast_value(ph_lowering *l, ph_value value, phasor_type type, pha
         return (ph_value){.view = ph_cast(l, value.view, type), .half = half};
     value = ph_open_value(l, value);
     int64_t count = value.sequence->count;
-    const ph_view **items = ph_region_alloc(ph_work(l), (size_t)count * sizeof(void *));
+    const ph_view **items = ph_region_alloc(ph_work(l), count * sizeof(void *));
     for (int64_t i = 0; i < count; i++)
         items[i] = ph_cast(l, value.sequence->items[i], type);
     ph_sequence cast = {type, count, items, 0};
@@ -263,7 +263,7 @@ ph_extent_list ph_as_extents(ph_lowering *l, ph_ints numbers)
 {
     if (!numbers.values)
         return (ph_extent_list){0};
-    ph_extent *values = PH_NEW_ARRAY(ph_work(l), ph_extent, (size_t)numbers.count);
+    ph_extent *values = PH_NEW_ARRAY(ph_work(l), ph_extent, numbers.count);
     for (int64_t i = 0; i < numbers.count; i++)
         values[i] = ph_number(numbers.values[i]);
     return (ph_extent_list){numbers.count, values};

@@ -97,8 +97,10 @@ static void read_header(ph_reader *reader, const PhasorOnnx__ModelProto *model)
 
 static const char *folder_of(ph_region *region, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? ph_region_format(region, "%.*s", (int)(slash + 1 - path), path) : ".";
+    size_t length = strlen(path);
+    while (length && !strchr(PH_PATH_SEPARATORS, path[length - 1]))
+        length--;
+    return length ? ph_region_format(region, "%.*s", (int)length, path) : ".";
 }
 
 static void read_model(void *argument)

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <string.h>
 
 #include "onnx/outline.h"
@@ -30,11 +31,11 @@ static typed_field typed_field_for(const tensor_proto *proto, phasor_type type)
 }
 
 static void check_length(ph_reader *reader, const char *name, const ph_tensor *tensor, size_t held,
-                         size_t needed, const char *unit)
+                         uint64_t needed, const char *unit)
 {
     if (held != needed)
         ph_throwf(reader->region->trap, PHASOR_INVALID_MODEL,
-                  "tensor '%s' has %zu %s of data, but %s%s needs %zu", name, held, unit,
+                  "tensor '%s' has %zu %s of data, but %s%s needs %" PRIu64, name, held, unit,
                   phasor_type_name(tensor->type), ph_shape_text(&tensor->shape).text, needed);
 }
 
@@ -42,7 +43,7 @@ static void *read_typed(ph_reader *reader, const tensor_proto *proto, const char
                         const ph_tensor *tensor)
 {
     typed_field field = typed_field_for(proto, tensor->type);
-    size_t size = ph_stored_bytes(tensor);
+    uint64_t size = ph_stored_bytes(tensor);
     check_length(reader, name, tensor, field.count, size / phasor_type_size(tensor->type),
                  ph_type_in(tensor->type, PH_NIBBLES) ? "bytes" : "elements");
     void *data = ph_region_alloc_data(reader->region, size);
@@ -57,7 +58,7 @@ static void *read_typed(ph_reader *reader, const tensor_proto *proto, const char
 static void *read_data(ph_reader *reader, const tensor_proto *proto, const char *name,
                        const ph_tensor *tensor)
 {
-    size_t size = ph_stored_bytes(tensor);
+    uint64_t size = ph_stored_bytes(tensor);
     if (proto->data_location == PHASOR_ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
         return ph_read_external(reader, proto, name, size);
     ph_byte_range range = {0};

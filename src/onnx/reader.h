@@ -32,6 +32,6 @@ ph_function ph_read_function(ph_reader *reader, const PhasorOnnx__FunctionProto 
 ph_tensor ph_read_tensor(ph_reader *reader, const PhasorOnnx__TensorProto *proto, const char *name);
 /* Exactly `size` bytes, in the document's region. */
 void *ph_read_external(ph_reader *reader, const PhasorOnnx__TensorProto *proto, const char *name,
-                       size_t size);
+                       uint64_t size);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef PH_ONNX_SOURCE_H
 #define PH_ONNX_SOURCE_H
 
-#include "base/file.h"
 #include "base/region.h"
+#include "base/system.h"
 
 /* Protocol buffers end here. Larger models keep their weights in external files. */
 #define PH_MAX_MODEL_BYTES ((size_t)INT32_MAX)
@@ -11,11 +11,11 @@
 /* Zero is closed. */
 typedef struct ph_source {
     ph_region *region; /* gives the heap and the trap */
-    size_t size;
+    uint64_t size, window_start;
     const uint8_t *window; /* the bytes at hand */
-    size_t window_start, window_size;
+    size_t window_size;
     bool is_open;
-    int file;
+    ph_file file;
     ph_block buffer;
 } ph_source;
 
@@ -25,8 +25,8 @@ void ph_source_open(ph_source *source, ph_region *region, const char *path);
 void ph_source_close(ph_source *source);
 
 /* The range must lie within the source. */
-void ph_source_read(ph_source *source, size_t offset, size_t size, void *destination);
-void ph_source_move_window(ph_source *source, size_t offset);
+void ph_source_read(ph_source *source, uint64_t offset, size_t size, void *destination);
+void ph_source_move_window(ph_source *source, uint64_t offset);
 
 static inline uint8_t ph_source_byte(ph_source *source, size_t offset)
 {

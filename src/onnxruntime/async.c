@@ -1,6 +1,4 @@
 /* Runs that wait in a session's queue. Its threads end when the queue is empty. */
-#include <unistd.h>
-
 #include "onnxruntime/layer.h"
 
 /* The caller keeps all that this points to until the callback. */
@@ -19,13 +17,13 @@ typedef struct ort_request {
 
 static ort_request *next_request(OrtSession *session)
 {
-    pthread_mutex_lock(&session->lock);
+    ph_mutex_lock(&session->lock);
     ort_request *request = session->first_waiting;
     if (request)
         session->first_waiting = request->next;
     else
         session->thread_count--;
-    pthread_mutex_unlock(&session->lock);
+    ph_mutex_unlock(&session->lock);
     return request;
 }
 
@@ -43,14 +41,12 @@ static void *serve(void *session)
 /* One more than the cores, so that a callback that waits for another run does not stop it. */
 static void add_thread(OrtSession *session)
 {
-    if (session->thread_count > sysconf(_SC_NPROCESSORS_ONLN))
-        return;
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, serve, session) != 0)
+    if (!session->most_threads)
+        session->most_threads = ph_core_limit() + 1;
+    if (session->thread_count == session->most_threads || !ph_thread_start(NULL, serve, session))
         return;
     atomic_fetch_add(&session->holders, 1);
     session->thread_count++;
-    pthread_detach(thread);
 }
 
 OrtStatus *ort_RunAsync(OrtSession *session, const OrtRunOptions *options,
@@ -64,7 +60,7 @@ OrtStatus *ort_RunAsync(OrtSession *session, const OrtRunOptions *options,
         return &ort_no_memory;
     *request = (ort_request){options,      input_names, inputs,   input_count, output_names,
                              output_count, outputs,     callback, context,     NULL};
-    pthread_mutex_lock(&session->lock);
+    ph_mutex_lock(&session->lock);
     add_thread(session);
     const bool is_served = session->thread_count > 0;
     if (is_served) {
@@ -72,7 +68,7 @@ OrtStatus *ort_RunAsync(OrtSession *session, const OrtRunOptions *options,
             request;
         session->last_waiting = request;
     }
-    pthread_mutex_unlock(&session->lock);
+    ph_mutex_unlock(&session->lock);
     if (is_served)
         return NULL;
     free(request);

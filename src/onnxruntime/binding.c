@@ -164,7 +164,7 @@ OrtStatus *ort_GetBoundOutputNames(const OrtIoBinding *binding, OrtAllocator *al
         return &ort_no_memory;
     }
     for (size_t i = 0; i < outputs->count; i++)
-        end = stpcpy(end, outputs->names[i]);
+        end = ph_append_text(end, outputs->names[i]);
     *lengths = sizes;
     *count = outputs->count;
     return NULL;

@@ -7,6 +7,12 @@
 #define ORT_API_VERSION 29
 #define ORT_RELEASE "1.29.0"
 
+#ifdef _WIN32
+typedef wchar_t ORTCHAR_T;
+#else
+typedef char ORTCHAR_T;
+#endif
+
 typedef enum OrtErrorCode {
     ORT_OK = 0,
     ORT_FAIL = 1,

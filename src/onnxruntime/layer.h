@@ -2,11 +2,11 @@
 #ifndef PH_ONNXRUNTIME_LAYER_H
 #define PH_ONNXRUNTIME_LAYER_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/system.h"
 #include "onnxruntime/interface.h"
 
 /* ---- status.c ---- */
@@ -20,8 +20,7 @@ struct OrtStatus {
 extern OrtStatus ort_no_memory;
 
 /* NULL for want of memory. */
-__attribute__((format(printf, 2, 3))) OrtStatus *ort_new_status(OrtErrorCode code,
-                                                                const char *format, ...);
+PH_PRINTF(2, 3) OrtStatus *ort_new_status(OrtErrorCode code, const char *format, ...);
 
 static inline OrtStatus *ort_or_no_memory(OrtStatus *status)
 {
@@ -174,17 +173,17 @@ struct OrtSession {
     phasor_model *model;
     OrtKeyValuePairs fixed_dims;
     bool gives_maps;
-    pthread_mutex_t lock; /* for all below */
+    ph_mutex lock; /* for all below */
     ort_runner *idle;
     struct ort_request *first_waiting, *last_waiting;
-    int thread_count;
+    size_t thread_count, most_threads;
 };
 
 struct OrtRunOptions {
     int level, verbosity;
     char *tag;
     OrtKeyValuePairs entries;
-    pthread_mutex_t lock; /* for all below */
+    ph_mutex lock; /* for all below */
     bool terminates;
     ort_runner *running;
 };

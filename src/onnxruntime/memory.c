@@ -8,14 +8,13 @@ const OrtMemoryInfo ort_cpu_memory = {.name = "Cpu"};
 static void *allocate(OrtAllocator *self, size_t size)
 {
     (void)self;
-    void *memory;
-    return posix_memalign(&memory, ORT_ALIGNMENT, size ? size : 1) == 0 ? memory : NULL;
+    return ph_aligned_malloc(ORT_ALIGNMENT, size ? size : 1);
 }
 
 static void release(OrtAllocator *self, void *memory)
 {
     (void)self;
-    free(memory);
+    ph_aligned_free(memory);
 }
 
 static const OrtMemoryInfo *describe(const OrtAllocator *self)

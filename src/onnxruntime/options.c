@@ -159,8 +159,10 @@ OrtStatus *ort_CreateRunOptions(OrtRunOptions **out)
 {
     ORT_REQUIRE(out);
     *out = malloc(sizeof **out);
-    if (*out)
-        **out = (OrtRunOptions){.level = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (*out) {
+        **out = (OrtRunOptions){.level = -1};
+        ph_mutex_init(&(*out)->lock);
+    }
     return ort_unless_made(*out);
 }
 
@@ -170,7 +172,7 @@ void ort_ReleaseRunOptions(OrtRunOptions *options)
         return;
     ort_pairs_clear(&options->entries);
     free(options->tag);
-    pthread_mutex_destroy(&options->lock);
+    ph_mutex_destroy(&options->lock);
     free(options);
 }
 

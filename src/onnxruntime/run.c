@@ -15,11 +15,11 @@ typedef struct call {
 
 static OrtStatus *borrow(OrtSession *session, ort_runner **out)
 {
-    pthread_mutex_lock(&session->lock);
+    ph_mutex_lock(&session->lock);
     ort_runner *runner = *out = session->idle;
     if (runner)
         session->idle = runner->next;
-    pthread_mutex_unlock(&session->lock);
+    ph_mutex_unlock(&session->lock);
     if (runner)
         return NULL;
     runner = malloc(sizeof *runner);
@@ -35,10 +35,10 @@ static OrtStatus *borrow(OrtSession *session, ort_runner **out)
 
 static void give_back(OrtSession *session, ort_runner *runner)
 {
-    pthread_mutex_lock(&session->lock);
+    ph_mutex_lock(&session->lock);
     runner->next = session->idle;
     session->idle = runner;
-    pthread_mutex_unlock(&session->lock);
+    ph_mutex_unlock(&session->lock);
 }
 
 /* ---- Terminating ---- */
@@ -46,11 +46,11 @@ static void give_back(OrtSession *session, ort_runner *runner)
 static OrtStatus *set_terminate(OrtRunOptions *options, bool terminates)
 {
     ORT_REQUIRE(options);
-    pthread_mutex_lock(&options->lock);
+    ph_mutex_lock(&options->lock);
     options->terminates = terminates;
     for (ort_runner *runner = options->running; terminates && runner; runner = runner->next)
         phasor_session_cancel(runner->session);
-    pthread_mutex_unlock(&options->lock);
+    ph_mutex_unlock(&options->lock);
     return NULL;
 }
 
@@ -68,21 +68,21 @@ static OrtStatus *run_under(OrtRunOptions *options, ort_runner *runner)
 {
     if (!options)
         return ort_status_of(phasor_session_run(runner->session));
-    pthread_mutex_lock(&options->lock);
+    ph_mutex_lock(&options->lock);
     if (options->terminates)
         phasor_session_cancel(runner->session);
     runner->next = options->running;
     options->running = runner;
-    pthread_mutex_unlock(&options->lock);
+    ph_mutex_unlock(&options->lock);
 
     phasor_status *status = phasor_session_run(runner->session);
 
-    pthread_mutex_lock(&options->lock);
+    ph_mutex_lock(&options->lock);
     ort_runner **link = &options->running;
     while (*link != runner)
         link = &(*link)->next;
     *link = runner->next;
-    pthread_mutex_unlock(&options->lock);
+    ph_mutex_unlock(&options->lock);
     phasor_session_withdraw_cancel(runner->session);
     return ort_status_of(status);
 }

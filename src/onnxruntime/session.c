@@ -54,7 +54,8 @@ static OrtStatus *create(const OrtEnv *env, const char *path, const void *bytes,
     OrtSession *session = malloc(sizeof *session);
     if (!session)
         return &ort_no_memory;
-    *session = (OrtSession){.holders = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *session = (OrtSession){.holders = 1};
+    ph_mutex_init(&session->lock);
     OrtStatus *status =
         ort_status_of(path ? phasor_model_load(path, &settings, &session->model)
                            : phasor_model_load_bytes(bytes, size, &settings, &session->model));
@@ -71,11 +72,17 @@ static OrtStatus *create(const OrtEnv *env, const char *path, const void *bytes,
     return NULL;
 }
 
-OrtStatus *ort_CreateSession(const OrtEnv *env, const char *path, const OrtSessionOptions *options,
-                             OrtSession **out)
+OrtStatus *ort_CreateSession(const OrtEnv *env, const ORTCHAR_T *path,
+                             const OrtSessionOptions *options, OrtSession **out)
 {
     ORT_REQUIRE(env && path && out);
+#ifdef _WIN32
+    char narrow[PH_PATH_SIZE];
+    return ph_narrow_path(path, narrow) ? create(env, narrow, NULL, 0, options, out)
+                                        : ort_status_of(ph_io_error("open", NULL));
+#else
     return create(env, path, NULL, 0, options, out);
+#endif
 }
 
 OrtStatus *ort_CreateSessionFromArray(const OrtEnv *env, const void *bytes, size_t size,
@@ -85,7 +92,7 @@ OrtStatus *ort_CreateSessionFromArray(const OrtEnv *env, const void *bytes, size
     return create(env, NULL, bytes, size, options, out);
 }
 
-OrtStatus *ort_CreateSessionWithPrepackedWeightsContainer(const OrtEnv *env, const char *path,
+OrtStatus *ort_CreateSessionWithPrepackedWeightsContainer(const OrtEnv *env, const ORTCHAR_T *path,
                                                           const OrtSessionOptions *options,
                                                           OrtPrepackedWeightsContainer *container,
                                                           OrtSession **out)
@@ -112,7 +119,7 @@ void ort_ReleaseSession(OrtSession *session)
     }
     phasor_model_free(session->model);
     ort_pairs_clear(&session->fixed_dims);
-    pthread_mutex_destroy(&session->lock);
+    ph_mutex_destroy(&session->lock);
     free(session);
 }
 

@@ -120,7 +120,7 @@ void ph_draft_replace(ph_draft *draft, ph_step *step, const ph_emission *emissio
     step->extent_count = emission->extent_count;
     step->input_count = emission->input_count;
     step->rewrites |= draft->lowering.rewrites;
-    step->operands = ph_region_alloc(work_of(draft), (size_t)count * sizeof(void *));
+    step->operands = ph_region_alloc(work_of(draft), count * sizeof(void *));
     for (int i = 0; i < count; i++)
         step->operands[i] = i < step->input_count ? emission->inputs[i]
                                                   : ph_step_output(&before, i - step->input_count);

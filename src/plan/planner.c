@@ -241,7 +241,7 @@ static ph_segment *take_stale(ph_planner *planner, uint64_t used_by)
     return taken;
 }
 
-void ph_planner_evict(ph_planner *planner, size_t bytes)
+void ph_planner_evict(ph_planner *planner, uint64_t bytes)
 {
     while (atomic_load(&planner->cache.used) > bytes) {
         ph_lock_take(&planner->lock);

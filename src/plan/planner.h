@@ -14,7 +14,7 @@ typedef struct ph_planner {
     uint64_t disabled_rewrites;
     ph_pool *pool;
     ph_heap *heap;
-    size_t weight_bytes;
+    uint64_t weight_bytes;
 
     ph_script script;
     ph_heap cache;  /* of the segments, and the store's tables */
@@ -48,6 +48,6 @@ void ph_planner_let_go(ph_planner *planner, ph_segment *segment);
 size_t ph_planner_budget(const ph_planner *planner);
 /* Drops segments that no session holds, the stalest first, until the cache is no larger than this.
  */
-void ph_planner_evict(ph_planner *planner, size_t bytes);
+void ph_planner_evict(ph_planner *planner, uint64_t bytes);
 
 #endif

@@ -102,6 +102,14 @@ typedef struct ph_planned_step {
     ph_location *locations;
 } ph_planned_step;
 
+static inline ph_planning ph_planning_for(const ph_planning *planning, const ph_planned_step *step)
+{
+    ph_planning own = *planning;
+    if (step->keeps_denormals)
+        own.processor = ph_processor_for_denormals(own.processor);
+    return own;
+}
+
 typedef struct ph_segment {
     int32_t start, end;  /* sites */
     bool is_cut;         /* it stops short of `end`, rather than preparing that loop or finish */
@@ -118,7 +126,7 @@ typedef struct ph_segment {
     const struct ph_binding *binding;
     ph_planned_step *steps;
     ph_layout layout;
-    size_t binding_bytes;
+    uint64_t binding_bytes;
 
     uint64_t serial;
     atomic_size_t holders;

@@ -1,8 +1,9 @@
 #include "plan/slot.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-phasor_status *ph_reserve_slots(ph_block *slots, ph_heap *heap, size_t count)
+phasor_status *ph_reserve_slots(ph_block *slots, ph_heap *heap, uint64_t count)
 {
     size_t before = slots->capacity;
     PH_TRY(ph_block_reserve(slots, heap, ph_size_mul(count, sizeof(ph_slot)), before));
@@ -34,14 +35,14 @@ phasor_status *ph_slot_hold_tensor(ph_slot *slot, ph_heap *heap, phasor_type typ
     slot->hints = (ph_hints){0};
     slot->half = PHASOR_UNDEFINED;
     slot->tensor = (ph_tensor){type, *shape, slot->lent.data};
-    size_t bytes = ph_tensor_bytes(&slot->tensor);
+    uint64_t bytes = ph_tensor_bytes(&slot->tensor);
     if (!slot->lent.data) {
         PH_TRY(ph_block_reserve(&slot->memory, heap, bytes, kept));
         slot->tensor.data = slot->memory.data;
     } else if (bytes > slot->lent.capacity) {
-        return ph_error(PHASOR_INVALID_ARGUMENT, "%s%s takes %zu bytes, but its buffer has %zu",
-                        phasor_type_name(type), ph_shape_text(shape).text, bytes,
-                        slot->lent.capacity);
+        return ph_error(
+            PHASOR_INVALID_ARGUMENT, "%s%s takes %" PRIu64 " bytes, but its buffer has %zu",
+            phasor_type_name(type), ph_shape_text(shape).text, bytes, slot->lent.capacity);
     } else if ((uintptr_t)slot->lent.data % phasor_type_size(type)) {
         return ph_error(PHASOR_INVALID_ARGUMENT, "its buffer is not aligned for %s",
                         phasor_type_name(type));
@@ -52,7 +53,7 @@ phasor_status *ph_slot_hold_tensor(ph_slot *slot, ph_heap *heap, phasor_type typ
 phasor_status *ph_slot_straighten(ph_slot *slot, ph_heap *heap, ph_block *scratch)
 {
     ph_shape *shape = &slot->tensor.shape;
-    const size_t bytes = ph_tensor_bytes(&slot->tensor), length = (size_t)shape->dims[0];
+    const uint64_t bytes = ph_tensor_bytes(&slot->tensor), length = (uint64_t)shape->dims[0];
     const size_t rows = (size_t)ph_shape_product(shape, 1, slot->outer_axis + 1),
                  run = bytes / length / rows;
     PH_TRY(ph_block_reserve(scratch, heap, bytes, 0));
@@ -69,14 +70,14 @@ phasor_status *ph_slot_straighten(ph_slot *slot, ph_heap *heap, ph_block *scratc
 
 phasor_status *ph_slot_shield(ph_slot *slot, ph_heap *heap)
 {
-    const size_t bytes = ph_tensor_bytes(&slot->tensor);
+    const uint64_t bytes = ph_tensor_bytes(&slot->tensor);
     PH_TRY(ph_block_reserve(&slot->memory, heap, bytes, 0));
     slot->tensor.data = memcpy(slot->memory.data, slot->tensor.data, bytes);
     slot->lies_in = 0;
     return NULL;
 }
 
-phasor_status *ph_slot_hold_sequence(ph_slot *slot, ph_heap *heap, phasor_type type, size_t count)
+phasor_status *ph_slot_hold_sequence(ph_slot *slot, ph_heap *heap, phasor_type type, uint64_t count)
 {
     PH_TRY(ph_reserve_slots(&slot->items, heap, count));
     slot->is_sequence = true;

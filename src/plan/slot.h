@@ -45,19 +45,20 @@ static inline bool ph_slot_is_set(const ph_slot *slot)
     return slot->is_sequence || slot->tensor.type != PHASOR_UNDEFINED;
 }
 
-static inline size_t ph_tensor_bytes(const ph_tensor *tensor)
+static inline uint64_t ph_tensor_bytes(const ph_tensor *tensor)
 {
-    return (size_t)ph_shape_count(&tensor->shape) * phasor_type_size(tensor->type);
+    return (uint64_t)ph_shape_count(&tensor->shape) * phasor_type_size(tensor->type);
 }
 
 /* Grows an array of slots, with the new ones empty. */
-phasor_status *ph_reserve_slots(ph_block *slots, ph_heap *heap, size_t count);
+phasor_status *ph_reserve_slots(ph_block *slots, ph_heap *heap, uint64_t count);
 void ph_release_slots(ph_block *slots, ph_heap *heap);
 
 /* These two leave the elements to be written, but for the first `kept` bytes. */
 phasor_status *ph_slot_hold_tensor(ph_slot *slot, ph_heap *heap, phasor_type type,
                                    const ph_shape *shape, size_t kept);
-phasor_status *ph_slot_hold_sequence(ph_slot *slot, ph_heap *heap, phasor_type type, size_t count);
+phasor_status *ph_slot_hold_sequence(ph_slot *slot, ph_heap *heap, phasor_type type,
+                                     uint64_t count);
 
 /* Puts its outer axis back in place, by way of `scratch`. */
 phasor_status *ph_slot_straighten(ph_slot *slot, ph_heap *heap, ph_block *scratch);

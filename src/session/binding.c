@@ -72,7 +72,7 @@ phasor_status *ph_check_tensor(const phasor_port *port, phasor_type type,
     *tensor = (ph_tensor){given->type, {.rank = (int)given->rank}, given->data};
     for (size_t axis = 0; axis < given->rank; axis++)
         tensor->shape.dims[axis] = given->shape[axis];
-    if (!ph_shape_valid(&tensor->shape))
+    if (!ph_shape_valid(&tensor->shape) || ph_tensor_bytes(tensor) > PTRDIFF_MAX)
         return ph_error(PHASOR_INVALID_ARGUMENT, "input '%s' has the impossible shape %s", name,
                         ph_shape_text(&tensor->shape).text);
     /* Callers often wrap a scalar in an array. The model still sees the rank that it declares. */
@@ -172,14 +172,14 @@ phasor_status *phasor_session_set_output_buffer(phasor_session *session, const c
     return NULL;
 }
 
-static bool overlaps(const ph_block *block, const void *data, size_t bytes)
+static bool overlaps(const ph_block *block, const void *data, uint64_t bytes)
 {
     uintptr_t start = (uintptr_t)block->data, other = (uintptr_t)data;
     return other >= start ? other - start < block->capacity
                           : block->capacity && start - other < bytes;
 }
 
-static bool lies_in(const ph_slot *output, const void *data, size_t bytes)
+static bool lies_in(const ph_slot *output, const void *data, uint64_t bytes)
 {
     for (size_t item = 0; item < output->count; item++)
         if (overlaps(&ph_slot_items(output)[item].memory, data, bytes))
@@ -190,7 +190,7 @@ static bool lies_in(const ph_slot *output, const void *data, size_t bytes)
 /* A whole input that starts one output is left to the machine, which may only add to it. */
 static phasor_status *shield(phasor_session *session, ph_slot *input, bool is_item)
 {
-    const size_t bytes = ph_tensor_bytes(&input->tensor);
+    const uint64_t bytes = ph_tensor_bytes(&input->tensor);
     input->tensor.data = input->bound;
     input->lies_in = 0;
     for (size_t i = 0; bytes && i < ph_session_graph(session)->outputs.count; i++) {
@@ -291,7 +291,7 @@ phasor_status *phasor_session_take_output(phasor_session *session, const char *n
     if (elements && elements == tensor->data) {
         slot->memory = (ph_block){0};
     } else {
-        const size_t bytes = ph_tensor_bytes(&slot->tensor);
+        const uint64_t bytes = ph_tensor_bytes(&slot->tensor);
         elements = ph_alloc(&session->heap, bytes);
         if (!elements)
             return ph_out_of_memory(&session->heap, bytes);

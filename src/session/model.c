@@ -3,7 +3,8 @@
 
 #include "session/model.h"
 
-#include "base/limits.h"
+#include "base/subset.h"
+#include "base/system.h"
 #include <string.h>
 
 #include "graph/fingerprint.h"
@@ -44,9 +45,9 @@ static phasor_status *read_options(const phasor_options *given, phasor_options *
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the loader limits how deep graphs nest */
-static size_t weight_bytes(const ph_graph *graph)
+static uint64_t weight_bytes(const ph_graph *graph)
 {
-    size_t bytes = 0;
+    uint64_t bytes = 0;
     for (size_t i = 0; i < graph->initializers.count; i++)
         bytes += ph_stored_bytes(&graph->initializers.items[i].tensor);
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -109,8 +110,9 @@ phasor_status *ph_model_refusal(const phasor_model *model)
     if (!list)
         return ph_out_of_memory(heap, size);
     for (size_t i = 0; i < info->unsupported_count; i++)
-        end = stpcpy(stpcpy(end, i ? "; " : ""), info->unsupported[i]);
-    phasor_status *status = ph_error(PHASOR_UNSUPPORTED, "not supported: %s", list);
+        end = ph_append_text(ph_append_text(end, i ? "; " : ""), info->unsupported[i]);
+    phasor_status *status =
+        ph_error(PHASOR_UNSUPPORTED, "not supported: %s" PH_NOT_IN_SUBSET, list);
     ph_free(heap, list);
     return status;
 }

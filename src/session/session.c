@@ -1,16 +1,15 @@
 /* A session's life, and its runs. */
 #include "session/session.h"
 
-#include "base/clock.h"
+#include "base/subset.h"
+#include "base/system.h"
 #include "session/device.h"
 
 static uint64_t fresh_seed(const phasor_session *session)
 {
-    struct timespec now;
-    (void)clock_gettime(CLOCK_REALTIME, &now);
-    return ph_hash_pair((ph_hash){(uintptr_t)session, 0}, (uint64_t)now.tv_sec,
-                        (uint64_t)now.tv_nsec)
-        .low;
+    const double now = ph_now();
+    const ph_hash place = ph_hash_pair(ph_secret_seed(), (uintptr_t)session, 0);
+    return ph_hash_bytes(place, &now, sizeof now).low;
 }
 
 static void give_back(phasor_session *session)
@@ -103,7 +102,7 @@ static phasor_status *run(phasor_session *session, bool in_pieces)
     const ph_float_mode callers = ph_enter_run(session);
     phasor_status *status = in_pieces && pieces->is_open ? NULL : start(session, in_pieces);
     pieces->has_served = !status && pieces->is_open;
-    if (pieces->has_served) {
+    if (PH_HAS_PIPELINES && pieces->has_served) {
         session->has_outputs = false;
         status = ph_machine_next_piece(&session->machine);
     }

@@ -31,7 +31,7 @@ PH_INLINE void vstore_first(real *p, vec v, size_t n)
         return;
     }
     char *out = (char *)p;
-    size_t bytes = n * sizeof(real);
+    uint64_t bytes = n * sizeof(real);
     __m128i part = _mm256_castsi256_si128((__m256i)v);
     if (bytes & 16) {
         memcpy(out, &part, 16);

@@ -77,6 +77,13 @@ PH_INLINE uvec vdot_pairs(uvec a, uvec b)
 #elif defined(PH_TARGET_NEON)
     int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
     return (uvec)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+#elif defined(PH_TARGET_NEON32)
+    const int32x4_t low = vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b)),
+                    high = vmull_s16(vget_high_s16((int16x8_t)a), vget_high_s16((int16x8_t)b));
+    return (uvec)vcombine_s32(vpadd_s32(vget_low_s32(low), vget_high_s32(low)),
+                              vpadd_s32(vget_low_s32(high), vget_high_s32(high)));
+#elif defined(PH_TARGET_SIMD128)
+    return (uvec)wasm_i32x4_dot_i16x8((v128_t)a, (v128_t)b);
 #else
     return (uvec)(((ivec)(a << 16) >> 16) * ((ivec)(b << 16) >> 16)) +
            (uvec)(((ivec)a >> 16) * ((ivec)b >> 16));

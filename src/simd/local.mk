@@ -5,6 +5,7 @@ core_sources += src/simd/variant.h
 simd_sources += src/simd/vector.h src/simd/portable.h
 simd_sources += src/simd/columns.h src/simd/math.h src/simd/special.h src/simd/convert.h
 simd_sources += src/simd/scalar.h src/simd/sse2.h src/simd/avx2.h src/simd/avx512.h src/simd/neon.h
+simd_sources += src/simd/neon32.h src/simd/simd128.h
 simd_sources += src/simd/runs.h src/simd/integer.h src/simd/quantize.h
 simd_libraries =
 
@@ -53,6 +54,25 @@ src_simd_libneon_f32_la_LIBTOOLFLAGS = $(compile_once)
 src_simd_libneon_f64_la_SOURCES = $(simd_sources)
 src_simd_libneon_f64_la_CFLAGS = $(AM_CFLAGS) $(NEON_CFLAGS) -DPH_TARGET_NEON -DPH_REAL_BITS=64
 src_simd_libneon_f64_la_LIBTOOLFLAGS = $(compile_once)
+endif
+
+if HAVE_NEON32
+simd_libraries += src/simd/libneon32_f32.la
+src_simd_libneon32_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)
+src_simd_libneon32_f32_la_CFLAGS = $(AM_CFLAGS) $(NEON32_CFLAGS) -DPH_TARGET_NEON32 -DPH_REAL_BITS=32
+src_simd_libneon32_f32_la_LIBTOOLFLAGS = $(compile_once)
+endif
+
+if HAVE_SIMD128
+src_simd_libscalar_f32_la_CFLAGS += -DPH_COMPACT
+simd_libraries += src/simd/libsimd128_f32.la
+src_simd_libsimd128_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)
+src_simd_libsimd128_f32_la_CFLAGS = $(AM_CFLAGS) -DPH_TARGET_SIMD128 -DPH_REAL_BITS=32
+# An engine refuses a whole module for one instruction that it lacks. So these kernels have the same
+# names, and take the others' place in a module that links them first.
+noinst_LTLIBRARIES += src/simd/librelaxed_f32.la
+src_simd_librelaxed_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)
+src_simd_librelaxed_f32_la_CFLAGS = $(src_simd_libsimd128_f32_la_CFLAGS) -mrelaxed-simd
 endif
 
 noinst_LTLIBRARIES += $(simd_libraries)

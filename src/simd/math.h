@@ -9,7 +9,7 @@
 
 #include "simd/vector.h"
 
-#if defined(PH_TARGET_AVX2) || defined(PH_TARGET_NEON) ||                                          \
+#if defined(PH_TARGET_AVX2) || defined(PH_TARGET_NEON) || defined(__wasm_relaxed_simd__) ||        \
     (defined(PH_TARGET_AVX512) && !defined(PH_EMULATED_AVX512))
 #define FMA_ROUNDS_ONCE 1
 #else
@@ -79,6 +79,8 @@ PH_INLINE vec vround(vec x)
 {
 #ifdef ROUND_AS
     return ROUND_AS(x, _MM_FROUND_TO_NEAREST_INT);
+#elif defined(PH_TARGET_SIMD128)
+    return (vec)wasm_f32x4_nearest((v128_t)x);
 #else
     const real whole = BY_PRECISION(0x1p23F, 0x1p52); /* no fractions from here on */
     vec size = vabs(x), shift = vkeep((ivec)(size < whole), vsplat(whole));
@@ -90,6 +92,8 @@ PH_INLINE vec vfloor(vec x)
 {
 #ifdef ROUND_AS
     return ROUND_AS(x, _MM_FROUND_TO_NEG_INF);
+#elif defined(PH_TARGET_SIMD128)
+    return (vec)wasm_f32x4_floor((v128_t)x);
 #else
     vec nearest = vround(x);
     return nearest - vkeep((ivec)(nearest > x), vsplat(1));

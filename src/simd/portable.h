@@ -27,6 +27,13 @@ PH_INLINE vec portable_max(vec a, vec b)
     return vselect((ivec)(a > b), a, b);
 }
 
+PH_INLINE vec portable_sqrt(vec v)
+{
+    for (int i = 0; i < LANES; i++)
+        v[i] = BY_PRECISION(__builtin_sqrtf, __builtin_sqrt)(v[i]);
+    return v;
+}
+
 PH_INLINE vec portable_load_first(const real *p, size_t n)
 {
 #define IF_BELOW_N(i) ((i) < n ? p[i] : 0)

@@ -7,16 +7,10 @@
 #define vfnma portable_fnma
 #define vmin portable_min
 #define vmax portable_max
+#define vsqrt portable_sqrt
 #define vload_first portable_load_first
 #define vstore_first portable_store_first
 #define vtranspose portable_transpose
-
-PH_INLINE vec vsqrt(vec v)
-{
-    for (int i = 0; i < LANES; i++)
-        v[i] = BY_PRECISION(__builtin_sqrtf, __builtin_sqrt)(v[i]);
-    return v;
-}
 
 PH_INLINE bool vany(ivec mask)
 {

@@ -3,6 +3,7 @@
 #ifndef PH_SIMD_SPECIAL_H
 #define PH_SIMD_SPECIAL_H
 
+#include "base/angles.h"
 #include "simd/math.h"
 
 #define LIBM(name) BY_PRECISION(name##f, name)
@@ -54,12 +55,12 @@ PH_INLINE vec redo_large(vec result, vec x, real largest, real (*function)(real)
 
 PH_INLINE vec vsin(vec x)
 {
-    return redo_large(vflip_sign(turned_sine(vabs(x), 0), x), x, LARGEST_ANGLE, LIBM(sin));
+    return redo_large(vflip_sign(turned_sine(vabs(x), 0), x), x, LARGEST_ANGLE, LIBM(ph_sin));
 }
 
 PH_INLINE vec vcos(vec x)
 {
-    return redo_large(turned_sine(vabs(x), (real)0.5), x, LARGEST_ANGLE, LIBM(cos));
+    return redo_large(turned_sine(vabs(x), (real)0.5), x, LARGEST_ANGLE, LIBM(ph_cos));
 }
 
 PH_INLINE vec each_lane(real (*function)(real), vec a)
@@ -82,7 +83,7 @@ PH_INLINE vec vtan(vec x)
         r = vfnma(shifted - ROUNDER, vsplat(pi_parts[i] / 2), r);
     vec tangent = vfma(VPOLYNOMIAL(r * r, terms) * (r * r), r, r);
     tangent = vselect((ivec)(((ivec)shifted & 1) != 0), -1 / tangent, tangent);
-    return redo_large(vflip_sign(tangent, x), x, LARGEST_ANGLE / 64, tanf);
+    return redo_large(vflip_sign(tangent, x), x, LARGEST_ANGLE / 64, ph_tanf);
 }
 
 /* asin(|x|) up to 1/2, and beyond that half of acos(|x|). */
@@ -110,7 +111,7 @@ PH_INLINE vec vacos(vec x)
 }
 
 #else
-#define vtan(x) each_lane(tan, x)
+#define vtan(x) each_lane(ph_tan, x)
 #define vasin(x) each_lane(asin, x)
 #define vacos(x) each_lane(acos, x)
 #endif

@@ -32,6 +32,14 @@
 #define PH_TARGET neon
 #define VECTOR_BITS 128
 #define VECTOR_REGISTERS 32
+#elif defined(PH_TARGET_NEON32)
+#define PH_TARGET neon32
+#define VECTOR_BITS 128
+#define VECTOR_REGISTERS 16
+#elif defined(PH_TARGET_SIMD128)
+#define PH_TARGET simd128
+#define VECTOR_BITS 128
+#define VECTOR_REGISTERS 16
 #else
 #define PH_TARGET scalar
 #define VECTOR_BITS PH_REAL_BITS
@@ -184,6 +192,10 @@ PH_INLINE real vsum(vec v)
 #include "simd/sse2.h"
 #elif defined(PH_TARGET_NEON)
 #include "simd/neon.h"
+#elif defined(PH_TARGET_NEON32)
+#include "simd/neon32.h"
+#elif defined(PH_TARGET_SIMD128)
+#include "simd/simd128.h"
 #else
 #include "simd/scalar.h"
 #endif

@@ -38,7 +38,7 @@ static ph_tensor initial_state(phasor_stream *stream, const phasor_port *port, c
     if (!ph_slot_is_set(slot))
         return (ph_tensor){port->type ? port->type : PHASOR_FLOAT32, zero_state_shape(stream, port),
                            NULL};
-    size_t bytes = ph_tensor_bytes(&slot->tensor);
+    uint64_t bytes = ph_tensor_bytes(&slot->tensor);
     return (ph_tensor){slot->tensor.type, slot->tensor.shape,
                        bytes ? ph_region_copy(&stream->region, slot->bound, bytes) : NULL};
 }
@@ -98,7 +98,7 @@ static void add_signal(phasor_stream *stream, phasor_stream_options *settings)
     ph_stft_init(&stream->stft, region, stream->session->model->info.isa, settings->stft_size,
                  settings->stft_hop, settings->stft_window);
     stream->flow.stft = &stream->stft;
-    stream->bins = PH_NEW_ARRAY(region, double, (size_t)settings->stft_size + 2);
+    stream->bins = PH_NEW_ARRAY(region, double, settings->stft_size + 2);
 }
 
 static size_t links_from(const phasor_stream *stream, size_t output)
@@ -274,7 +274,7 @@ void phasor_stream_free(phasor_stream *stream)
     }
     session->has_outputs = false;
     session->machine.pool = session->model->planner.pool;
-    if (stream->exact)
+    if (PH_HAS_PIPELINES && stream->exact)
         ph_exact_free(stream);
     for (size_t i = 0; i < stream->outlet_count; i++)
         ph_block_release(&stream->outlets[i].rows, &session->heap);

@@ -23,7 +23,7 @@ static phasor_status *give(phasor_stream *stream, ph_outlet *outlet, const ph_fr
     count = ph_min(count, outlet->end - first) - skipped;
     if (count <= 0)
         return NULL;
-    PH_TRY(ph_outlet_make_room(outlet, stream->flow.heap, (size_t)count, 0));
+    PH_TRY(ph_outlet_make_room(outlet, stream->flow.heap, count, 0));
     ph_gather_frames(layout, phasor_type_size(outlet->info.type), frames, skipped, count,
                      ph_outlet_row(outlet, outlet->row_count));
     outlet->row_count += (size_t)count;
@@ -104,7 +104,7 @@ static phasor_status *enqueue(phasor_stream *stream, size_t input, const void *f
 {
     ph_inlet *inlet = &stream->exact->inlets[input];
     const int64_t taken = stream->exact->pipeline->inputs.items[input].frames;
-    const size_t bytes = ph_size_mul((size_t)count, inlet->frame_size);
+    const uint64_t bytes = ph_size_mul(count, inlet->frame_size);
     size_t held = (size_t)(inlet->pushed - inlet->first) * inlet->frame_size;
     if (inlet->pushed > inlet->short_length && ph_size_add(held, bytes) > inlet->frames.capacity) {
         held = (size_t)(inlet->pushed - taken) * inlet->frame_size;
@@ -158,7 +158,7 @@ phasor_status *ph_exact_push(phasor_stream *stream, size_t input, const void *fr
         /* As if a burst waited already, so that a later push of this size needs no more. */
         const int64_t lacking = ph_max(burst - (int64_t)stream->outlets[i].row_count, 0);
         PH_TRY(ph_outlet_make_room(&stream->outlets[i], stream->flow.heap,
-                                   (size_t)(ph_share(output->rate, span) + burst + lacking), 0));
+                                   ph_share(output->rate, span) + burst + lacking, 0));
     }
     phasor_status *status = take_frames(stream, input, frames, (int64_t)count);
     stream->has_failed = status != NULL;
@@ -200,8 +200,7 @@ static phasor_status *bind_whole(phasor_stream *stream, size_t input, ph_block *
     const ph_frame_layout layout = layout_of(terminal->line, inlet->pushed * terminal->line->frame);
     ph_shape shape = terminal->shape;
     shape.dims[terminal->time_axis] = inlet->pushed;
-    PH_TRY(
-        ph_block_reserve(memory, stream->flow.heap, (size_t)inlet->pushed * inlet->frame_size, 0));
+    PH_TRY(ph_block_reserve(memory, stream->flow.heap, inlet->pushed * inlet->frame_size, 0));
     ph_scatter_frames(&layout, phasor_type_size(terminal->type), inlet->frames.data, 0,
                       inlet->pushed, memory->data);
     return phasor_session_set_input(

@@ -7,7 +7,7 @@
 /* The frames of one input that the pipeline has yet to take. */
 typedef struct ph_inlet {
     phasor_stream_input_info info;
-    size_t frame_size; /* in bytes */
+    uint64_t frame_size; /* in bytes */
     ph_block frames;
     int64_t first, pushed; /* it holds those from the one up to the other */
     /* Up to this it keeps them all, since a run may do such a signal otherwise. */

@@ -192,12 +192,12 @@ static void add_inlets(phasor_stream *stream)
                              channels,
                              t->time_axis,
                              {t->rate.over, t->rate.under}},
-                            (size_t)channels * phasor_type_size(t->type),
+                            channels * phasor_type_size(t->type),
                             .short_length = ph_share(t->rate, 2 * (short_length + p->period)) + 1};
         const int64_t frames = inlet->short_length + 2 * (ph_share(t->rate, p->chunk) + 1);
         ph_throw_if(stream->region.trap,
                     ph_block_reserve(&inlet->frames, stream->flow.heap,
-                                     ph_size_mul((size_t)frames, inlet->frame_size), 0));
+                                     ph_size_mul(frames, inlet->frame_size), 0));
     }
     for (size_t i = 0; i < p->lines.count; i++)
         exact->has_carries |= p->lines.items[i]->is_carried;
@@ -233,6 +233,8 @@ void ph_try_exact(phasor_stream *stream, const phasor_stream_options *settings)
     if (settings->separate || settings->stft_size || stream->state_count ||
         !find_signals(stream, &request))
         return;
+    if (!PH_HAS_PIPELINES)
+        ph_throwf(region->trap, PHASOR_UNSUPPORTED, "this needs an exact stream" PH_NOT_IN_SUBSET);
     ph_exact *exact = stream->exact = PH_NEW(region, ph_exact);
     exact->request = request;
     exact->bound = PH_NEW_ARRAY(region, ph_slot, ph_session_graph(stream->session)->inputs.count);

@@ -8,7 +8,7 @@ static void describe_rows(ph_outlet *outlet, ph_region *region, phasor_type type
     outlet->info.type = type;
     outlet->info.rank = (size_t)shape->rank;
     outlet->info.shape = ph_region_copy(region, shape->dims, sizeof shape->dims);
-    outlet->info.row_size = (size_t)ph_shape_count(shape) * phasor_type_size(type);
+    outlet->info.row_size = ph_saturated_size(ph_shape_count(shape) * phasor_type_size(type));
     outlet->info.rows_per_call = rows_per_call;
 }
 
@@ -57,9 +57,9 @@ void ph_outlet_reset(ph_outlet *outlet, const ph_outflow *flow)
     }
 }
 
-phasor_status *ph_outlet_make_room(ph_outlet *outlet, ph_heap *heap, size_t count, size_t spare)
+phasor_status *ph_outlet_make_room(ph_outlet *outlet, ph_heap *heap, uint64_t count, uint64_t spare)
 {
-    const size_t size = outlet->info.row_size, rows = ph_size_add(count, outlet->row_count);
+    const uint64_t size = outlet->info.row_size, rows = ph_size_add(count, outlet->row_count);
     if (outlet->rows.data &&
         ph_size_mul(ph_size_add(rows, outlet->first_row), size) <= outlet->rows.capacity)
         return NULL;
@@ -77,8 +77,8 @@ phasor_status *ph_outlet_make_room(ph_outlet *outlet, ph_heap *heap, size_t coun
  * the phase of their blocks against the chunks, and the rows that a flush adds. */
 phasor_status *ph_outlet_reserve(ph_outlet *outlet, const ph_outflow *flow, size_t calls)
 {
-    const size_t per_call =
-        (size_t)outlet->fresh * (outlet->overlap.sums ? (size_t)flow->stft->hop : 1);
+    const uint64_t per_call =
+        (uint64_t)outlet->fresh * (outlet->overlap.sums ? (size_t)flow->stft->hop : 1);
     const size_t tail = outlet->overlap.sums ? (size_t)flow->stft->size : 0;
     return ph_outlet_make_room(outlet, flow->heap, ph_size_add(ph_size_mul(calls, per_call), tail),
                                2 * per_call +

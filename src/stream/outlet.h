@@ -40,7 +40,8 @@ void ph_outlet_join(ph_outlet *outlet, ph_region *region, const ph_tensor *tenso
 void ph_outlet_reset(ph_outlet *outlet, const ph_outflow *flow);
 
 /* For so many more rows. If it has to grow, then to twice what it needs, and `spare` more. */
-phasor_status *ph_outlet_make_room(ph_outlet *outlet, ph_heap *heap, size_t count, size_t spare);
+phasor_status *ph_outlet_make_room(ph_outlet *outlet, ph_heap *heap, uint64_t count,
+                                   uint64_t spare);
 /* The same for the rows of so many more calls. */
 phasor_status *ph_outlet_reserve(ph_outlet *outlet, const ph_outflow *flow, size_t calls);
 /* The calls after which a signal of this length has all come out. */

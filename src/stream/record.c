@@ -34,7 +34,7 @@ void ph_encode(uint8_t *bytes, size_t size, uint64_t number)
 }
 
 /* To or from little-endian elements of `size` bytes. */
-void ph_copy_elements(void *to, const void *from, size_t size, size_t bytes)
+void ph_copy_elements(void *to, const void *from, size_t size, uint64_t bytes)
 {
     if (bytes && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
         memcpy(to, from, bytes);
@@ -44,7 +44,7 @@ void ph_copy_elements(void *to, const void *from, size_t size, size_t bytes)
 
 /* ---- Writing ---- */
 
-void ph_put_elements(ph_writer *out, const void *data, size_t size, size_t bytes)
+void ph_put_elements(ph_writer *out, const void *data, size_t size, uint64_t bytes)
 {
     if (out->bytes)
         ph_copy_elements(out->bytes + out->size, data, size, bytes);

@@ -9,14 +9,14 @@ enum { PH_WORD = 8 };
 uint32_t ph_checksum(const uint8_t *bytes, size_t size);
 uint64_t ph_decode(const uint8_t *bytes, size_t size);
 void ph_encode(uint8_t *bytes, size_t size, uint64_t number);
-void ph_copy_elements(void *to, const void *from, size_t size, size_t bytes);
+void ph_copy_elements(void *to, const void *from, size_t size, uint64_t bytes);
 
 typedef struct ph_writer {
     uint8_t *bytes; /* NULL to measure */
     size_t size;
 } ph_writer;
 
-void ph_put_elements(ph_writer *out, const void *data, size_t size, size_t bytes);
+void ph_put_elements(ph_writer *out, const void *data, size_t size, uint64_t bytes);
 void ph_put_word(ph_writer *out, uint64_t word);
 void ph_put_text(ph_writer *out, const char *text);
 /* With NULL for `data`, the elements are left to be put. */

@@ -5,7 +5,7 @@
 #include "stream/exact.h"
 #include "stream/record.h"
 
-static const char magic[8] = "PHSTREAM";
+static const char magic[] = {'P', 'H', 'S', 'T', 'R', 'E', 'A', 'M'};
 enum { BY_CHUNKS = 1, EXACT }; /* the formats */
 enum { HEADER_SIZE = 3 * PH_WORD, CHECKSUM_SIZE = 4 };
 
@@ -163,7 +163,7 @@ static void get_outlet(ph_unpacker *in, ph_outlet *outlet, int64_t most_calls)
     if (!ph_shape_equal(&saved.shape, &expected) ||
         count / ph_max(outlet->fresh, outlet->info.rows_per_call) > most_calls)
         ph_reject_damage(in);
-    size_t bytes = ph_tensor_bytes(&saved), held = outlet->rows.capacity;
+    uint64_t bytes = ph_tensor_bytes(&saved), held = outlet->rows.capacity;
     ph_throw_if(&in->trap, ph_block_reserve(&outlet->rows, in->stream->flow.heap, bytes, held));
     if (in->applies) {
         outlet->first_row = 0;
@@ -208,7 +208,7 @@ static int64_t get_calls(ph_unpacker *in)
     const uint64_t pushed = ph_get_word(in), has_ended = ph_get_word(in);
     if (pushed > (uint64_t)ph_longest_signal(stream) || has_ended > 1)
         ph_reject_damage(in);
-    if (stream->exact && !in->applies)
+    if (PH_HAS_PIPELINES && stream->exact && !in->applies)
         prepare_for_calls(in);
     ph_get_fixed(in, stream->input_type, stream->layout.shape, stream->window);
     ph_get_fixed(in, PHASOR_FLOAT32, PH_SHAPE(info->stft_size), stream->stft.history);
@@ -239,7 +239,7 @@ static void get_stream(void *argument)
         ph_throwf(
             &in->trap, PHASOR_INVALID_ARGUMENT,
             "the state was saved from an exact stream, and this one calls the model on each chunk");
-    if (is_exact)
+    if (PH_HAS_PIPELINES && is_exact)
         ph_get_exact(in);
     const int64_t most_calls = is_exact ? INT64_MAX : get_calls(in) + 1;
     ph_expect_word(in, "an output count", (int64_t)stream->outlet_count);

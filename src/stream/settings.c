@@ -45,10 +45,12 @@ size_t ph_stated_links(ph_region *region, const phasor_model *model,
     const char *text = phasor_model_metadata(model, "stream.links");
     PH_LIST(phasor_stream_link) list = {0};
     char *rest = ph_region_string(region, text ? text : "");
-    for (char *pair; (pair = strsep(&rest, ", \n"));) {
+    while (*(rest += strspn(rest, ", \n"))) {
+        char *pair = rest;
+        rest += strcspn(rest, ", \n");
+        if (*rest)
+            *rest++ = '\0';
         char *sign = strchr(pair, '=');
-        if (!*pair)
-            continue;
         if (!sign)
             ph_throwf(region->trap, PHASOR_INVALID_MODEL,
                       "the model's stream.links holds '%s', which is not OUTPUT=INPUT", pair);

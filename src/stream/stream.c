@@ -68,9 +68,9 @@ phasor_status *ph_stream_run(phasor_stream *stream)
     return NULL;
 }
 
-static size_t piece_bytes(const phasor_stream *stream)
+static uint64_t piece_bytes(const phasor_stream *stream)
 {
-    return (size_t)stream->layout.inner * phasor_type_size(stream->input_type);
+    return (uint64_t)stream->layout.inner * phasor_type_size(stream->input_type);
 }
 
 static void keep_context(phasor_stream *stream)
@@ -194,7 +194,7 @@ phasor_status *phasor_stream_push_input(phasor_stream *stream, size_t input, con
         return NULL;
     if (!frames)
         return ph_error(PHASOR_INVALID_ARGUMENT, "the frames are NULL");
-    if (stream->info.is_exact)
+    if (PH_HAS_PIPELINES && stream->info.is_exact)
         return ph_exact_push(stream, input, frames, count);
     if (count > (uint64_t)(ph_longest_signal(stream) - stream->pushed))
         return ph_error(PHASOR_LIMIT_EXCEEDED, "the signal is too long to count its rows");
@@ -218,7 +218,7 @@ phasor_status *phasor_stream_flush(phasor_stream *stream)
     PH_TRY(check_usable(stream));
     if (stream->has_ended)
         return NULL;
-    if (stream->info.is_exact) {
+    if (PH_HAS_PIPELINES && stream->info.is_exact) {
         phasor_status *status = ph_exact_flush(stream);
         stream->has_failed = status != NULL;
         stream->has_ended = true;
@@ -274,6 +274,6 @@ void phasor_stream_reset(phasor_stream *stream)
     }
     for (size_t i = 0; i < stream->outlet_count; i++)
         ph_outlet_reset(&stream->outlets[i], &stream->flow);
-    if (stream->exact && stream->exact->inlets)
+    if (PH_HAS_PIPELINES && stream->exact && stream->exact->inlets)
         ph_exact_reset(stream);
 }

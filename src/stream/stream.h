@@ -1,6 +1,7 @@
 #ifndef PH_STREAM_STREAM_H
 #define PH_STREAM_STREAM_H
 
+#include "base/subset.h"
 #include "session/session.h"
 #include "stream/outlet.h"
 
@@ -40,14 +41,14 @@ struct phasor_stream {
     bool is_bound; /* the session knows where the signal and the state are, and their shapes */
 };
 
-static inline size_t ph_state_bytes(const ph_stream_state *state, const ph_shape *shape)
+static inline uint64_t ph_state_bytes(const ph_stream_state *state, const ph_shape *shape)
 {
-    return (size_t)ph_shape_count(shape) * phasor_type_size(state->initial.type);
+    return (uint64_t)ph_shape_count(shape) * phasor_type_size(state->initial.type);
 }
 
-static inline size_t ph_window_bytes(const phasor_stream *stream)
+static inline uint64_t ph_window_bytes(const phasor_stream *stream)
 {
-    return (size_t)ph_shape_count(&stream->layout.shape) * phasor_type_size(stream->input_type);
+    return (uint64_t)ph_shape_count(&stream->layout.shape) * phasor_type_size(stream->input_type);
 }
 
 /* In frames. Below it, no count of rows overflows. */

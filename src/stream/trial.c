@@ -112,7 +112,7 @@ static int64_t values_for(phasor_stream *stream, int64_t frames)
     shape.dims[stream->layout.time_axis] = frames;
     const int64_t count = ph_shape_count(&shape);
     void *noise = ph_alloc_zeroed(stream->flow.heap,
-                                  ph_size_mul((size_t)count, phasor_type_size(stream->input_type)));
+                                  ph_size_mul(count, phasor_type_size(stream->input_type)));
     for (int64_t i = 0; noise && i < count; i++)
         ph_store_double(stream->input_type, noise, i, sin((double)i * (double)i) / 2);
     phasor_status *status = phasor_session_set_input(

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/system.h"
 #include "tests/support/support.h"
 
 #define FLOATS(...) PHASOR_LIST(float, __VA_ARGS__)
@@ -282,8 +282,8 @@ static void bad_calls_are_named(void **state)
 static void a_failed_save_leaves_the_file_alone(void **state)
 {
     (void)state;
-    char path[] = "/tmp/phasor-builder-XXXXXX";
-    assert_int_equal(close(mkstemp(path)), 0);
+    const char *path = "builder-ñ模.onnx";
+    assert_ok(ph_replace_file(path, "old", 3));
     phasor_value *x;
     phasor_builder *b = begin(&x);
     assert_fails(phasor_builder_save(b, path), PHASOR_INVALID_MODEL, "no outputs");
@@ -298,7 +298,11 @@ static void a_failed_save_leaves_the_file_alone(void **state)
     assert_ok(phasor_model_load(path, NULL, &model));
     assert_int_equal(phasor_model_output_count(model), 1);
     phasor_model_free(model);
+#ifdef _WIN32
+    assert_int_equal(_wremove(L"builder-ñ模.onnx"), 0);
+#else
     assert_int_equal(remove(path), 0);
+#endif
 }
 
 int main(void)

@@ -1,5 +1,7 @@
 /* The rules of ownership and threads in ONNX Runtime's interface, where the sanitizers see them. */
+#include <pthread.h>
 #include <semaphore.h>
+#include <time.h>
 
 #include "onnxruntime/layer.h"
 #include "tests/session/models.h"

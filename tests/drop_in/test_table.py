@@ -73,6 +73,6 @@ def test_it_exports_the_entry_points_alone_with_no_versions():
     assert "[libonnxruntime.so.1]" in subprocess.check_output(["readelf", "-d", LIBRARY], text=True)
 
 
-def test_the_layer_includes_only_public_headers():
+def test_the_layer_includes_only_public_headers_and_the_systems():
     text = "".join(path.read_text() for path in paths.ROOT.glob("src/onnxruntime/*.[ch]"))
-    assert set(re.findall(r'#include "(\w+)', text)) == {"onnxruntime"}
+    assert set(re.findall(r'#include "(?!onnxruntime/)(.*)"', text)) == {"base/system.h"}

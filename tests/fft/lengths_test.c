@@ -100,7 +100,8 @@ static void check(const example *e, ph_isa isa, phasor_type type, int64_t batch)
         phasor_fft_execute(plan, in, memset(out, 0xff, out_size), memset(work, 0xff, size), size));
     for (int64_t row = 0; row < batch; row++) {
         double error = error_of(e, type, row, out);
-        if (!(error <= 4 * (type == PHASOR_FLOAT32 ? FLT_EPSILON : DBL_EPSILON)))
+        if (!(error <= 4 * (type == PHASOR_FLOAT32 ? FLT_EPSILON : DBL_EPSILON) +
+                           reference_error(e->length)))
             fail_msg("%s: kind %d, row %d is off by %g", phasor_fft_describe(plan), e->kind,
                      (int)row, error);
     }

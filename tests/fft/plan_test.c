@@ -46,7 +46,8 @@ static void bad_specs_are_named(void **state)
     assert_refused(try_plan(SPEC(.rank = 1)), "shape of the input is NULL");
     assert_refused(try_plan(SPEC(.rank = 1, .input_shape = INTS(-2))), "extent -2");
     assert_fails(try_plan(SPEC(ROWS, .lengths = INTS(INT64_MAX))), PHASOR_LIMIT_EXCEEDED, "large");
-    assert_fails(try_plan(SPEC(ROWS, .lengths = INTS(1LL << 40))), PHASOR_LIMIT_EXCEEDED, "length");
+    assert_fails(try_plan(SPEC(ROWS, .lengths = INTS(1LL << 40))), PHASOR_LIMIT_EXCEEDED,
+                 sizeof(size_t) > 4 ? "length" : "large");
     assert_fails(try_plan(SPEC(ROWS, .input_strides = INTS(INT64_MIN, 1))), PHASOR_LIMIT_EXCEEDED,
                  "input is too large");
     phasor_fft_spec integers = SPEC(ROWS);
@@ -238,11 +239,14 @@ static void denormals_are_kept(void **state)
     (void)state;
     float x[16] = {0x1p-140F}, y[16];
     phasor_fft_plan *plan;
-    assert_ok(
-        phasor_fft_plan_create(&SPEC(.rank = 1, .axis_count = 1, .input_shape = INTS(8)), &plan));
-    assert_ok(execute(&(execution){plan, x, y}));
-    assert_true(y[6] == x[0] && y[6] > 0);
-    phasor_fft_plan_free(plan);
+    FOR_EACH_ISA (isa) {
+        assert_ok(phasor_fft_plan_create(
+            &SPEC(.rank = 1, .axis_count = 1, .input_shape = INTS(8), .isa = ph_isa_name(isa)),
+            &plan));
+        assert_ok(execute(&(execution){plan, x, y}));
+        assert_true(y[6] == (always_flushes(isa) ? 0 : x[0]) && x[0] > 0);
+        phasor_fft_plan_free(plan);
+    }
 }
 
 int main(void)

@@ -8,7 +8,7 @@ fuzz_libs = $(fuzz_objects) src/libcore.la $(filter-out proto/%,$(runner_libs))
 EXTRA_DIST += tests/fuzz/cases tests/fuzz/seeds.py
 
 fuzz_cases = -DPH_FUZZ_CASES='"$(abs_srcdir)/tests/fuzz/cases"'
-unit_tests += tests/fuzz/allocation_test
+hosted_tests += tests/fuzz/allocation_test
 tests_fuzz_allocation_test_CPPFLAGS = $(AM_CPPFLAGS) $(fuzz_cases)
 
 if BUILD_RUNNER

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/angles.h"
 #include "tests/support/views.h"
 
 enum { SAMPLES = 12000 };
@@ -15,10 +16,38 @@ static long double sigmoid(long double x)
     return 1 / (1 + expl(-x));
 }
 
+/* musl's gives a number for some negative ones. */
+static long double area_cosine(long double x)
+{
+    return x < 1 ? NAN : acoshl(x);
+}
+
 static long double softplus(long double x)
 {
     return x > 0 ? x + log1pl(expl(-x)) : log1pl(expl(x));
 }
+
+#ifdef __MINGW32__
+/* Its own are wrong at large angles. Those in double are good enough to judge floats. */
+#define IN_DOUBLE(name)                                                                            \
+    static long double name##_in_double(long double x)                                             \
+    {                                                                                              \
+        return ph_##name((double)x);                                                               \
+    }
+IN_DOUBLE(sin)
+IN_DOUBLE(cos)
+IN_DOUBLE(tan)
+#define sinl sin_in_double
+#define cosl cos_in_double
+#define tanl tan_in_double
+#endif
+
+/* These two compute some functions of a long double in double. */
+#if defined(__MINGW32__) || defined(__wasm__)
+enum { JUDGES_DOUBLES = false };
+#else
+enum { JUDGES_DOUBLES = LDBL_MANT_DIG > DBL_MANT_DIG };
+#endif
 
 typedef struct function {
     const char *name;
@@ -46,7 +75,7 @@ static const function functions[] = {
     {"sinh", PH_MAP_SINH, sinhl, 3},
     {"cosh", PH_MAP_COSH, coshl, 3},
     {"asinh", PH_MAP_ASINH, asinhl, 3},
-    {"acosh", PH_MAP_ACOSH, acoshl, 3},
+    {"acosh", PH_MAP_ACOSH, area_cosine, 3},
     {"atanh", PH_MAP_ATANH, atanhl, 3},
 };
 
@@ -134,6 +163,10 @@ static double measure(kernel_rig *rig, const function *f, phasor_type type)
         rig->planning.processor.isa = isa;
         assert_ok(rig_run(rig, make_step(PH_MAP, &instruction, sizeof instruction, operands, 3)));
         for (int64_t i = 0; i < SAMPLES; i++) {
+            if (always_flushes(isa) &&
+                (is_tiny(view_get(operands[0], i)) || is_tiny(view_get(operands[1], i)) ||
+                 is_tiny((double)wanted[i])))
+                continue;
             double error = error_in_ulp(view_get(operands[2], i), wanted[i], is_double);
             if (error > f->bound)
                 fail_msg("%s of %s %a (and %a) is %g ulp off on %s", f->name,
@@ -151,7 +184,7 @@ static void check_type(phasor_type type)
         double worst = 0;
         for (long round = 0; round < rounds; round++) {
             kernel_rig rig;
-            rig_open(&rig, PH_ISA_SCALAR, 1);
+            rig_open(&rig, plainest_isa(), 1);
             rig.random = (uint64_t)round;
             worst = fmax(worst, measure(&rig, &functions[i], type));
             rig_close(&rig);
@@ -170,7 +203,7 @@ static void float_functions_keep_their_bounds(void **state)
 static void double_functions_keep_their_bounds(void **state)
 {
     (void)state;
-    if (LDBL_MANT_DIG <= DBL_MANT_DIG)
+    if (!JUDGES_DOUBLES)
         skip(); /* there is no better reference */
     check_type(PHASOR_FLOAT64);
 }

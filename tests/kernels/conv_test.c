@@ -162,7 +162,7 @@ static void fill(const ph_array *view, double value)
 static bool check(const layer *l, variation v, uint64_t seed, const char *method)
 {
     kernel_rig rig;
-    rig_open(&rig, PH_ISA_SCALAR, 1 + (seed % 4 == 0));
+    rig_open(&rig, plainest_isa(), 1 + (seed % 4 == 0));
     rig.random = seed;
     tensors t = make_tensors(&rig, l, v);
     const double *sums = reference(&rig, l, &t, v);

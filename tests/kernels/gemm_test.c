@@ -207,7 +207,7 @@ static void integers_wrap(void **state)
     uint64_t random = 3;
     for (int i = 0; i < 100; i++) {
         problem p = random_problem(&random, types[i % 4]);
-        check_problem(PH_ISA_SCALAR, 1, &p);
+        check_problem(plainest_isa(), 1, &p);
     }
 }
 
@@ -361,7 +361,7 @@ static void weights_are_packed_once_for_all_lengths(void **state)
 {
     (void)state;
     kernel_rig rig;
-    rig_open(&rig, PH_ISA_SCALAR, 1);
+    rig_open(&rig, plainest_isa(), 1);
     problem p = {PHASOR_FLOAT32, {1, 1}, 10, 256, 256, .b = {BY_COLUMNS, true, 3}};
     ph_array *views[OPERANDS];
     make_operands(&rig, &p, views);

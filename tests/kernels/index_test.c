@@ -140,7 +140,7 @@ static void refuses_indices_out_of_range(void **state)
                  {-0x1p63, "index -9223372036854775808 is"}};
     (void)state;
     kernel_rig rig;
-    rig_open(&rig, PH_ISA_SCALAR, 3);
+    rig_open(&rig, plainest_isa(), 3);
     const ph_array *table = rig_tensor(&rig, PHASOR_FLOAT32, PH_SHAPE(5, 1));
     const ph_array *values = rig_tensor(&rig, PHASOR_FLOAT32, PH_SHAPE(100000));
     const ph_array *indices = rig_tensor(&rig, PHASOR_INT64, values->shape);

@@ -3,14 +3,6 @@
 
 #include "tests/support/views.h"
 
-__extension__ typedef __int128 exact;
-
-static exact load_exact(phasor_type type, const void *p)
-{
-    int64_t value = ph_load_int(type, p, 0);
-    return type == PHASOR_UINT64 ? (exact)(uint64_t)value : value;
-}
-
 static double real_result(ph_map_op op, double a, double b)
 {
     switch (op) {
@@ -55,7 +47,7 @@ static double real_result(ph_map_op op, double a, double b)
     }
 }
 
-static uint64_t wrapped_power(uint64_t base, exact exponent)
+static uint64_t wrapped_power(uint64_t base, uint64_t exponent)
 {
     uint64_t result = 1;
     for (int bit = 63; bit >= 0; bit--)
@@ -63,16 +55,22 @@ static uint64_t wrapped_power(uint64_t base, exact exponent)
     return result;
 }
 
-static exact integer_result(ph_map_op op, phasor_type type, exact a, exact b)
+/* Modulo 2^64, by signs and magnitudes, which no operand can overflow. */
+static uint64_t integer_result(ph_map_op op, phasor_type type, uint64_t a, uint64_t b)
 {
-    bool shifts_out = b < 0 || b >= 8 * (exact)phasor_type_size(type);
+    const bool a_negative = type != PHASOR_UINT64 && a >> 63;
+    const bool b_negative = type != PHASOR_UINT64 && b >> 63;
+    const uint64_t a_size = a_negative ? -a : a, b_size = b_negative ? -b : b;
+    const uint64_t rest = b ? a_size % b_size * (a_negative ? -1 : 1) : 0;
+    const bool less = a_negative != b_negative ? a_negative : a < b;
+    const bool shifts_out = b >= 8 * phasor_type_size(type);
     switch (op) {
     case PH_MAP_NEG:
         return -a;
     case PH_MAP_ABS:
-        return a < 0 ? -a : a;
+        return a_size;
     case PH_MAP_SIGN:
-        return (a > 0) - (a < 0);
+        return a_negative ? UINT64_MAX : a != 0;
     case PH_MAP_NOT:
         return type == PHASOR_BOOL ? !a : ~a;
     case PH_MAP_ADD:
@@ -80,21 +78,21 @@ static exact integer_result(ph_map_op op, phasor_type type, exact a, exact b)
     case PH_MAP_SUB:
         return a - b;
     case PH_MAP_MUL:
-        return (uint64_t)((uint64_t)a * (uint64_t)b);
+        return a * b;
     case PH_MAP_DIV:
-        return a / b;
+        return b ? a_size / b_size * (a_negative != b_negative ? -1 : 1) : 0;
     case PH_MAP_FMOD:
-        return a % b;
+        return rest;
     case PH_MAP_MOD:
-        return (a % b + b) % b;
+        return rest && a_negative != b_negative ? rest + b : rest;
     case PH_MAP_POW:
-        return b >= 0 ? wrapped_power((uint64_t)a, b) : a == 1 || a == -1 ? (b % 2 ? a : 1) : 0;
+        return !b_negative ? wrapped_power(a, b) : a_size == 1 ? (b % 2 ? a : 1) : 0;
     case PH_MAP_MIN:
-        return a < b ? a : b;
+        return less ? a : b;
     case PH_MAP_MAX:
-        return a > b ? a : b;
+        return less ? b : a;
     case PH_MAP_LEAKY:
-        return a < 0 ? a * b : a;
+        return a_negative ? a * b : a;
     case PH_MAP_AND:
         return a & b;
     case PH_MAP_OR:
@@ -102,15 +100,15 @@ static exact integer_result(ph_map_op op, phasor_type type, exact a, exact b)
     case PH_MAP_XOR:
         return a ^ b;
     case PH_MAP_SHIFT_LEFT:
-        return shifts_out ? 0 : (exact)((uint64_t)a << b);
+        return shifts_out ? 0 : a << b;
     case PH_MAP_SHIFT_RIGHT:
-        return shifts_out ? -(a < 0) : a >> b;
+        return a_negative ? ~(shifts_out ? 0 : ~a >> b) : shifts_out ? 0 : a >> b;
     case PH_MAP_EQUAL:
         return a == b;
     case PH_MAP_LESS:
-        return a < b;
+        return less;
     default:
-        return a <= b;
+        return less || a == b;
     }
 }
 
@@ -141,9 +139,9 @@ static void evaluate(const program *p, const ph_instruction *in, const int64_t *
         ph_store_double(
             to, y, 0, real_result(in->op, ph_load_double(from, a, 0), ph_load_double(from, b, 0)));
     else
-        ph_store_int(
-            to, y, 0,
-            (int64_t)integer_result(in->op, from, load_exact(from, a), load_exact(from, b)));
+        ph_store_int(to, y, 0,
+                     (int64_t)integer_result(in->op, from, ph_load_int(from, a, 0),
+                                             ph_load_int(from, b, 0)));
 }
 
 static phasor_status *run(kernel_rig *rig, program *p, const ph_array *y)
@@ -219,6 +217,8 @@ static const ph_array *awkward_values(kernel_rig *rig, phasor_type type, int64_t
     for (int64_t i = 0; i < n; i++) {
         if (random_below(rig, 3) > 0 && i >= 32)
             view_set(x, i, values[random_below(rig, PH_COUNT(values))]);
+        if (always_flushes(rig->planning.processor.isa) && is_tiny(view_get(x, i)))
+            view_set(x, i, 0);
         if (nonzero && view_get(x, i) == 0)
             view_set(x, i, 1);
     }

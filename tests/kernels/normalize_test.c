@@ -13,14 +13,19 @@ typedef struct statistics {
 static statistics line_statistics(ph_normalize_op op, const ph_array *x, int64_t first)
 {
     int64_t n = ph_array_dim(x, 1), inner = ph_array_dim(x, 2);
-    statistics s = {op <= PH_LOG_SOFTMAX ? -INFINITY : 0, 0};
+    statistics s = {op <= PH_LOG_SOFTMAX ? -INFINITY : 0, 0}, excess = {0, 0};
     for (int64_t k = 0; k < n && op != PH_ROOT_MEAN_SQUARE; k++) {
         long double value = view_get(x, first + k * inner);
-        s.shift = op == PH_STANDARDIZE ? s.shift + value / (long double)n : fmaxl(s.shift, value);
+        if (op == PH_STANDARDIZE)
+            add_exactly(&s.shift, &excess.shift, value / (long double)n);
+        else
+            s.shift = fmaxl(s.shift, value);
     }
     for (int64_t k = 0; k < n; k++) {
         long double centred = view_get(x, first + k * inner) - s.shift;
-        s.total += op <= PH_LOG_SOFTMAX ? exp((double)centred) : centred * centred / (long double)n;
+        add_exactly(&s.total, &excess.total,
+                    op <= PH_LOG_SOFTMAX ? exp((double)centred)
+                                         : centred * centred / (long double)n);
     }
     return s;
 }

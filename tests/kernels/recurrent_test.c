@@ -281,7 +281,7 @@ static void a_length_out_of_range_is_an_error(void **state)
 {
     (void)state;
     kernel_rig rig;
-    rig_open(&rig, PH_ISA_SCALAR, 1);
+    rig_open(&rig, plainest_isa(), 1);
     layer it = {.type = PHASOR_FLOAT32, .steps = 3, .batch = 1, .directions = 1, .hidden = 2};
     make_operands(&rig, &it, false);
     ph_array *lengths = it.inputs[PH_RECURRENT_LENGTHS] =

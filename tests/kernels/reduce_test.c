@@ -9,6 +9,7 @@ typedef struct tally {
     long double value, magnitude;
     uint64_t bits;
     int64_t count, position;
+    long double excess;
 } tally;
 
 static bool seeks_least(ph_reduce_op op)
@@ -25,13 +26,13 @@ static void count_in(tally *t, ph_reduce_op op, phasor_type type, const void *el
         bool ties = x == t->value || (isnan(x) && isnan(t->value));
         if (t->count == 0 ||
             (ties ? last : isnan(x) || (seeks_least(op) ? x < t->value : x > t->value)))
-            *t = (tally){x, 0, bits, t->count, t->count};
+            *t = (tally){x, 0, bits, t->count, t->count, 0};
     } else if (op == PH_REDUCE_PRODUCT) {
         t->value = t->count ? t->value * x : x;
         t->bits = t->count ? t->bits * bits : bits;
         t->magnitude = fabsl(t->value) * (long double)t->count;
     } else {
-        t->value += op == PH_REDUCE_SUM_SQUARE ? x * x : x;
+        add_exactly(&t->value, &t->excess, op == PH_REDUCE_SUM_SQUARE ? x * x : x);
         t->bits += op == PH_REDUCE_SUM_SQUARE ? bits * bits : bits;
         t->magnitude += op == PH_REDUCE_SUM_SQUARE ? x * x : fabsl(x);
     }
@@ -49,7 +50,8 @@ static void expect_tally(tally t, ph_reduce_op op, phasor_type type, const ph_ar
         long double slack = 4 * (type == PHASOR_FLOAT32 ? FLT_EPSILON : DBL_EPSILON) * t.magnitude;
         if (isnan(t.value / divisor) ? !isnan(got)
                                      : !(fabsl(got - t.value / divisor) <= slack / divisor))
-            fail_msg("operation %d gives %Lg, not %Lg", op, got, t.value / divisor);
+            fail_msg("operation %d on %d of %s gives %.17g, not %.17g", op, (int)t.count,
+                     phasor_type_name(type), (double)got, (double)(t.value / divisor));
     } else {
         int64_t expected = 0;
         if (op == PH_REDUCE_MEAN)
@@ -193,7 +195,7 @@ static void long_sums_stay_accurate_on_any_threads(void **state)
     enum { COUNT = 1 << 21 };
     (void)state;
     kernel_rig rig;
-    rig_open(&rig, PH_ISA_SCALAR, 3);
+    rig_open(&rig, plainest_isa(), 3);
     ph_pool *pool = rig.pool;
     ph_array *x = rig_tensor(&rig, PHASOR_FLOAT32, PH_SHAPE(COUNT));
     float *data = view_element(x, 0);

@@ -56,6 +56,7 @@ static void another_thread_cancels_a_loop(void **state)
     assert_still_counts(*state);
 }
 
+#ifndef _WIN32
 static phasor_session *_Atomic interrupted;
 
 static void interrupt(int number)
@@ -74,6 +75,7 @@ static void a_signal_handler_cancels_a_loop(void **state)
     assert_fails(status, PHASOR_CANCELLED, "was cancelled");
     assert_still_counts(*state);
 }
+#endif
 
 static void a_timeout_stops_a_loop(void **state)
 {
@@ -107,11 +109,11 @@ static void a_loop_with_no_steps_is_stopped(void **state)
     assert_fails(phasor_session_run(*state), PHASOR_CANCELLED, "time limit");
 }
 
-/* One step of some 10^12 operations on little memory. */
+/* One step of some 10^11 operations on little memory. */
 static void one_long_step_is_stopped(void **state)
 {
     (void)state;
-    enum { LENGTH = 1 << 20 };
+    enum { LENGTH = 1 << 19 };
     float *x = noise(LENGTH, 1);
     for (int threads = 1; threads <= 2; threads++) {
         phasor_builder *b = phasor_builder_create("long", 20);
@@ -138,7 +140,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_LOOP(another_thread_cancels_a_loop),
+#ifndef _WIN32
         WITH_LOOP(a_signal_handler_cancels_a_loop),
+#endif
         WITH_LOOP(a_timeout_stops_a_loop),
         WITH_LOOP(a_cancel_before_a_run_stops_that_run_alone),
         WITH_LOOP(a_cancel_can_be_withdrawn),

@@ -4,9 +4,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/wait.h>
+#endif
 
 #include "tests/session/models.h"
 
@@ -145,7 +147,9 @@ static void sessions_plan_branches_and_loops_side_by_side(void **state)
 
 static double processor_seconds(void)
 {
-    return (double)clock() / CLOCKS_PER_SEC;
+    struct timespec spent;
+    assert_int_equal(clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &spent), 0);
+    return (double)spent.tv_sec + 1e-9 * (double)spent.tv_nsec;
 }
 
 static void idle_workers_sleep(void **state)
@@ -162,6 +166,7 @@ static void idle_workers_sleep(void **state)
     phasor_model_free(model);
 }
 
+#ifndef _WIN32
 /* Old and new sessions, at lengths that need new plans; then it frees what it inherited. */
 static bool works_in_a_child(phasor_model *model, phasor_session *inherited)
 {
@@ -261,6 +266,7 @@ static void a_child_works_wherever_another_thread_was_at_the_fork(void **state)
         assert_true(works && right);
     }
 }
+#endif
 
 int main(void)
 {
@@ -269,8 +275,10 @@ int main(void)
         cmocka_unit_test(sessions_share_the_models_workers),
         cmocka_unit_test(sessions_plan_branches_and_loops_side_by_side),
         cmocka_unit_test(idle_workers_sleep),
+#ifndef _WIN32
         cmocka_unit_test(a_forked_child_works_without_the_workers),
         cmocka_unit_test(a_child_works_wherever_another_thread_was_at_the_fork),
+#endif
     };
     return cmocka_run_group_tests(tests, compute_alone, free_results);
 }

@@ -124,7 +124,9 @@ static long double tolerance_for(const fft_case *c, exact want)
     long double typical = (c->params.result == PH_FFT_POWER ? 4 * n : sqrtl(n)) * (c->bank ? 4 : 1);
     phasor_type type = c->y->type;
     long double storage = type == PHASOR_FLOAT16 ? 0x1p-11 : type == PHASOR_BFLOAT16 ? 0x1p-8 : 0;
-    return 8 * (type == PHASOR_FLOAT64 ? DBL_EPSILON : FLT_EPSILON) * typical +
+    return (8 * (type == PHASOR_FLOAT64 ? DBL_EPSILON : FLT_EPSILON) +
+            reference_error(c->params.length)) *
+               typical +
            storage * cabsl(want);
 }
 

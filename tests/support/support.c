@@ -1,8 +1,13 @@
 #include "tests/support/support.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sys/mman.h>
-#include <unistd.h>
+#endif
 
 void check_ok(phasor_status *status, const char *file, int line)
 {
@@ -26,31 +31,68 @@ void check_fails(phasor_status *status, phasor_code code, const char *fragment, 
         _fail(file, line);
 }
 
-static size_t page_size(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
+/* A whole number of pages on any machine. */
+enum { GUARD = 64 << 10 };
 
 static size_t whole_pages(size_t size)
 {
-    return (size + page_size() - 1) / page_size() * page_size();
+    return (size + GUARD - 1) / GUARD * GUARD;
 }
+
+#if defined(_WIN32)
 
 void *guarded_alloc(size_t size)
 {
-    size_t usable = whole_pages(size);
-    char *start = mmap(NULL, usable + page_size(), PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_true(start != MAP_FAILED);
-    assert_int_equal(mprotect(start + usable, page_size(), PROT_NONE), 0);
+    const size_t usable = whole_pages(size);
+    char *start = VirtualAlloc(NULL, usable + GUARD, MEM_RESERVE, PAGE_NOACCESS);
+    assert_true(start && (!usable || VirtualAlloc(start, usable, MEM_COMMIT, PAGE_READWRITE)));
     return start + usable - size;
 }
 
 void guarded_free(void *memory, size_t size)
 {
-    size_t usable = whole_pages(size);
-    assert_int_equal(munmap((char *)memory + size - usable, usable + page_size()), 0);
+    assert_true(VirtualFree((char *)memory + size - whole_pages(size), 0, MEM_RELEASE));
 }
+
+#elif defined(__wasm__)
+
+/* No page can be protected, so only a write past the end is seen, and only afterwards. */
+enum { MARK = 0xa5, MARKS = 256 };
+
+void *guarded_alloc(size_t size)
+{
+    char *start = calloc(1, whole_pages(size) + MARKS);
+    assert_non_null(start);
+    return (char *)memset(start + whole_pages(size), MARK, MARKS) - size;
+}
+
+void guarded_free(void *memory, size_t size)
+{
+    unsigned char *end = (unsigned char *)memory + size;
+    for (int i = 0; i < MARKS; i++)
+        assert_int_equal(end[i], MARK);
+    free(end - whole_pages(size));
+}
+
+#else
+
+void *guarded_alloc(size_t size)
+{
+    const size_t usable = whole_pages(size);
+    char *start =
+        mmap(NULL, usable + GUARD, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(start != MAP_FAILED);
+    assert_int_equal(mprotect(start + usable, GUARD, PROT_NONE), 0);
+    return start + usable - size;
+}
+
+void guarded_free(void *memory, size_t size)
+{
+    const size_t usable = whole_pages(size);
+    assert_int_equal(munmap((char *)memory + size - usable, usable + GUARD), 0);
+}
+
+#endif
 
 uint64_t random_bits(uint64_t *state)
 {

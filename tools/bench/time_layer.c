@@ -3,7 +3,7 @@
 #include <phasor/builder.h>
 #include <stdio.h>
 
-#include "base/clock.h"
+#include "base/system.h"
 #include "onnxruntime/layer.h"
 
 enum { PORTS = 4, LENGTH = 128, RUNS = 20000, TURNS = 25 };

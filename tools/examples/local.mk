@@ -1,8 +1,10 @@
 # Built to keep them working, and not installed. They see only the public headers.
-example_flags = -D_DEFAULT_SOURCE -I$(srcdir)/src/include
+example_flags = -D_DEFAULT_SOURCE $(SYSTEM_CPPFLAGS) -I$(srcdir)/src/include
 EXTRA_DIST += tools/examples/ray_features.py
 
+if !ON_WASM
 noinst_PROGRAMS += tools/examples/minimal
+endif
 tools_examples_minimal_CPPFLAGS = $(example_flags)
 tools_examples_minimal_LDADD = libphasor.la
 tools_examples_minimal_LDFLAGS = -no-install

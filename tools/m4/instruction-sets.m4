@@ -19,17 +19,30 @@ AC_DEFUN([PHASOR_ISA], [
 AC_DEFUN([PHASOR_INSTRUCTION_SETS], [
   AC_ARG_WITH([isas],
     [AS_HELP_STRING([--with-isas=LIST],
-      [build only these of sse2,avx2,avx512,neon beside scalar @<:@all@:>@])],
+      [build only these of sse2,avx2,avx512,neon,neon32 beside scalar @<:@all@:>@])],
     [], [with_isas=all])
   phasor_isas=scalar
+  dnl GCC does not align Windows' stack for wide vectors, but spills them as if it had.
+  AS_CASE([$host], [*-mingw*], [AC_CHECK_DECL([__clang__], [],
+    [phasor_spills=" -Wa,-muse-unaligned-vector-move"])])
   PHASOR_ISA([sse2], [SSE2], [-msse2], [emmintrin.h],
     [volatile __m128d x = _mm_set1_pd(1); x = _mm_sqrt_pd(x);])
-  PHASOR_ISA([avx2], [AVX2], [-mavx2 -mfma -mf16c], [immintrin.h],
+  PHASOR_ISA([avx2], [AVX2], [-mavx2 -mfma -mf16c$phasor_spills], [immintrin.h],
     [volatile __m256 x = _mm256_set1_ps(1); x = _mm256_fmadd_ps(x, x, x);])
-  PHASOR_ISA([avx512], [AVX512], [-mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c],
+  PHASOR_ISA([avx512], [AVX512], 
+    [-mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c$phasor_spills],
     [immintrin.h], [volatile __m512 x = _mm512_set1_ps(1); x = _mm512_xor_ps(x, x);])
   PHASOR_ISA([neon], [NEON], [], [arm_neon.h],
     [volatile float64x2_t x = vdupq_n_f64(1); x = vfmaq_f64(x, x, x);])
+  dnl GCC gives vector arithmetic to this NEON, which flushes denormals, only as "unsafe" mathematics.
+  dnl The other flags take back the rest of what that allows.
+  AC_CHECK_DECL([__clang__], [], [phasor_flushes="-funsafe-math-optimizations -fsigned-zeros \
+-fno-associative-math -fno-reciprocal-math -ftrapping-math"])
+  PHASOR_ISA([neon32], [NEON32], [-march=armv7-a -mfpu=neon $phasor_flushes], [arm_neon.h],
+    [volatile float32x4_t x = vdupq_n_f32(1); x += x;])
+  PHASOR_ISA([simd128], [SIMD128], [-msimd128], [wasm_simd128.h],
+    [volatile v128_t x = wasm_f32x4_splat(1); x = wasm_f32x4_sqrt(x);])
+  AM_COND_IF([HAVE_SIMD128], [phasor_isas=simd128])
 
   AC_ARG_ENABLE([emulated-avx512],
     [AS_HELP_STRING([--enable-emulated-avx512],

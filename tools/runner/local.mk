@@ -86,6 +86,6 @@ endif
 
 # Of the library's headers, only the public ones are in reach.
 onnx_runner_SOURCES = tools/runner/main.c $(runner_sources)
-onnx_runner_CPPFLAGS = -D_DEFAULT_SOURCE -I$(srcdir)/src/include -I$(srcdir)/tools/runner
+onnx_runner_CPPFLAGS = -D_DEFAULT_SOURCE $(SYSTEM_CPPFLAGS) -I$(srcdir)/src/include -I$(srcdir)/tools/runner
 onnx_runner_CFLAGS = $(runner_cflags)
 onnx_runner_LDADD = libphasor.la $(runner_libs)

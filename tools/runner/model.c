@@ -19,7 +19,8 @@ phasor_options load_options(const options *given)
     /* The library takes 0 to mean a fresh seed, but "--seed 0" must repeat like any other. */
     if (given->seed >= 0)
         settings.seed = given->seed ? (uint64_t)given->seed : UINT64_MAX;
-    settings.max_memory = (size_t)given->max_memory;
+    settings.max_memory =
+        (uint64_t)given->max_memory < SIZE_MAX ? (size_t)given->max_memory : SIZE_MAX;
     settings.warn = print_warning;
     return settings;
 }

@@ -32,15 +32,15 @@ is_installed() {
     [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
-# install_packages GROUP...: installs those of their packages that are missing.
+# install_packages [GROUP...]: installs what is missing of theirs, and of the group "core".
 install_packages() {
     local package answer missing=() as_root=()
     if ! command -v apt-get >/dev/null; then
         echo "There is no apt-get here, so these are taken to be installed:" \
-            "$(packages_of "$@" | xargs)" >&2
+            "$(packages_of core "$@" | xargs)" >&2
         return
     fi
-    for package in $(packages_of "$@"); do
+    for package in $(packages_of core "$@"); do
         is_installed "$package" || missing+=("$package")
     done
     ((${#missing[@]})) || return 0

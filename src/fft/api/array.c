@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Beyond any memory, and far from overflowing in bytes. */
-#define MAX_REALS ((int64_t)1 << 52)
+#define MAX_REALS (SIZE_MAX > UINT32_MAX ? (int64_t)1 << 52 : (int64_t)1 << 29)
 
 static phasor_status *too_large(const char *name)
 {

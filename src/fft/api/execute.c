@@ -9,8 +9,8 @@ typedef struct planes {
 
 static size_t workspace_size_of(const phasor_fft_plan *plan)
 {
-    size_t bytes = plan->buffer_bytes[0] + plan->buffer_bytes[1] + plan->scratch_bytes;
-    return bytes ? bytes + PH_ALIGNMENT - 1 : 0;
+    uint64_t bytes = plan->buffer_bytes[0] + plan->buffer_bytes[1] + plan->scratch_bytes;
+    return bytes ? ph_saturated_size(bytes + PH_ALIGNMENT - 1) : 0;
 }
 
 size_t phasor_fft_workspace_size(const phasor_fft_plan *plan)

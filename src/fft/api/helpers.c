@@ -13,11 +13,11 @@ typedef struct roll {
 } roll;
 
 /* The bytes of one index on an axis. */
-static size_t slice_bytes(const roll *r, int axis)
+static uint64_t slice_bytes(const roll *r, int axis)
 {
-    size_t bytes = r->element_size;
+    uint64_t bytes = r->element_size;
     for (int later = axis + 1; later < r->array.rank; later++)
-        bytes *= (size_t)r->array.shape[later];
+        bytes *= (uint64_t)r->array.shape[later];
     return bytes;
 }
 
@@ -60,7 +60,7 @@ static void rotate(char *start, size_t left, size_t right)
     }
 }
 
-static void roll_in_place(const roll *r, char *data, size_t bytes)
+static void roll_in_place(const roll *r, char *data, uint64_t bytes)
 {
     for (int axis = 0; axis <= r->last; axis++) {
         size_t slice = slice_bytes(r, axis), whole = slice * (size_t)r->array.shape[axis];
@@ -72,7 +72,7 @@ static void roll_in_place(const roll *r, char *data, size_t bytes)
 
 static phasor_status *run_roll(const roll *r, const void *input, void *output)
 {
-    size_t bytes = ph_size_mul((size_t)r->array.count, r->element_size);
+    uint64_t bytes = ph_size_mul(r->array.count, r->element_size);
     uintptr_t from = (uintptr_t)input, to = (uintptr_t)output;
     if (!r->element_size || bytes > PTRDIFF_MAX)
         return ph_error(PHASOR_INVALID_ARGUMENT, "the element size is %zu", r->element_size);

@@ -171,7 +171,7 @@ static const ph_fft_job *plan_job(builder *b, const transform *t, const ph_array
     const ph_fft_tables *tables = ph_fft_tables_create(&plan->region, &recipe);
     const ph_fft_job *job = ph_fft_job_create(&plan->region, &problem, tables);
 
-    size_t scratch = job->shared_bytes + (size_t)ph_pool_threads(plan->pool) * job->thread_bytes;
+    uint64_t scratch = job->shared_bytes + (size_t)ph_pool_threads(plan->pool) * job->thread_bytes;
     plan->scratch_bytes = scratch > plan->scratch_bytes ? scratch : plan->scratch_bytes;
     if (t->axis >= 0)
         plan->description =
@@ -203,8 +203,8 @@ static void plan_steps(builder *b)
             step.to = PH_AT_OUTPUT;
         } else if (step.from == PH_AT_INPUT || !ph_same_shape(from, to)) {
             step.to = step.from == PH_AT_BUFFER ? PH_AT_OTHER_BUFFER : PH_AT_BUFFER;
-            size_t *bytes = &plan->buffer_bytes[step.to - PH_AT_BUFFER];
-            size_t needed = ph_align(2 * (size_t)to->count * plan->real_size);
+            uint64_t *bytes = &plan->buffer_bytes[step.to - PH_AT_BUFFER];
+            uint64_t needed = ph_align(2 * to->count * plan->real_size);
             *bytes = needed > *bytes ? needed : *bytes;
         }
         if (to->count) {

@@ -28,7 +28,7 @@ struct phasor_fft_plan {
     ph_array input, output;
     bool may_run_in_place;
     PH_LIST(ph_fft_step) steps;
-    size_t buffer_bytes[2], scratch_bytes;
+    uint64_t buffer_bytes[2], scratch_bytes;
     const char *description;
 };
 

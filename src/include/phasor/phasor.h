@@ -13,7 +13,9 @@
 extern "C" {
 #endif
 
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(PHASOR_BUILDING)
+#define PHASOR_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define PHASOR_API __attribute__((visibility("default")))
 #else
 #define PHASOR_API

@@ -13,7 +13,7 @@ typedef struct kept_constant {
 static const void *copy_constant(ph_region *memory, void *argument)
 {
     const kept_constant *constant = argument;
-    size_t bytes = constant->buffer->bytes;
+    uint64_t bytes = constant->buffer->bytes;
     const void *data =
         ph_constant_data(constant->planning, &(ph_array){.buffer = constant->buffer});
     if (bytes < PH_ALIGNMENT)
@@ -39,7 +39,7 @@ typedef struct binder {
     ph_planning *planning;
     const ph_segment *segment;
     const int64_t *values;
-    size_t *offsets; /* of the lots */
+    uint64_t *offsets; /* of the lots */
 } binder;
 
 static void check_shape(const binder *b, const ph_shape *shape)
@@ -61,7 +61,8 @@ static bool prepare_again(const binder *b, const ph_planned_step *planned, ph_ke
         if (planned->strided_operands >> ph_min(i, 31) & 1 && step.operands[i] &&
             !ph_takes_view(b->planning, &step, i, step.operands[i]))
             return false;
-    *kernel = ph_prepare(b->planning, &step);
+    ph_planning planning = ph_planning_for(b->planning, planned);
+    *kernel = ph_prepare(&planning, &step);
     return !(planned->overwritten_inputs & ~kernel->in_place_inputs);
 }
 
@@ -83,7 +84,7 @@ static ph_address address_of(const binder *b, const ph_location *location)
 static const ph_address *addresses_of(const binder *b, const ph_planned_step *planned,
                                       const ph_kernel *kernel, int count)
 {
-    ph_address *addresses = PH_NEW_ARRAY(b->planning->plan, ph_address, (size_t)count);
+    ph_address *addresses = PH_NEW_ARRAY(b->planning->plan, ph_address, count);
     /* At these lengths a kernel may read a constant that it packed for the example. */
     const uint32_t unpacked = planned->kernel.packed_inputs & ~kernel->packed_inputs;
     for (int i = 0; i < count; i++) {
@@ -99,7 +100,7 @@ static const ph_address *addresses_of(const binder *b, const ph_planned_step *pl
     return addresses;
 }
 
-static size_t larger(size_t a, size_t b)
+static uint64_t larger(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
@@ -109,8 +110,8 @@ const ph_binding *ph_bind_segment(ph_planning *planning, const ph_segment *segme
 {
     ph_region *plan = planning->plan;
     binder b = {planning, segment, values,
-                PH_NEW_ARRAY(planning->work, size_t, segment->layout.lots.count)};
-    size_t arenas[PH_ARENA_COUNT] = {0}, operands = 0, scratch = 0;
+                PH_NEW_ARRAY(planning->work, uint64_t, segment->layout.lots.count)};
+    uint64_t arenas[PH_ARENA_COUNT] = {0}, operands = 0, scratch = 0;
     ph_stack_lots(&segment->layout, values, planning->device ? planning->device->page_bytes : 0,
                   b.offsets, arenas);
 

@@ -27,8 +27,8 @@ typedef struct ph_binding {
     const ph_call *calls;
     const ph_shape *export_shapes;
     /* Working memory: the bases, a call's operands, then the tensors, then the kernels' scratch. */
-    size_t operands_offset, arena_offset, scratch_offset, memory_bytes;
-    size_t device_bytes, settled_bytes;
+    uint64_t operands_offset, arena_offset, scratch_offset, memory_bytes;
+    uint64_t device_bytes, settled_bytes;
 } ph_binding;
 
 /* Into planning->plan. Only the steps that vary are prepared again. NULL if one of their kernels no

@@ -10,7 +10,7 @@ typedef struct compiler {
     ph_planning *planning;
     ph_segment *segment;
     ph_region *lasting; /* for what binding reads: the plan, unless it is bound once and for all */
-    size_t varying_bytes;
+    uint64_t varying_bytes;
 } compiler;
 
 /* After the rewrites, a step may read what is too large to settle. Then neither can it. */
@@ -47,7 +47,7 @@ static ph_planned_step prepare(compiler *c, const ph_step *step)
                                .keeps_denormals = ph_needs(step, PH_NEEDS_DENORMALS) ||
                                                   ph_is_settling(step) ||
                                                   c->planning->flags & PHASOR_KEEP_DENORMALS};
-    ph_planning planning = *c->planning;
+    ph_planning planning = ph_planning_for(c->planning, &planned);
     const size_t before = planning.work->used;
     ph_step_room room;
     const ph_bound_step bound = ph_bind_step(step, NULL, &room, planning.work);
@@ -93,7 +93,7 @@ static ph_location location_of(const compiler *c, const ph_view *view, bool is_p
 static void locate_operands(const compiler *c, const ph_step *step, ph_planned_step *planned)
 {
     c->draft->lowering.node = step->node;
-    planned->locations = PH_NEW_ARRAY(c->lasting, ph_location, (size_t)ph_operand_count(step));
+    planned->locations = PH_NEW_ARRAY(c->lasting, ph_location, ph_operand_count(step));
     for (int i = 0; i < ph_operand_count(step); i++)
         if (step->operands[i])
             planned->locations[i] =
@@ -165,13 +165,13 @@ static void enter_everything(const compiler *c)
 }
 
 /* With room for kernels that other lengths prepare in other ways. */
-static size_t binding_bytes(const compiler *c)
+static uint64_t binding_bytes(const compiler *c)
 {
     const ph_segment *s = c->segment;
-    size_t bytes = sizeof(ph_binding) + s->exports.count * sizeof(ph_shape) +
-                   (s->sheet.formulas.count + s->layout.lots.count) * sizeof(int64_t);
+    uint64_t bytes = sizeof(ph_binding) + s->exports.count * sizeof(ph_shape) +
+                     (s->sheet.formulas.count + s->layout.lots.count) * sizeof(int64_t);
     for (size_t i = 0; i < s->step_count; i++)
-        bytes += sizeof(ph_call) + (size_t)s->notes[i].operand_count * sizeof(ph_address);
+        bytes += sizeof(ph_call) + (uint64_t)s->notes[i].operand_count * sizeof(ph_address);
     return bytes + c->varying_bytes + c->varying_bytes / 8 + 1024;
 }
 

@@ -92,7 +92,7 @@ static phasor_status *check_guard(const ph_segment *segment, const ph_guard *gua
         *holds = memcmp(found.data, guard->bytes, ph_tensor_bytes(&found)) == 0;
         return NULL;
     }
-    const size_t listed = ph_align((size_t)measure->input_count * sizeof(ph_tensor));
+    const size_t listed = ph_align(measure->input_count * sizeof(ph_tensor));
     PH_TRY(ph_block_reserve(request->scratch, request->heap,
                             ph_size_add(listed, measure->scratch_bytes), 0));
     ph_tensor *inputs = request->scratch->data;
@@ -128,7 +128,7 @@ phasor_status *ph_try_segment(const ph_segment *segment, const ph_request *reque
     if (!fits)
         return NULL;
     const ph_sheet *sheet = &segment->sheet;
-    const size_t bytes = sheet->symbol_count * sizeof *symbols;
+    const uint64_t bytes = sheet->symbol_count * sizeof *symbols;
     if (segment->binding || (bound && memcmp(symbols, bound, bytes) == 0)) {
         *fit = PH_SAME_LENGTHS;
         return NULL;

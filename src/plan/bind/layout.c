@@ -6,12 +6,12 @@
 
 /* A lot, while the example is laid out. Those in use are listed by address. */
 typedef struct tenancy {
-    size_t offset, end;
+    uint64_t offset, end;
     int32_t below, above;
 } tenancy;
 
 typedef struct ordered_stacking {
-    size_t offset;
+    uint64_t offset;
     ph_stacking stacking;
 } ordered_stacking;
 
@@ -41,9 +41,9 @@ static ph_buffer *tenant_of(const ph_view *operand)
 }
 
 /* A line more for whole pages, or a step's operands would all fall in the same cache sets. */
-static size_t footprint(const ph_lot *lot, const int64_t *values)
+static uint64_t footprint(const ph_lot *lot, const int64_t *values)
 {
-    size_t bytes = ph_align((size_t)ph_value_at(lot->bytes, values));
+    uint64_t bytes = ph_align(ph_value_at(lot->bytes, values));
     return bytes % 4096 ? bytes : bytes + PH_ALIGNMENT;
 }
 
@@ -54,7 +54,7 @@ static void stack(surveyor *s, int32_t lower, int32_t upper)
                   (ordered_stacking){s->tenancies.items[lower].offset, {lower, upper}});
 }
 
-static size_t end_of(const surveyor *s, int32_t lot)
+static uint64_t end_of(const surveyor *s, int32_t lot)
 {
     return lot == NONE ? 0 : s->tenancies.items[lot].end;
 }
@@ -62,12 +62,12 @@ static size_t end_of(const surveyor *s, int32_t lot)
 /* In the tightest gap, or else on top. */
 static int32_t claim(surveyor *s, ph_lot lot)
 {
-    const size_t size = footprint(&lot, NULL);
+    const uint64_t size = footprint(&lot, NULL);
     tenancy chosen = {.below = s->tops[lot.arena], .above = NONE};
-    size_t tightest = SIZE_MAX;
+    uint64_t tightest = UINT64_MAX;
     for (int32_t above = chosen.below, seen = 0; above != NONE && seen < MOST_GAPS; seen++) {
         const tenancy *t = &s->tenancies.items[above];
-        const size_t gap = t->offset - end_of(s, t->below);
+        const uint64_t gap = t->offset - end_of(s, t->below);
         if (gap >= size && gap <= tightest) {
             tightest = gap;
             chosen = (tenancy){.below = t->below, .above = above};
@@ -176,8 +176,8 @@ static void place_outputs(surveyor *s, const ph_step *step, ph_planned_step *pla
 
 static int by_offset(const void *a, const void *b)
 {
-    size_t first = ((const ordered_stacking *)a)->offset,
-           second = ((const ordered_stacking *)b)->offset;
+    uint64_t first = ((const ordered_stacking *)a)->offset,
+             second = ((const ordered_stacking *)b)->offset;
     return (first > second) - (first < second);
 }
 
@@ -204,13 +204,13 @@ ph_layout ph_lay_out(ph_draft *draft, ph_planned_step *steps, ph_region *region)
     return s.layout;
 }
 
-void ph_stack_lots(const ph_layout *layout, const int64_t *values, size_t page_bytes,
-                   size_t *offsets, size_t sizes[PH_ARENA_COUNT])
+void ph_stack_lots(const ph_layout *layout, const int64_t *values, uint64_t page_bytes,
+                   uint64_t *offsets, uint64_t sizes[PH_ARENA_COUNT])
 {
     const ph_lot *lots = layout->lots.items;
     for (size_t i = 0; i < layout->stackings.count; i++) {
         const ph_stacking s = layout->stackings.items[i];
-        size_t offset = ph_size_add(offsets[s.lower], footprint(&lots[s.lower], values));
+        uint64_t offset = ph_size_add(offsets[s.lower], footprint(&lots[s.lower], values));
         if (lots[s.upper].arena == PH_ARENA_DEVICE &&
             offset % page_bytes + footprint(&lots[s.upper], values) >= page_bytes)
             offset += page_bytes - offset % page_bytes;
@@ -218,7 +218,7 @@ void ph_stack_lots(const ph_layout *layout, const int64_t *values, size_t page_b
             offsets[s.upper] = offset;
     }
     for (size_t i = 0; i < layout->lots.count; i++) {
-        const size_t end = ph_size_add(offsets[i], footprint(&lots[i], values));
+        const uint64_t end = ph_size_add(offsets[i], footprint(&lots[i], values));
         if (end > sizes[lots[i].arena])
             sizes[lots[i].arena] = end;
     }

@@ -11,7 +11,7 @@
 ph_layout ph_lay_out(ph_draft *draft, ph_planned_step *steps, ph_region *region);
 
 /* Fills in the lots' offsets and the arenas' sizes. Nothing on a device lies in two pages. */
-void ph_stack_lots(const ph_layout *layout, const int64_t *values, size_t page_bytes,
-                   size_t *offsets, size_t sizes[PH_ARENA_COUNT]);
+void ph_stack_lots(const ph_layout *layout, const int64_t *values, uint64_t page_bytes,
+                   uint64_t *offsets, uint64_t sizes[PH_ARENA_COUNT]);
 
 #endif

@@ -142,7 +142,7 @@ static void build(void *argument)
     plan_stages(s);
     for (size_t i = 0; i < p->lines.count; i++) {
         ph_line *line = p->lines.items[i];
-        const size_t rows = (size_t)line->rows * (line->is_carried ? 2 : 1);
+        const int64_t rows = line->rows * (line->is_carried ? 2 : 1);
         if (!ph_is_imported(line))
             line->data = ph_region_alloc_data(
                 &p->memory, ph_size_mul(rows, ph_line_bytes(line, line->capacity)));

@@ -91,7 +91,7 @@ typedef struct ph_terminal {
     /* Of an output, in the first input's frames: the most beyond its own share of time that a frame
      * waits for, and the most by which the output trails. */
     int64_t lookahead, lag;
-    size_t state_bytes; /* of the lines that lead to it */
+    uint64_t state_bytes; /* of the lines that lead to it */
 } ph_terminal;
 
 /* All that a step does but for how long, by which two traces can be compared. */
@@ -114,7 +114,7 @@ typedef struct ph_pipeline {
     PH_LIST(ph_line *) lines;
     PH_LIST(ph_terminal) inputs, outputs;
     PH_LIST(ph_mark) marks;
-    size_t state_bytes; /* the most that its lines keep between two chunks */
+    uint64_t state_bytes; /* the most that its lines keep between two chunks */
 
     ph_sheet sheet;
     PH_LIST(ph_extent) formulas; /* of the amounts */
@@ -124,7 +124,7 @@ typedef struct ph_pipeline {
     int64_t longest;             /* of those, for which no position overflows */
     bool has_ended;
     void *work; /* for one stage at a time */
-    size_t work_bytes;
+    uint64_t work_bytes;
 } ph_pipeline;
 
 /* ---- Making one ---- */
@@ -198,9 +198,9 @@ static inline bool ph_is_state(const ph_pipeline *pipeline, const ph_line *line)
            (line->writings.items[0]->stage != pipeline->stages.items[0] && !ph_is_derived(line));
 }
 
-static inline size_t ph_line_bytes(const ph_line *line, int64_t elements)
+static inline uint64_t ph_line_bytes(const ph_line *line, int64_t elements)
 {
-    return (size_t)elements * phasor_type_size(line->type);
+    return (uint64_t)elements * phasor_type_size(line->type);
 }
 
 static inline char *ph_line_at(const ph_line *line, int64_t position)

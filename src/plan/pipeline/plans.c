@@ -135,7 +135,7 @@ static void emit(planner *p, ph_staging *s, const ph_member *m)
     ph_lowering *l = &p->draft.lowering;
     const ph_step *step = m->step;
     const int64_t turns = p->ticks * m->turns_per_tick;
-    const ph_view **inputs = PH_NEW_ARRAY(ph_work(l), const ph_view *, (size_t)step->input_count);
+    const ph_view **inputs = PH_NEW_ARRAY(ph_work(l), const ph_view *, step->input_count);
     const ph_view *carried[2] = {0};
     l->node = step->node;
     l->rewrites = step->rewrites;
@@ -153,7 +153,7 @@ static void emit(planner *p, ph_staging *s, const ph_member *m)
         m->outputs[0]->made = count_on(p, m);
         return;
     }
-    ph_result *results = PH_NEW_ARRAY(ph_work(l), ph_result, (size_t)step->output_count);
+    ph_result *results = PH_NEW_ARRAY(ph_work(l), ph_result, step->output_count);
     for (int i = 0; i < step->output_count; i++) {
         const ph_view *y = ph_step_output(step, i);
         results[i] = (ph_result){y->type, ph_at_example(l, y)->shape};

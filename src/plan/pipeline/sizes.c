@@ -215,9 +215,9 @@ static bool has_marked_reader(const ph_line *line)
 }
 
 /* Of the lines that lead to this one, or for NULL of all. */
-static size_t state_behind(const ph_pipeline *p, const ph_line *end)
+static uint64_t state_behind(const ph_pipeline *p, const ph_line *end)
 {
-    size_t bytes = 0;
+    uint64_t bytes = 0;
     for (size_t i = p->stages.count; i-- > 0;) {
         ph_stage *stage = p->stages.items[i];
         stage->is_marked = !end;

@@ -30,8 +30,8 @@ static ph_member *new_member(ph_staging *s, const ph_step *step)
                      1,
                      1,
                      1,
-                     PH_NEW_ARRAY(work, ph_access, (size_t)step->input_count),
-                     .outputs = PH_NEW_ARRAY(work, ph_flow *, (size_t)step->output_count)};
+                     PH_NEW_ARRAY(work, ph_access, step->input_count),
+                     .outputs = PH_NEW_ARRAY(work, ph_flow *, step->output_count)};
     return m;
 }
 

@@ -62,7 +62,7 @@ static void make_waves(search *s, int64_t length)
 {
     s->basis.length = length;
     for (int part = 0; part < 2; part++)
-        s->waves[part] = PH_NEW_ARRAY(s->planning->work, double, (size_t)length);
+        s->waves[part] = PH_NEW_ARRAY(s->planning->work, double, length);
     for (int64_t i = 0; i < length; i++) {
         double angle = 2 * PH_PI * (double)i / (double)length;
         s->waves[0][i] = cos(angle);

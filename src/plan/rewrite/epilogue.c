@@ -2,6 +2,7 @@
  * and an activation into the convolutions after it. */
 #include <math.h>
 
+#include "base/subset.h"
 #include "kernel/filter.h"
 #include "plan/rewrite/quantized.h"
 
@@ -121,7 +122,7 @@ static bool fold_factor(ph_draft *draft, product *p, const ph_view *factor)
         !ph_varies_only_along(factor, axis) || !ph_is_number(ph_length(factor, axis)))
         return false;
     if (is_gemm && ph_may_rewrite(draft, PH_REWRITE_PACKED_WEIGHTS) &&
-        ph_has_packed_weights(l, p->step))
+        (PH_HAS_QUANTISATION && ph_has_packed_weights(l, p->step)))
         return false;
     /* Integers that are scaled one by one do not add up to their scaled sum. */
     int filters = is_gemm ? axis : p->step->primitive == PH_CONV_TRANSPOSE;

@@ -100,7 +100,7 @@ static const ph_view *reassembled(ph_draft *draft, const ph_step *step, const el
     const ph_view *output = ph_step_output(step, 0);
     ph_view turned = ph_dense_view(NULL, output->type, &ph_transpose(l, output, e->order)->shape);
     const ph_view *tensor = turned_back(l, e, &turned);
-    ph_place *places = PH_NEW_ARRAY(ph_work(l), ph_place, (size_t)step->input_count);
+    ph_place *places = PH_NEW_ARRAY(ph_work(l), ph_place, step->input_count);
     for (int i = 0; i < step->input_count; i++) {
         ph_view target = ph_piece_target(step, i);
         ph_walk walk;

@@ -106,7 +106,7 @@ static bool find_in_blocks(ph_lowering *l, const ph_view *b, int64_t size, packe
 
 static bool converts_halves(const ph_processor *processor)
 {
-    return processor->isa > PH_ISA_SSE2;
+    return processor->isa != PH_ISA_SCALAR && !ph_isa_is_narrow(processor->isa);
 }
 
 static bool find_packed(ph_lowering *l, const ph_view *b, packed *p)

@@ -1,6 +1,7 @@
 /* The order in which the rules are tried. */
 #include <string.h>
 
+#include "base/subset.h"
 #include "plan/rewrite/placement.h"
 #include "plan/rewrite/rule.h"
 
@@ -53,7 +54,7 @@ phasor_status *ph_rewrites_named(const char *names, uint64_t *rewrites)
         if (found == PH_REWRITE_COUNT) {
             char known[PH_REWRITE_COUNT * 20] = "", *end = known;
             for (ph_rewrite each = 0; each < PH_REWRITE_COUNT; each++)
-                end = stpcpy(stpcpy(end, each ? ", " : ""), ph_rewrite_name(each));
+                end = ph_append_text(ph_append_text(end, each ? ", " : ""), ph_rewrite_name(each));
             return ph_error(PHASOR_INVALID_ARGUMENT, "there is no rewrite '%.*s'; there are: %s",
                             (int)ph_min((int64_t)length, 100), names, known);
         }
@@ -70,6 +71,9 @@ typedef struct named_rule {
 
 enum { MOST_RULES = 7 };
 
+#define QUANTISED(rule) PH_IF(PH_HAS_QUANTISATION, rule)
+#define LARGE(rule) PH_IF(PH_HAS_LARGE_FORMS, rule)
+
 /* Each step in turn meets the rules of a pass, until one of them replaces it. */
 struct pass {
     named_rule rules[MOST_RULES];
@@ -77,42 +81,43 @@ struct pass {
 };
 
 static const struct pass mending = {
-    .rules = {{ph_mend_phase, PH_REWRITE_PHASE}, {ph_unround, PH_REWRITE_UNROUND}}};
+    .rules = {{ph_mend_phase, PH_REWRITE_PHASE}, {QUANTISED(ph_unround), PH_REWRITE_UNROUND}}};
 
 static const struct pass passes[] = {
-    {.rules = {{ph_keep_levels, PH_REWRITE_SIMPLIFY},
-               {ph_multiply_bytes, PH_REWRITE_BYTE_PRODUCT}}},
+    {.rules = {{QUANTISED(ph_keep_levels), PH_REWRITE_SIMPLIFY},
+               {QUANTISED(ph_multiply_bytes), PH_REWRITE_BYTE_PRODUCT}}},
     {.rules = {{ph_read_past_updates, PH_REWRITE_JOIN_UPDATES},
                {ph_simplify, PH_REWRITE_SIMPLIFY},
                {ph_find_normalization, PH_REWRITE_NORMALIZE},
-               {ph_find_overlap_add, PH_REWRITE_OVERLAP_ADD},
+               {LARGE(ph_find_overlap_add), PH_REWRITE_OVERLAP_ADD},
                {ph_find_baked_dft, PH_REWRITE_BAKED_DFT}}},
     {.rules = {{ph_find_baked_sine, PH_REWRITE_BAKED_DFT},
                {ph_join_updates, PH_REWRITE_JOIN_UPDATES},
                {ph_convolve_by_frames, PH_REWRITE_SIMPLIFY},
-               {ph_convolve_by_fft, PH_REWRITE_FFT_CONVOLUTION},
-               {ph_multiply_patches, PH_REWRITE_PACKED_WEIGHTS},
-               {ph_convolve_by_phases, PH_REWRITE_POLYPHASE},
+               {LARGE(ph_convolve_by_fft), PH_REWRITE_FFT_CONVOLUTION},
+               {QUANTISED(ph_multiply_patches), PH_REWRITE_PACKED_WEIGHTS},
+               {LARGE(ph_convolve_by_phases), PH_REWRITE_POLYPHASE},
                {ph_fold_pad, PH_REWRITE_FOLD_PAD}}},
     {.rules = {{ph_crop, PH_REWRITE_CROP}}, .is_backward = true},
     {.rules = {{ph_convolve_once, PH_REWRITE_SIMPLIFY},
                {ph_fold_into_fft, PH_REWRITE_FFT_WINDOW},
                {ph_fold_power, PH_REWRITE_FFT_POWER},
-               {ph_fold_bank, PH_REWRITE_FFT_BANK},
-               {ph_fold_logarithm, PH_REWRITE_FFT_LOG},
+               {LARGE(ph_fold_bank), PH_REWRITE_FFT_BANK},
+               {LARGE(ph_fold_logarithm), PH_REWRITE_FFT_LOG},
                {ph_fold_epilogue, PH_REWRITE_EPILOGUE},
-               {ph_fold_byte_epilogue, PH_REWRITE_EPILOGUE}}},
-    {.rules = {{ph_pad_ends_only, PH_REWRITE_PAD_ENDS_ONLY},
-               {ph_fold_halves, PH_REWRITE_FFT_HALVES},
-               {ph_fold_synthesis, PH_REWRITE_FFT_OVERLAP_ADD},
+               {QUANTISED(ph_fold_byte_epilogue), PH_REWRITE_EPILOGUE}}},
+    {.rules = {{LARGE(ph_pad_ends_only), PH_REWRITE_PAD_ENDS_ONLY},
+               {LARGE(ph_fold_halves), PH_REWRITE_FFT_HALVES},
+               {LARGE(ph_fold_synthesis), PH_REWRITE_FFT_OVERLAP_ADD},
                {ph_fold_prologue, PH_REWRITE_PROLOGUE},
-               {ph_fold_byte_prologue, PH_REWRITE_PROLOGUE},
-               {ph_keep_weights_packed, PH_REWRITE_PACKED_WEIGHTS}}},
-    {.rules = {{ph_fold_mask, PH_REWRITE_FFT_MASK}}},
-    {.rules = {{ph_fold_byte_pad, PH_REWRITE_FOLD_PAD}, {ph_tabulate, PH_REWRITE_TABULATE}},
+               {QUANTISED(ph_fold_byte_prologue), PH_REWRITE_PROLOGUE},
+               {QUANTISED(ph_keep_weights_packed), PH_REWRITE_PACKED_WEIGHTS}}},
+    {.rules = {{LARGE(ph_fold_mask), PH_REWRITE_FFT_MASK}}},
+    {.rules = {{QUANTISED(ph_fold_byte_pad), PH_REWRITE_FOLD_PAD},
+               {QUANTISED(ph_tabulate), PH_REWRITE_TABULATE}},
      .is_backward = true},
     {.rules = {{ph_fuse_maps, PH_REWRITE_FUSE_MAPS}}, .is_backward = true},
-    {.rules = {{ph_split_attention, PH_REWRITE_SPLIT_ATTENTION}}},
+    {.rules = {{LARGE(ph_split_attention), PH_REWRITE_SPLIT_ATTENTION}}},
     {.rules = {{ph_choose_layout, PH_REWRITE_LAYOUT}}, .is_backward = true},
 };
 
@@ -135,8 +140,8 @@ static void skip_copies(ph_draft *draft, ph_step *step)
 static bool try_rules(ph_draft *draft, const struct pass *pass, ph_step *step)
 {
     ph_lowering *l = &draft->lowering;
-    for (int i = 0; i < MOST_RULES && pass->rules[i].rule && ph_is_live(step); i++) {
-        if (!ph_may_rewrite(draft, pass->rules[i].name))
+    for (int i = 0; i < MOST_RULES && ph_is_live(step); i++) {
+        if (!pass->rules[i].rule || !ph_may_rewrite(draft, pass->rules[i].name))
             continue;
         l->algebra.reason = ph_rewrite_name(pass->rules[i].name);
         l->node = step->node;

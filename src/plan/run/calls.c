@@ -13,7 +13,7 @@ static phasor_status *hold_grown(const ph_segment *segment, const ph_crossing *e
         slot->memory = start->memory;
         start->memory = spare;
     }
-    const size_t bytes = ph_tensor_bytes(&start->tensor);
+    const uint64_t bytes = ph_tensor_bytes(&start->tensor);
     const bool is_there = start->tensor.data == (slot->lent.data ? slot->lent : slot->memory).data;
     PH_TRY(ph_slot_hold_tensor(slot, heap, export->type, shape, is_there ? bytes : 0));
     if (is_there)
@@ -35,10 +35,9 @@ phasor_status *ph_enter_frame(const ph_frame *frame, ph_slot *slots, ph_heap *he
         const ph_shape *shape = &frame->binding->export_shapes[i];
         ph_slot *slot = ph_crossed_slot(segment, export, slots);
         phasor_status *status =
-            export->is_sequence
-                ? ph_slot_hold_sequence(slot, heap, export->type, (size_t)shape->dims[0])
-            : export->grows ? hold_grown(segment, export, shape, slots, slot, heap)
-                            : ph_slot_hold_tensor(slot, heap, export->type, shape, 0);
+            export->is_sequence ? ph_slot_hold_sequence(slot, heap, export->type, shape->dims[0])
+            : export->grows     ? hold_grown(segment, export, shape, slots, slot, heap)
+                                : ph_slot_hold_tensor(slot, heap, export->type, shape, 0);
         if (status)
             return ph_error_prefix(status, "output '%s'", export->name);
         slot->hints = export->hints;

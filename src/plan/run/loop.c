@@ -59,7 +59,7 @@ static phasor_status *push(ph_slot *stack, ph_heap *heap, const ph_slot *result,
     shape.dims[0]++;
     if (!ph_shape_valid(&shape))
         return ph_error(PHASOR_LIMIT_EXCEEDED, "it passes the limit of 2^48 elements");
-    size_t bytes = ph_tensor_bytes(item), used = (size_t)count * bytes;
+    uint64_t bytes = ph_tensor_bytes(item), used = (uint64_t)count * bytes;
     PH_TRY(ph_block_reserve(&stack->memory, heap, used + bytes, used));
     memcpy((char *)stack->memory.data + used, item->data, bytes);
     stack->tensor = (ph_tensor){item->type, shape, stack->memory.data};

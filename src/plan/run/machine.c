@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/subset.h"
 #include "plan/run/loop.h"
 #include "plan/run/pieces.h"
 
@@ -134,9 +135,9 @@ static phasor_status *shield_inputs(ph_machine *m, const ph_segment *first)
 static phasor_status *run_segment(ph_machine *m, ph_held *held)
 {
     /* A kernel may ask for more scratch at a shorter length. */
-    const size_t bytes = held->binding->memory_bytes,
-                 scratch = bytes - held->binding->scratch_offset;
-    const size_t spare =
+    const uint64_t bytes = held->binding->memory_bytes,
+                   scratch = bytes - held->binding->scratch_offset;
+    const uint64_t spare =
         held->segment->binding
             ? 0
             : (scratch < SPARE_SCRATCH ? scratch : SPARE_SCRATCH) + scratch / 8 + 1024;
@@ -161,7 +162,7 @@ static phasor_status *run_with_device(ph_machine *m, ph_held *held)
 static bool is_long(const ph_machine *m, const ph_held *held)
 {
     enum { LONG_BYTES = 64 << 20, LEAST_BYTES = 1 << 20 };
-    const size_t bytes = held->binding->memory_bytes;
+    const uint64_t bytes = held->binding->memory_bytes;
     return (bytes > LONG_BYTES && bytes / 4 > m->planner->weight_bytes) ||
            (bytes > LEAST_BYTES && bytes > m->memory.capacity &&
             bytes > ph_heap_limit(m->planner->heap, 2 * bytes) / 2);
@@ -177,9 +178,9 @@ static phasor_status *run_script(ph_machine *m, bool in_pieces)
             PH_TRY(shield_inputs(m, held->segment));
         const bool is_last = !held->segment->is_cut &&
                              script->sites.items[held->segment->end].kind == PH_SITE_FINISH;
-        if (is_last && (in_pieces || is_long(m, held)))
+        if (PH_HAS_PIPELINES && is_last && (in_pieces || is_long(m, held)))
             PH_TRY(ph_open_pieces(m, held, !in_pieces));
-        if (m->pieces.is_open)
+        if (PH_HAS_PIPELINES && m->pieces.is_open)
             return in_pieces ? NULL : ph_join_pieces(m, held);
         PH_TRY((m->queue ? run_with_device : run_segment)(m, held));
         site = held->segment->end;

@@ -1,6 +1,6 @@
 #include "plan/run/profile.h"
 
-#include "base/clock.h"
+#include "base/system.h"
 #include "kernel/device.h"
 #include "plan/rewrite/rewrite.h"
 

@@ -68,7 +68,7 @@ static const ph_extent *measure(ph_tracer *t, const ph_measure *measure, ph_sour
                                 unsigned varying)
 {
     ph_lowering *l = &t->draft.lowering;
-    ph_tensor *inputs = PH_NEW_ARRAY(ph_work(l), ph_tensor, (size_t)measure->input_count);
+    ph_tensor *inputs = PH_NEW_ARRAY(ph_work(l), ph_tensor, measure->input_count);
     bool is_imported = false;
     for (int i = 0; i < measure->input_count; i++) {
         inputs[i] = sources[i].tensor;
@@ -101,7 +101,7 @@ static const ph_extent *measure(ph_tracer *t, const ph_measure *measure, ph_sour
 static const ph_extent *measure_inputs(ph_lowering *l, const ph_measure *wanted)
 {
     ph_tracer *t = (ph_tracer *)l;
-    ph_source *sources = PH_NEW_ARRAY(ph_work(l), ph_source, (size_t)wanted->input_count);
+    ph_source *sources = PH_NEW_ARRAY(ph_work(l), ph_source, wanted->input_count);
     for (int i = 0; i < wanted->input_count; i++) {
         const ph_view *view = ph_has_input(l, wanted->first_input + i)
                                   ? l->inputs[wanted->first_input + i].view
@@ -233,7 +233,7 @@ static const ph_sequence *open_sequence(ph_lowering *l, int32_t import)
     const int64_t count =
         whole->shape.rank ? ph_pin(whole->shape.dims[0]) : (int64_t)t->slots[slot].count;
     whole->shape = PH_EXTENTS(count);
-    const ph_view **items = ph_region_alloc(ph_work(l), (size_t)count * sizeof(void *));
+    const ph_view **items = ph_region_alloc(ph_work(l), count * sizeof(void *));
     opened =
         ph_region_copy(ph_work(l), &(ph_sequence){whole->type, count, items, 0}, sizeof *opened);
     for (int64_t i = 0; i < count; i++)

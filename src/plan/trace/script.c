@@ -143,7 +143,7 @@ static int32_t add_graph(ph_script *script, ph_region *region, ph_site end)
 void ph_script_build(ph_script *script, ph_region *region, const ph_program *program)
 {
     *script = (ph_script){.program = program};
-    script->values = PH_NEW_ARRAY(region, ph_value_use, (size_t)program->value_count);
+    script->values = PH_NEW_ARRAY(region, ph_value_use, program->value_count);
     for (int32_t id = 0; id < program->value_count; id++) {
         const ph_value_info *info = &program->values[id];
         ph_origin stored = info->overridable ? PH_FROM_DEFAULTS : PH_FROM_WEIGHTS;

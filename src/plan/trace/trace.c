@@ -28,7 +28,7 @@ static bool is_passed_over(const ph_tracer *t, const ph_node *node)
 
 static ph_value weights_value(ph_tracer *t, int32_t id, const ph_tensor *tensor)
 {
-    size_t bytes = ph_stored_bytes(tensor);
+    uint64_t bytes = ph_stored_bytes(tensor);
     ph_hash name = bytes <= COMPARED_WEIGHT_BYTES
                        ? ph_hash_bytes(ph_secret_seed(), tensor->data, bytes)
                        : ph_hash_pair((ph_hash){1, 1}, (uint64_t)id, 0);
@@ -74,8 +74,7 @@ static ph_lowering *enter(ph_tracer *t, const ph_node *node)
 {
     ph_lowering *l = &t->draft.lowering;
     l->node = node;
-    l->inputs =
-        PH_NEW_ARRAY(ph_work(l), ph_value, (size_t)node->input_count + (size_t)node->output_count);
+    l->inputs = PH_NEW_ARRAY(ph_work(l), ph_value, node->input_count + node->output_count);
     l->outputs = l->inputs + node->input_count;
     l->widens = false;
     l->algebra.reason = node->op->name;
@@ -254,7 +253,7 @@ void ph_trace(ph_draft **draft, ph_planning *planning, ph_script *script, ph_slo
         .slots = slots,
         .segment = segment,
         .pages = PH_NEW_ARRAY(planning->work, ph_value *,
-                              (size_t)script->program->value_count / PH_VALUES_PER_PAGE + 1),
+                              script->program->value_count / PH_VALUES_PER_PAGE + 1),
     };
     *draft = &t->draft;
     for (size_t i = 0; timing && i < timing->count; i++)

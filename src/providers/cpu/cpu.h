@@ -2,6 +2,7 @@
 #ifndef PH_PROVIDERS_CPU_CPU_H
 #define PH_PROVIDERS_CPU_CPU_H
 
+#include "base/subset.h"
 #include "kernel/provider.h"
 
 #define PH_CPU_FAMILY(name) extern const ph_kernel_family ph_cpu_##name;

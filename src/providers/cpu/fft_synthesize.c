@@ -17,7 +17,7 @@ typedef struct synthesis {
     ph_frames frames;
     int64_t first, length;
     int64_t stretch, stretches_per_signal, tasks;
-    size_t chunk_bytes, thread_bytes;
+    uint64_t chunk_bytes, thread_bytes;
     bool windowed, masked;
     int output;
 } synthesis;
@@ -97,8 +97,7 @@ static const char *plan_chunks(ph_planning *planning, synthesis *s, const ph_fft
     s->chunk = ph_fft_job_create(planning->plan, &problem, shared->tables);
     problem.batch[0] = ph_max(s->frames.count % CHUNK_FRAMES, 1);
     s->last_chunk = ph_fft_job_create(planning->plan, &problem, shared->tables);
-    s->chunk_bytes =
-        ph_align((size_t)(CHUNK_FRAMES * s->frames.frame_stride) * phasor_type_size(s->x.type));
+    s->chunk_bytes = ph_align(CHUNK_FRAMES * s->frames.frame_stride * phasor_type_size(s->x.type));
     s->thread_bytes = s->chunk_bytes + s->chunk->shared_bytes + s->chunk->thread_bytes;
     return ph_region_format(planning->plan, "%s, overlap-add", shared->name);
 }

@@ -9,7 +9,7 @@ typedef struct host_state {
 
 static size_t tensors_size(const host_state *host)
 {
-    return ph_align((size_t)host->input_count * sizeof(ph_tensor));
+    return ph_align(host->input_count * sizeof(ph_tensor));
 }
 
 static phasor_status *run_host(const void *state, void *const *operands, const ph_run *run)
@@ -38,7 +38,7 @@ static ph_kernel prepare_host(ph_planning *planning, const ph_bound_step *step)
     host_state *host = PH_NEW(planning->plan, host_state);
     *host = (host_state){ph_region_copy(planning->plan, step->params, step->params_size),
                          step->input_count, step->output_count,
-                         PH_NEW_ARRAY(planning->plan, ph_tensor, (size_t)count)};
+                         PH_NEW_ARRAY(planning->plan, ph_tensor, count)};
     for (int i = 0; i < count; i++)
         if (step->operands[i])
             host->shapes[i] = (ph_tensor){step->operands[i]->type, step->operands[i]->shape, NULL};

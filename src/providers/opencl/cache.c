@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/system.h"
 
 /* A driver may crash on a damaged binary, so it sees none that fails the check. */
 typedef struct header {

@@ -1,8 +1,9 @@
 #include "providers/opencl/census.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "base/system.h"
 
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 32 };
 
@@ -146,9 +147,9 @@ static void take_census(void)
 
 phasor_status *ph_cl_find_device(size_t index, const ph_cl_facts **facts)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static ph_once once = PH_ONCE_INIT;
     PH_TRY(ph_cl_load_driver());
-    pthread_once(&once, take_census);
+    ph_call_once(&once, take_census);
     if (census.count == 0)
         return ph_error(PHASOR_DEVICE_ERROR, "there is no OpenCL device: %s",
                         *census.trouble ? census.trouble : "the drivers list none");

@@ -1,8 +1,8 @@
 #include "providers/opencl/driver.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
+
+#include "base/system.h"
 
 ph_cl_driver ph_cl;
 
@@ -16,22 +16,23 @@ static void load(void)
     const char *file = "libOpenCL.so.1";
 #endif
     /* A host's queue belongs to the library that the host has linked or preloaded, if any. */
-    void *library = dlopen(NULL, RTLD_NOW);
-    if (!library || !dlsym(library, "clGetPlatformIDs"))
-        library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    void *library = ph_library_open(NULL);
+    if (!library || !ph_library_symbol(library, "clGetPlatformIDs"))
+        library = ph_library_open(file);
     bool is_whole = library;
 #define FIND(name)                                                                                 \
-    is_whole = is_whole && (ph_cl.name = (__typeof__(ph_cl.name))dlsym(library, "cl" #name));
+    is_whole =                                                                                     \
+        is_whole && (ph_cl.name = (__typeof__(ph_cl.name))ph_library_symbol(library, "cl" #name));
     PH_CL_FUNCTIONS(FIND)
 #undef FIND
     if (!is_whole)
-        (void)snprintf(load_failure, sizeof load_failure, "%s", dlerror());
+        (void)snprintf(load_failure, sizeof load_failure, "%s", ph_library_failure());
 }
 
 phasor_status *ph_cl_load_driver(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
+    static ph_once once = PH_ONCE_INIT;
+    ph_call_once(&once, load);
     return *load_failure
                ? ph_error(PHASOR_DEVICE_ERROR, "OpenCL is not installed: %s", load_failure)
                : NULL;

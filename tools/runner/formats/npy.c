@@ -166,13 +166,13 @@ typedef struct npy_source {
     FILE *file;
     header layout;
     buffer bytes;
-    size_t frames_left;
+    uint64_t frames_left;
 } npy_source;
 
 static bool read_frames(source *self, double *frames, size_t capacity, size_t *count)
 {
     npy_source *from = (npy_source *)self;
-    *count = from->frames_left < capacity ? from->frames_left : capacity;
+    *count = from->frames_left < capacity ? (size_t)from->frames_left : capacity;
     from->frames_left -= *count;
     bool is_whole = read_elements(from->memory, from->file, &from->layout, *count * self->channels,
                                   &from->bytes);
@@ -197,7 +197,7 @@ static bool open_source(arena *memory, const input_file *input, source **opened)
         TRY(read_data(memory, input->file, &from->layout, &tensor));
         return open_array_frames(memory, input, &tensor, opened);
     }
-    from->frames_left = (size_t)from->base.length;
+    from->frames_left = (uint64_t)from->base.length;
     *opened = &from->base;
     return true;
 }

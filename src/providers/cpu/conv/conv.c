@@ -11,7 +11,7 @@ typedef struct conv_state {
     const ph_conv_kernels *kernels;
     int output;
     bool has_bias, has_addend;
-    size_t packed_bytes, thread_bytes; /* of scratch */
+    uint64_t packed_bytes, thread_bytes; /* of scratch */
     size_t count;
     ph_conv_plan plans[];
 } conv_state;
@@ -86,7 +86,7 @@ static void choose_method(ph_planning *planning, const ph_bound_step *step,
         ph_direct_cost(kernels, &plan->problem, PH_ACROSS_FILTERS),
         ph_direct_cost(kernels, &plan->problem, PH_DOWN_COLUMNS),
         ph_depthwise_cost(kernels, &plan->problem),
-        ph_winograd_cost(kernels, &plan->problem),
+        PH_HAS_LARGE_FORMS ? ph_winograd_cost(kernels, &plan->problem) : HUGE_VAL,
     };
     for (ph_conv_method method = 0; method < PH_CONV_METHODS; method++)
         if (costs[method] < costs[plan->method] &&
@@ -126,8 +126,8 @@ static ph_kernel prepare_conv(ph_planning *planning, const ph_bound_step *step)
         ph_conv_plan *plan = &conv->plans[i];
         plan->problem = problems.list.items[i];
         choose_method(planning, step, kernels, plan);
-        (plan->method == PH_WINOGRAD        ? ph_plan_winograd
-         : plan->method == PH_ACROSS_GROUPS ? ph_plan_depthwise
+        (PH_HAS_LARGE_FORMS && plan->method == PH_WINOGRAD ? ph_plan_winograd
+         : plan->method == PH_ACROSS_GROUPS                ? ph_plan_depthwise
                                             : ph_plan_direct)(planning, kernels, plan);
         if (plan->problem.has_constant_filters && !plan->borrows)
             plan->packed = shared_weights(&(packing){planning, kernels, plan, w, bias});

@@ -52,7 +52,7 @@ double ph_depthwise_cost(const ph_conv_kernels *kernels, const ph_conv_problem *
 static const int32_t *list_meetings(ph_region *work, const ph_conv_plan *plan)
 {
     const ph_depthwise_plan *d = &plan->depthwise;
-    int32_t *met = PH_NEW_ARRAY(work, int32_t, (size_t)(d->outputs * plan->depth));
+    int32_t *met = PH_NEW_ARRAY(work, int32_t, d->outputs * plan->depth);
     int64_t outputs = 1, taps = 1;
     for (int64_t axis = PH_ROW_AXIS; axis >= 0; axis--) {
         const ph_conv_axis *a = &plan->problem.axes[axis];
@@ -87,7 +87,7 @@ void ph_plan_depthwise(ph_planning *planning, const ph_conv_kernels *kernels, ph
     const int64_t vector = (int64_t)kernels->lanes * kernels->element_size;
     const int64_t outputs = ph_round_up(d->outputs, PH_DEPTHWISE_TILE);
     const int32_t *met = list_meetings(planning->work, plan);
-    int32_t *offsets = PH_NEW_ARRAY(planning->plan, int32_t, (size_t)(outputs * plan->depth));
+    int32_t *offsets = PH_NEW_ARRAY(planning->plan, int32_t, outputs * plan->depth);
     for (int64_t o = 0; o < d->outputs; o++) {
         const int64_t place = o % PH_DEPTHWISE_TILE, first = (o - place) * plan->depth + place;
         for (int64_t k = 0; k < plan->depth; k++)
@@ -99,6 +99,6 @@ void ph_plan_depthwise(ph_planning *planning, const ph_conv_kernels *kernels, ph
     d->turns = d->images * panels;
     d->task_turns = 1 + (int64_t)(TASK_CYCLES / turn_cost(p, d));
     plan->tasks = ph_ceil_div(d->turns, d->task_turns);
-    plan->scratch_bytes = ph_align((size_t)((1 + d->inputs + 2 * outputs) * vector));
-    plan->packed_bytes = (size_t)(panels * (plan->depth + 1) * vector);
+    plan->scratch_bytes = ph_align((1 + d->inputs + 2 * outputs) * vector);
+    plan->packed_bytes = (uint64_t)(panels * (plan->depth + 1) * vector);
 }

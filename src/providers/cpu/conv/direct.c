@@ -191,7 +191,8 @@ const ph_conv_kernels PH_VARIANT(ph_conv_variant) = {
             [PH_ACROSS_FILTERS] = {PH_VARIANT(ph_pack_direct), across_filters_task},
             [PH_DOWN_COLUMNS] = {PH_VARIANT(ph_pack_direct), down_columns_task},
             [PH_ACROSS_GROUPS] = {PH_VARIANT(ph_pack_direct), PH_VARIANT(ph_depthwise_task)},
-#if PH_REAL_BITS == 32 /* who asks for doubles does not want rounding traded for speed */
+/* Who asks for doubles does not want rounding traded for speed. */
+#if PH_REAL_BITS == 32 && PH_HAS_LARGE_FORMS
             [PH_WINOGRAD] = {PH_VARIANT(ph_pack_winograd), PH_VARIANT(ph_winograd_task)},
 #endif
         },

@@ -275,7 +275,7 @@ static void size_tasks(const ph_conv_kernels *kernels, ph_conv_plan *plan)
 
 static const int32_t *list_offsets(ph_region *region, const ph_conv_plan *plan)
 {
-    int32_t *offsets = PH_NEW_ARRAY(region, int32_t, (size_t)plan->depth + 1);
+    int32_t *offsets = PH_NEW_ARRAY(region, int32_t, plan->depth + 1);
     int64_t count = plan->depth ? 1 : 0;
     for (int i = PH_ROW_AXIS; i >= 0; i--) {
         const ph_staged_axis *s = &plan->direct.axes[i];
@@ -301,7 +301,7 @@ static void list_columns(ph_region *region, ph_conv_plan *plan)
     int64_t taps = plan->problem.axes[PH_DOWN_AXIS].taps,
             width = plan->problem.axes[PH_ROW_AXIS].taps;
     int64_t planes = plan->direct.axes[PH_DOWN_AXIS].planes;
-    ph_tap_column *next = PH_NEW_ARRAY(region, ph_tap_column, (size_t)plan->depth);
+    ph_tap_column *next = PH_NEW_ARRAY(region, ph_tap_column, plan->depth);
     plan->direct.columns = next;
     for (int64_t corner = 0; corner < plan->depth; corner += taps * width) {
         for (int64_t plane = 0; plane < planes; plane++) {
@@ -356,11 +356,10 @@ static void size_memory(const ph_conv_kernels *kernels, ph_conv_plan *plan)
                ph_round_up(d->axes[PH_ROW_AXIS].tile + lanes, lanes);
     }
     int64_t staged = d->stages ? d->task_groups * p->filters.channels * d->channel_step : 0;
-    d->sums_at = ph_align((size_t)staged * size);
-    d->spots_at = d->sums_at + ph_align((size_t)(sums + lanes) * size);
-    plan->scratch_bytes = ph_align(d->spots_at + (size_t)spots * sizeof(int64_t));
-    plan->packed_bytes =
-        ph_size_mul((size_t)(p->filters.groups * filters), (size_t)(plan->depth + 1) * size);
+    d->sums_at = ph_align(staged * size);
+    d->spots_at = d->sums_at + ph_align((sums + lanes) * size);
+    plan->scratch_bytes = ph_align(d->spots_at + spots * sizeof(int64_t));
+    plan->packed_bytes = ph_size_mul(p->filters.groups * filters, (plan->depth + 1) * size);
 }
 
 void ph_plan_direct(ph_planning *planning, const ph_conv_kernels *kernels, ph_conv_plan *plan)

@@ -40,10 +40,10 @@ typedef struct ph_direct_plan {
     int64_t pass_filters; /* that go over a task's rows together */
     int64_t near_depth;   /* the weights whose inputs, for one register tile, fit the first cache */
     const ph_tap_column *columns, *columns_end;
-    bool stages;     /* else x is read where it lies */
-    bool scatters;   /* sums pass through scratch on their way to y */
-    size_t sums_at;  /* in scratch, which starts with the staged input */
-    size_t spots_at; /* where PH_ACROSS_FILTERS lists its positions */
+    bool stages;       /* else x is read where it lies */
+    bool scatters;     /* sums pass through scratch on their way to y */
+    uint64_t sums_at;  /* in scratch, which starts with the staged input */
+    uint64_t spots_at; /* where PH_ACROSS_FILTERS lists its positions */
 } ph_direct_plan;
 
 enum { PH_DEPTHWISE_TILE = 8 };
@@ -78,7 +78,7 @@ typedef struct ph_winograd_plan {
     int64_t line_pitch, plane_pitch;
     int64_t input_pitch, input_point_step, sum_pitch, sum_point_step;
     /* In scratch, after the lines. */
-    size_t planes_at, levels_at, inputs_at, sums_at, filters_at, pieces_at, wishes_at;
+    uint64_t planes_at, levels_at, inputs_at, sums_at, filters_at, pieces_at, wishes_at;
 } ph_winograd_plan;
 
 /* The part of a line that lies in a block. */
@@ -99,7 +99,7 @@ typedef struct ph_conv_plan {
     /* Weights are read where they lie. So a large model needs no second copy of them. */
     bool borrows;
     int64_t tasks;
-    size_t packed_bytes, scratch_bytes;
+    uint64_t packed_bytes, scratch_bytes;
     const void *packed; /* NULL if the weights are borrowed or not constant */
     union {
         ph_direct_plan direct;
@@ -115,7 +115,7 @@ typedef struct ph_conv_call {
     const void *bias, *addend; /* either may be NULL; the addend is laid out like y */
     void *y;
     char *scratch; /* of thread 0 */
-    size_t thread_bytes;
+    uint64_t thread_bytes;
 } ph_conv_call;
 
 typedef struct ph_conv_kernels {
@@ -128,7 +128,7 @@ typedef struct ph_conv_kernels {
     } methods[PH_CONV_METHODS];
 } ph_conv_kernels;
 
-PH_DECLARE_VARIANTS(ph_conv_kernels, ph_conv_variant);
+PH_DECLARE_LAYER_VARIANTS(ph_conv_kernels, ph_conv_variant);
 
 /* The most vectors in a register tile of this height. */
 #define PH_TILE_WIDTH(height, sums)                                                                \

@@ -18,6 +18,6 @@ typedef struct ph_refine_kernels {
                    const ph_stop *stop);
 } ph_refine_kernels;
 
-PH_DECLARE_VARIANTS(ph_refine_kernels, ph_refine_kernels_for);
+PH_DECLARE_LAYER_VARIANTS(ph_refine_kernels, ph_refine_kernels_for);
 
 #endif

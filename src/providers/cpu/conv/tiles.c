@@ -191,7 +191,9 @@ PH_INLINE void spot_tiles(int height, int width, const spot_product *p, int64_t 
 
 #define UP_TO_3(f, height) f(height, 1) f(height, 2) f(height, 3)
 #define UP_TO_6(f, height) UP_TO_3(f, height) f(height, 4) f(height, 5) f(height, 6)
-#if TILE_HEIGHT == 4
+#if TILE_SUMS == 8
+#define EACH_TILE(f) UP_TO_6(f, 1) f(1, 7) f(1, 8) UP_TO_3(f, 2) f(2, 4) f(4, 1) f(4, 2)
+#elif TILE_HEIGHT == 4
 #define EACH_TILE(f) UP_TO_6(f, 1) f(1, 7) f(1, 8) UP_TO_6(f, 2) UP_TO_3(f, 4)
 #else
 #define EACH_TILE(f) UP_TO_6(f, 1) f(1, 7) f(1, 8) UP_TO_6(f, 2) UP_TO_6(f, 4) UP_TO_3(f, 8)
@@ -277,15 +279,16 @@ static void sweep(const row_product *p, int height, tile_run *panels)
 /* Every panel meets a tile of the inputs, to a depth that stays in the first cache. */
 static PH_NOINLINE void sweep_loose(const row_product *p)
 {
-    _Static_assert(PH_TILE_WIDTH(TILE_HEIGHT, TILE_SUMS) == 3, "each width has a case below");
+    enum { WIDEST = PH_TILE_WIDTH(TILE_HEIGHT, TILE_SUMS) };
+    _Static_assert(WIDEST <= 3, "each width has a case below");
     for (loose_part part = {0}; part.first < p->depth; part.first = part.end) {
         part.end = ph_min(part.first + p->near_depth, p->depth);
         for (int64_t width = part.start = 0; part.start < p->width; part.start += width * LANES) {
-            width = next_width((p->width - part.start + LANES - 1) / LANES, 3);
+            width = next_width((p->width - part.start + LANES - 1) / LANES, WIDEST);
             part.last = ph_min(width * LANES, p->width - part.start) - LANES;
             for (part.filter = 0; part.filter < p->filters; part.filter += TILE_HEIGHT) {
-                if (width == 3)
-                    loose_tile(3, p, part);
+                if (width == WIDEST)
+                    loose_tile(WIDEST, p, part);
                 else if (width == 2)
                     loose_tile(2, p, part);
                 else

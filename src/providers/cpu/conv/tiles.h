@@ -11,7 +11,11 @@
 #include "simd/vector.h"
 
 #define TILE_HEIGHT (VECTOR_REGISTERS / 4)
+#ifdef PH_TARGET_SIMD128
+#define TILE_SUMS 8 /* an engine keeps a register for itself, and would spill three of twelve */
+#else
 #define TILE_SUMS (VECTOR_REGISTERS * 3 / 4)
+#endif
 
 /* The width of the panel that starts when this many filters remain. */
 static inline int panel_height(int64_t filters)

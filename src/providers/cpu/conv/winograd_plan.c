@@ -147,10 +147,10 @@ double ph_winograd_cost(const ph_conv_kernels *kernels, const ph_conv_problem *p
            (double)image_count(p);
 }
 
-static size_t reserve(size_t *total, int64_t count, size_t size)
+static uint64_t reserve(uint64_t *total, int64_t count, size_t size)
 {
-    size_t at = *total;
-    *total += ph_align((size_t)count * size);
+    uint64_t at = *total;
+    *total += ph_align(count * size);
     return at;
 }
 
@@ -168,7 +168,7 @@ static void size_memory(const ph_conv_kernels *kernels, ph_conv_plan *plan)
     g->line_pitch = ph_spread(TILE * g->plane_pitch, element);
     g->pass_size = points * ph_spread(g->pass_maps * (plan->depth + 1), element);
 
-    size_t size = (size_t)element, *total = &plan->scratch_bytes;
+    uint64_t size = (size_t)element, *total = &plan->scratch_bytes;
     reserve(total, (g->points_down + 1) * g->line_pitch, size);
     g->planes_at = reserve(total, (int64_t)g->points_down * TILE * g->plane_pitch, size);
     reserve(total, (TILE - 1) * dilation, size); /* silence before the first tile */
@@ -180,7 +180,7 @@ static void size_memory(const ph_conv_kernels *kernels, ph_conv_plan *plan)
         reserve(total, 3 * ((g->block + g->halo) / g->line_tiles + 2), sizeof(ph_line_piece));
     g->wishes_at = reserve(total, g->most_wishes, sizeof(void *));
     plan->packed_bytes =
-        (size_t)(f->groups * ph_ceil_div(f->maps, g->pass_maps) * g->pass_size) * size;
+        (uint64_t)(f->groups * ph_ceil_div(f->maps, g->pass_maps) * g->pass_size) * size;
 }
 
 /* Tasks that share a block each transform its inputs, so there are only as many as need be. */
@@ -214,7 +214,7 @@ void ph_plan_winograd(ph_planning *planning, const ph_conv_kernels *kernels, ph_
     plan->borrows = borrows(kernels, p, g);
     size_tasks(planning, kernels, plan);
     size_memory(kernels, plan);
-    int32_t *offsets = PH_NEW_ARRAY(planning->plan, int32_t, (size_t)plan->depth);
+    int32_t *offsets = PH_NEW_ARRAY(planning->plan, int32_t, plan->depth);
     plan->offsets = offsets;
     for (int64_t channel = 0; channel < p->filters.channels; channel++)
         for (int64_t segment = 0; segment < g->segments; segment++)

@@ -15,7 +15,7 @@ static ph_kernel prepare_gemm(ph_planning *planning, const ph_bound_step *step)
     phasor_type type = ph_bound_input(step, PH_A)->type;
     if (ph_type_in(type, PH_REALS))
         return ph_prepare_real_product(planning, step);
-    if (ph_type_in(type, PH_BYTES))
+    if (PH_HAS_QUANTISATION && ph_type_in(type, PH_BYTES))
         return ph_prepare_byte_product(planning, step);
     return ph_prepare_integer_product(planning, step);
 }

@@ -1,17 +1,14 @@
-#define _GNU_SOURCE /* for dlmopen and the thread's affinity */
 #include "config.h"
 
 #include "providers/cpu/gemm/openblas.h"
 
 #ifdef HAVE_OPENBLAS
 #include <cblas.h>
-#include <dlfcn.h>
 #include <limits.h>
-#include <pthread.h>
-#include <sched.h>
 #include <strings.h>
 #include <sys/resource.h>
 
+#include "base/system.h"
 #include "providers/cpu/stop.h"
 
 /* Below this, and with a constant factor at any size, our own kernels measure as fast or faster. */
@@ -30,34 +27,14 @@ typedef struct library {
 
 /* ---- Loading ---- */
 
-#define FUNCTION(handle, name) ((__typeof__(name) *)dlsym(handle, #name))
-
-/* A copy in a namespace of its own, with its own OpenMP if it uses that, so that nothing of the
- * host's is shared or changed. It starts a thread for each processor that the loader may use. */
-static void *load_without_threads(void)
-{
-#ifdef LM_ID_NEWLM
-    cpu_set_t allowed, one;
-    int processor = sched_getcpu();
-    if (processor < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return NULL;
-    CPU_ZERO(&one);
-    CPU_SET(processor, &one);
-    if (sched_setaffinity(0, sizeof one, &one) != 0)
-        return NULL;
-    void *handle = dlmopen(LM_ID_NEWLM, "libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
-    (void)sched_setaffinity(0, sizeof allowed, &allowed);
-    return handle;
-#else
-    return NULL;
-#endif
-}
+#define FUNCTION(handle, name) ((__typeof__(name) *)ph_library_symbol(handle, #name))
 
 static library blas;
 
 static void load(void)
 {
-    void *handle = load_without_threads();
+    /* With its own OpenMP if it uses that. It starts a thread for each processor that it sees. */
+    void *handle = ph_library_open_apart("libopenblas.so.0");
     if (!handle)
         return;
     blas = (library){FUNCTION(handle, cblas_sgemm), FUNCTION(handle, cblas_dgemm), NULL};
@@ -90,8 +67,8 @@ static bool is_as_wide_as(ph_isa isa, const char *core)
 
 static bool library_helps(ph_isa isa)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
+    static ph_once once = PH_ONCE_INIT;
+    ph_call_once(&once, load);
     return blas.core && is_as_wide_as(isa, blas.core);
 }
 

@@ -183,8 +183,7 @@ static const void *pack_constant(ph_region *memory, void *argument)
     const setting *s = argument;
     ph_product distinct = ph_product_distinct(&s->plan->product, s->role);
     int64_t bytes = packed_size(s, s->role) * s->element_size;
-    char *packed =
-        ph_region_alloc_data(memory, ph_size_mul((size_t)bytes, (size_t)distinct.matrices));
+    char *packed = ph_region_alloc_data(memory, ph_size_mul(bytes, distinct.matrices));
     const char *data = constant_data(s);
     for (int64_t matrix = 0; matrix < distinct.matrices; matrix++) {
         int64_t offsets[PH_ROLES];
@@ -258,12 +257,12 @@ static void plan_scratch(const setting *s)
     int64_t rows = ph_min(plan->product.task_rows, PH_BLOCK_ROWS);
     int64_t row_bytes = s->kernels->panel_width * s->element_size;
     if (plan->b_access == PH_B_IN_PLACE || plan->b_access == PH_B_COPIED)
-        plan->panel_bytes = ph_align((size_t)(plan->block_depth * row_bytes));
-    plan->a_offset = plan->panel_bytes + ph_align((size_t)(rows * row_bytes));
+        plan->panel_bytes = ph_align(plan->block_depth * row_bytes);
+    plan->a_offset = plan->panel_bytes + ph_align(rows * row_bytes);
     plan->scratch_bytes = plan->a_offset;
     if (plan->copies_a)
         plan->scratch_bytes +=
-            (size_t)(rows * ph_round_up(plan->block_depth, s->kernels->lanes) * s->element_size);
+            (uint64_t)(rows * ph_round_up(plan->block_depth, s->kernels->lanes) * s->element_size);
 }
 
 static const char *name_of(const ph_real_plan *plan)

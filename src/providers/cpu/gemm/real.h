@@ -33,7 +33,8 @@ typedef struct ph_real_plan {
     bool skips_zeros;  /* of a single row of a, where they are many */
     bool is_one_block; /* of one matrix, with no bands in a and no copy of it */
     int64_t block_depth;
-    size_t panel_bytes, a_offset, scratch_bytes; /* scratch: a panel of b, one of y, a block of a */
+    uint64_t panel_bytes, a_offset,
+        scratch_bytes; /* scratch: a panel of b, one of y, a block of a */
     ph_activation activation;
     ph_product product;
 } ph_real_plan;
@@ -46,6 +47,6 @@ typedef struct ph_gemm_kernels {
                  int64_t columns);
 } ph_gemm_kernels;
 
-PH_DECLARE_VARIANTS(ph_gemm_kernels, ph_gemm_variant);
+PH_DECLARE_LAYER_VARIANTS(ph_gemm_kernels, ph_gemm_variant);
 
 #endif

@@ -44,7 +44,7 @@ typedef struct ph_map_loops {
     ph_tile_fn *(*find)(const ph_loop *loop);
 } ph_map_loops;
 
-PH_DECLARE_VARIANTS(ph_map_loops, ph_vector_maps);
+PH_DECLARE_FITTED_VARIANTS(ph_map_loops, ph_vector_maps);
 
 /* Every operation but arithmetic on reals, through int64 or double. */
 ph_tile_fn ph_widened_loop;

@@ -26,7 +26,7 @@ typedef struct stage {
 /* Stages address the step's operands, and after them the slots. */
 typedef struct map_state {
     int operand_count, slot_count, stage_count;
-    size_t slot_bytes;
+    uint64_t slot_bytes;
     stage stages[];
 } map_state;
 

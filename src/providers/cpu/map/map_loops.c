@@ -153,6 +153,9 @@ DEFINE_COMMON_LOOP(through_uint8, SCALAR_BC, nearest_level(a, b, c, false), TERN
 DEFINE_COMMON_LOOP(through_int8, SCALAR_BC, nearest_level(a, b, c, true), TERNARY);
 #endif
 
+#define TRIGONOMETRY(loop) PH_IF(PH_HAS_TRIGONOMETRY, loop)
+#define QUANTISED(loop) PH_IF(PH_HAS_QUANTISATION, loop)
+
 static ph_tile_fn *const on_reals[PH_LOOP_OP_COUNT] = {
     [PH_MAP_NEG] = negate,
     [PH_MAP_ABS] = magnitude,
@@ -165,19 +168,19 @@ static ph_tile_fn *const on_reals[PH_LOOP_OP_COUNT] = {
     [PH_MAP_EXPM1] = map_expm1,
     [PH_MAP_LOG] = map_log,
     [PH_MAP_LOG1P] = map_log1p,
-    [PH_MAP_SIN] = map_sin,
-    [PH_MAP_COS] = map_cos,
-    [PH_MAP_TAN] = map_tan,
-    [PH_MAP_ASIN] = map_asin,
-    [PH_MAP_ACOS] = map_acos,
-    [PH_MAP_ATAN] = map_atan,
-    [PH_MAP_SINH] = map_sinh,
-    [PH_MAP_COSH] = map_cosh,
+    [PH_MAP_SIN] = TRIGONOMETRY(map_sin),
+    [PH_MAP_COS] = TRIGONOMETRY(map_cos),
+    [PH_MAP_TAN] = TRIGONOMETRY(map_tan),
+    [PH_MAP_ASIN] = TRIGONOMETRY(map_asin),
+    [PH_MAP_ACOS] = TRIGONOMETRY(map_acos),
+    [PH_MAP_ATAN] = TRIGONOMETRY(map_atan),
+    [PH_MAP_SINH] = TRIGONOMETRY(map_sinh),
+    [PH_MAP_COSH] = TRIGONOMETRY(map_cosh),
     [PH_MAP_TANH] = map_tanh,
-    [PH_MAP_ASINH] = map_asinh,
-    [PH_MAP_ACOSH] = map_acosh,
-    [PH_MAP_ATANH] = map_atanh,
-    [PH_MAP_ERF] = map_erf,
+    [PH_MAP_ASINH] = TRIGONOMETRY(map_asinh),
+    [PH_MAP_ACOSH] = TRIGONOMETRY(map_acosh),
+    [PH_MAP_ATANH] = TRIGONOMETRY(map_atanh),
+    [PH_MAP_ERF] = TRIGONOMETRY(map_erf),
     [PH_MAP_SIGMOID] = sigmoid,
     [PH_MAP_SOFTPLUS] = softplus,
     [PH_MAP_ADD] = add,
@@ -206,10 +209,10 @@ static ph_tile_fn *const on_reals[PH_LOOP_OP_COUNT] = {
     [PH_INT32_MUL_ADD] = int32_mul_add,
     [PH_UINT8_SUB_MUL] = uint8_sub_mul,
     [PH_INT8_SUB_MUL] = int8_sub_mul,
-    [PH_MAP_QUANTIZE] = quantize_to_uint8,
-    [PH_QUANTIZE_TO_INT8] = quantize_to_int8,
-    [PH_THROUGH_UINT8] = through_uint8,
-    [PH_THROUGH_INT8] = through_int8,
+    [PH_MAP_QUANTIZE] = QUANTISED(quantize_to_uint8),
+    [PH_QUANTIZE_TO_INT8] = QUANTISED(quantize_to_int8),
+    [PH_THROUGH_UINT8] = QUANTISED(through_uint8),
+    [PH_THROUGH_INT8] = QUANTISED(through_int8),
 #endif
 };
 

@@ -108,11 +108,14 @@ PH_INLINE void put(storage kind, char *row, int64_t i, vec v)
             const stream a = at_row(all_a, row), b = at_row(all_b, row), c = at_row(all_c, row),   \
                          d = at_row(all_d, row);                                                   \
             char *out = result + row * stride;                                                     \
-            vec last = name##_of(fetch(a, end), fetch(b, end), fetch(c, end), fetch(d, end));      \
-            for (int64_t i = 0; i < end; i += LANES)                                               \
+            vec last = vzero();                                                                    \
+            if (LANES > 1)                                                                         \
+                last = name##_of(fetch(a, end), fetch(b, end), fetch(c, end), fetch(d, end));      \
+            for (int64_t i = 0; i < end + (LANES == 1); i += LANES)                                \
                 put(result_kind, out, i,                                                           \
                     name##_of(fetch(a, i), fetch(b, i), fetch(c, i), fetch(d, i)));                \
-            put(result_kind, out, end, last);                                                      \
+            if (LANES > 1)                                                                         \
+                put(result_kind, out, end, last);                                                  \
         }                                                                                          \
         return NULL;                                                                               \
     }

@@ -6,7 +6,7 @@ ph_indices ph_plan_indices(ph_region *plan, const ph_bound_step *step, int first
                            const ph_nest *nest)
 {
     int count = step->input_count - first;
-    ph_indices indices = {first, count, PH_NEW_ARRAY(plan, ph_index, (size_t)count)};
+    ph_indices indices = {first, count, PH_NEW_ARRAY(plan, ph_index, count)};
     for (int k = 0; k < count; k++) {
         indices.items[k].is_int64 = step->operands[first + k]->type == PHASOR_INT64;
         for (int axis = 0; axis < PH_TILE_RANK; axis++)

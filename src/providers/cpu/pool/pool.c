@@ -113,7 +113,7 @@ static ph_kernel prepare_pool(ph_planning *planning, const ph_bound_step *step)
     int64_t vectors = 2 * plan->room + ph_ceil_div(plan->room, kernels->lanes);
     for (int i = 0; i < plan->rank; i++)
         vectors += i == plan->cut ? plan->strip_outputs : plan->axes[i].outputs;
-    plan->scratch_bytes = ph_size_mul((size_t)vectors, vector);
+    plan->scratch_bytes = ph_size_mul(vectors, vector);
     return (ph_kernel){
         .name = plan->op == PH_POOL_MAX ? "pool-max" : "pool-sum",
         .run = kernels->run,

@@ -20,7 +20,7 @@ typedef struct ph_pool_plan {
     int64_t strip_outputs, map_strips, strips;
     int64_t turns, task_turns; /* in turn t, a lane has strip lane * turns + t */
     int64_t room;              /* in vectors, for strips before, between or after their slides */
-    size_t scratch_bytes;      /* two such rooms, one for padding, and each axis's divisors */
+    uint64_t scratch_bytes;    /* two such rooms, one for padding, and each axis's divisors */
 } ph_pool_plan;
 
 typedef struct ph_pool_kernels {
@@ -28,7 +28,7 @@ typedef struct ph_pool_kernels {
     ph_kernel_fn *run; /* of a ph_pool_plan */
 } ph_pool_kernels;
 
-PH_DECLARE_VARIANTS(ph_pool_kernels, ph_pool_variant);
+PH_DECLARE_LAYER_VARIANTS(ph_pool_kernels, ph_pool_variant);
 
 /* The inputs from the first to the last that so many outputs meet. */
 static inline int64_t ph_pool_reach(const ph_pool_axis *a, int64_t outputs)

@@ -11,8 +11,8 @@ typedef struct byte_state {
     /* Of a float factor, whose levels go to the step's scratch memory. */
     const ph_fit_loops *fit;
     ph_role fitted;
-    size_t fitted_count;
-    size_t a_offset, planes_offset, thread_bytes; /* a thread's scratch starts with a panel */
+    uint64_t fitted_count;
+    uint64_t a_offset, planes_offset, thread_bytes; /* a thread's scratch starts with a panel */
 } byte_state;
 
 typedef struct byte_job {
@@ -132,7 +132,7 @@ static void note_operands(ph_planning *planning, const ph_bound_step *step, byte
         plan->types[role] = PHASOR_UINT8;
         s->fit = ph_fit_variant(planning->processor.isa);
         s->fitted = role;
-        s->fitted_count = (size_t)ph_array_count(view);
+        s->fitted_count = ph_array_count(view);
     }
     const ph_array *b = ph_product_view(&plan->product, step, PH_B);
     s->b_reach = 1;
@@ -147,12 +147,11 @@ static void plan_scratch(byte_state *s)
     plan->words = ph_ceil_div(plan->product.k, s->kernels->word_steps);
     const int64_t whole_words = ph_round_up(plan->words, lanes);
     plan->a_pitch = whole_words + ph_max(lanes, 2 * PH_LINE_HEAD);
-    s->a_offset = ph_align((size_t)((PH_LINE_HEAD + whole_words) * s->kernels->panel_width) *
-                           sizeof(uint32_t)) +
-                  PH_ALIGNMENT;
-    s->planes_offset =
-        s->a_offset + ph_align(ph_size_mul((size_t)plan->product.task_rows,
-                                           (size_t)plan->a_pitch * sizeof(uint32_t)));
+    s->a_offset =
+        ph_align((PH_LINE_HEAD + whole_words) * s->kernels->panel_width * sizeof(uint32_t)) +
+        PH_ALIGNMENT;
+    s->planes_offset = s->a_offset + ph_align(ph_size_mul(plan->product.task_rows,
+                                                          plan->a_pitch * sizeof(uint32_t)));
     s->thread_bytes = ph_size_add(s->planes_offset, s->patches ? s->patches->bytes : 0);
 }
 

@@ -14,7 +14,7 @@ typedef struct packed_state {
     ph_strides addend, y;
     ph_task_fn *task;
     ph_activation activation;
-    size_t chunk_bytes, thread_bytes;
+    uint64_t chunk_bytes, thread_bytes;
 } packed_state;
 
 typedef struct packed_job {
@@ -180,8 +180,8 @@ static ph_kernel prepare_packed(ph_planning *planning, const ph_bound_step *step
         ph_round_up(TASK_TERMS / w->depth / (s->task_rows + ROWS_OF_EXPANDING) + 1, s->chunk);
     w->expanded_pitch =
         w->runs_along_n ? ph_round_up(s->chunk, LINE) : ph_round_up(w->depth, LINE) | LINE;
-    s->chunk_bytes = ph_size_mul((size_t)w->expanded_pitch * sizeof(float),
-                                 (size_t)(w->runs_along_n ? w->depth : s->chunk));
+    s->chunk_bytes =
+        ph_size_mul(w->expanded_pitch * sizeof(float), w->runs_along_n ? w->depth : s->chunk);
     const int64_t heights[] = {s->task_rows, s->rows % s->task_rows},
                   widths[] = {s->chunk, s->columns % s->chunk};
     for (int i = 0; i < 4; i++) {
@@ -189,7 +189,7 @@ static ph_kernel prepare_packed(ph_planning *planning, const ph_bound_step *step
         if (!rows || !columns)
             continue;
         s->products[i / 2][i % 2] = product_with_chunk(planning, step, w, rows, columns);
-        const size_t bytes =
+        const uint64_t bytes =
             ph_size_add(s->chunk_bytes, ph_scratch_bytes(&s->products[i / 2][i % 2], 1));
         s->thread_bytes = bytes > s->thread_bytes ? bytes : s->thread_bytes;
     }

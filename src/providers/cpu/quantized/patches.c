@@ -8,9 +8,8 @@ static void place_taps(ph_planning *planning, ph_patch_plan *plan, int64_t perio
     const ph_patches *patches = &plan->patches;
     const int64_t inner_taps = plan->tap_count / patches->taps[0];
     plan->plane_count = period * inner_taps;
-    plan->origins =
-        ph_region_alloc(planning->plan, (size_t)plan->plane_count * sizeof *plan->origins);
-    plan->taps = PH_NEW_ARRAY(planning->plan, int64_t, (size_t)plan->tap_count);
+    plan->origins = ph_region_alloc(planning->plan, plan->plane_count * sizeof *plan->origins);
+    plan->taps = PH_NEW_ARRAY(planning->plan, int64_t, plan->tap_count);
     const int64_t shift = period * patches->window.dilations[0] / patches->window.strides[0] * row;
     plan->overlap = (patches->taps[0] - 1) / period * shift;
     plan->plane_pitch = ph_round_up(plan->stretch + plan->overlap, PH_ALIGNMENT) | PH_ALIGNMENT;
@@ -49,8 +48,7 @@ const ph_patch_plan *ph_plan_patches(ph_planning *planning, const ph_patches *pa
     const bool shares =
         (double)dilation * (double)row < (double)plan->stretch * (double)stride / (double)period;
     place_taps(planning, plan, shares ? period : taps, row);
-    plan->bytes =
-        ph_size_mul((size_t)plan->channels, (size_t)(plan->plane_count * plan->plane_pitch));
+    plan->bytes = ph_size_mul(plan->channels, plan->plane_count * plan->plane_pitch);
     return plan;
 }
 

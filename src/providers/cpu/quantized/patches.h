@@ -15,7 +15,7 @@ typedef struct ph_patch_plan {
     int64_t plane_count, plane_pitch, tap_count;
     int64_t (*origins)[PH_MAX_SPATIAL]; /* by plane: what the first output reads */
     int64_t *taps;                      /* as in ph_byte_rows */
-    size_t bytes;
+    uint64_t bytes;
 } ph_patch_plan;
 
 /* For x [N, groups, C, ...], and stretches that are whole panels. */

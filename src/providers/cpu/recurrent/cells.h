@@ -24,8 +24,8 @@ typedef struct ph_cell_plan {
     const void *weights;
     int64_t state_size; /* in elements, which start the scratch; such weights follow */
     int64_t task_directions, task_rows, tasks, task_steps, block_rows;
-    size_t shared_bytes, sums_bytes; /* scratch for all, and for each thread */
-    bool is_plain;                   /* the usual functions, and no further option */
+    uint64_t shared_bytes, sums_bytes; /* scratch for all, and for each thread */
+    bool is_plain;                     /* the usual functions, and no further option */
     ph_cell_operand operands[PH_CELL_OPERANDS];
     ph_recurrent_params params;
 } ph_cell_plan;
@@ -39,6 +39,6 @@ typedef struct ph_cell_kernels {
     void (*pack)(const ph_cell_plan *plan, void *weights, const void *r, const void *bias);
 } ph_cell_kernels;
 
-PH_DECLARE_VARIANTS(ph_cell_kernels, ph_cell_variant);
+PH_DECLARE_LAYER_VARIANTS(ph_cell_kernels, ph_cell_variant);
 
 #endif

@@ -78,13 +78,13 @@ static void split(ph_cell_plan *plan, bool weights_stay_near, int64_t tile_rows)
 static void plan_blocks(ph_cell_plan *plan, const ph_cell_kernels *kernels, size_t element_size,
                         int64_t first_cache)
 {
-    size_t row_bytes = (size_t)(plan->task_directions * plan->slices * kernels->lanes *
-                                ph_cell_gates(plan->params.cell)) *
-                       element_size;
+    uint64_t row_bytes = (uint64_t)(plan->task_directions * plan->slices * kernels->lanes *
+                                    ph_cell_gates(plan->params.cell)) *
+                         element_size;
     int64_t rows =
         ph_round_up(ph_max(first_cache / 2 / (int64_t)row_bytes, 16), kernels->tile_rows);
     plan->block_rows = ph_min(ph_min(rows, PH_MAX_BLOCK_ROWS), plan->task_rows);
-    plan->sums_bytes = (size_t)plan->block_rows * row_bytes;
+    plan->sums_bytes = (uint64_t)plan->block_rows * row_bytes;
 }
 
 /* Few units go to narrower vectors, whose functions take less time; but not below FMA's. */
@@ -100,7 +100,7 @@ typedef struct packing {
     const ph_cell_plan *plan;
     const ph_cell_kernels *kernels;
     const ph_array *r, *bias;
-    size_t bytes;
+    uint64_t bytes;
 } packing;
 
 static const void *pack_weights(ph_region *memory, void *argument)
@@ -132,13 +132,14 @@ static ph_kernel prepare_recurrent(ph_planning *planning, const ph_bound_step *s
 
     size_t element_size = phasor_type_size(x->type);
     int64_t units = plan->directions * plan->slices * kernels->lanes;
-    size_t weight_bytes =
-        (size_t)(units * (1 + plan->hidden) * ph_cell_gates(plan->params.cell)) * element_size;
+    uint64_t weight_bytes =
+        (uint64_t)(units * (1 + plan->hidden) * ph_cell_gates(plan->params.cell)) * element_size;
     plan->state_size = units * plan->batch * PH_STATE_VECTORS;
     split(plan, weight_bytes <= (size_t)planning->processor.first_cache, kernels->tile_rows);
     plan_blocks(plan, kernels, element_size, planning->processor.first_cache);
     bool is_constant = ph_array_is_constant(r) && (!bias || ph_array_is_constant(bias));
-    plan->shared_bytes = (size_t)plan->state_size * element_size + (is_constant ? 0 : weight_bytes);
+    plan->shared_bytes =
+        (uint64_t)plan->state_size * element_size + (is_constant ? 0 : weight_bytes);
 
     ph_kernel kernel = {.name = plan->is_plain ? "recurrent fused" : "recurrent",
                         .run = kernels->run,

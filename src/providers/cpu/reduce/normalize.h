@@ -23,6 +23,6 @@ typedef struct ph_norm_loops {
     ph_tile_fn *tiny_rows; /* of up to PH_TINY_ROW, in one plane, with one scale and bias for all */
 } ph_norm_loops;
 
-PH_DECLARE_VARIANTS(ph_norm_loops, ph_vector_norms);
+PH_DECLARE_FITTED_VARIANTS(ph_norm_loops, ph_vector_norms);
 
 #endif

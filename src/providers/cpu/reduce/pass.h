@@ -22,14 +22,14 @@ typedef struct ph_pass_loops {
     ph_tile_fn *columns[PH_REDUCE_MAX + 1]; /* any strides, best if adjacent along axis 1 */
 } ph_pass_loops;
 
-PH_DECLARE_VARIANTS(ph_pass_loops, ph_vector_passes);
+PH_DECLARE_FITTED_VARIANTS(ph_pass_loops, ph_vector_passes);
 
 /* The ARG forms, likewise. Columns must be shorter than 2^31. */
 typedef struct ph_search_loops {
     ph_tile_fn *rows, *columns;
 } ph_search_loops;
 
-PH_DECLARE_VARIANTS(ph_search_loops, ph_vector_searches);
+PH_DECLARE_FITTED_VARIANTS(ph_search_loops, ph_vector_searches);
 
 /* Integers and bools, and the ARG forms for any type, strides and length. */
 ph_tile_fn ph_widened_pass;

@@ -36,7 +36,7 @@ typedef struct reduction {
     ph_reduce_op op;
     phasor_type type, result_type;
     int64_t divisor;
-    size_t source, scratch_bytes;
+    uint64_t source, scratch_bytes;
 } reduction;
 
 static bool is_reduced(const ph_nest_axis *axis)
@@ -74,7 +74,7 @@ static size_t keep_partial_results(reduction *r, ph_nest *pass_nest, int64_t blo
         stride *= r->nest.axes[axis].extent;
     }
     r->source = r->scratch_bytes;
-    r->scratch_bytes += ph_align((size_t)stride);
+    r->scratch_bytes += ph_align(stride);
     r->op = r->op == PH_REDUCE_SUM_SQUARE ? PH_REDUCE_SUM : r->op;
     return r->source;
 }

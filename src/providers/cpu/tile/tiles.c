@@ -9,7 +9,7 @@ typedef struct ph_tile_walk {
     int rank, operand_count;
     int64_t count, per_task;
     int64_t last[PH_TILE_RANK];
-    size_t scratch_bytes;
+    uint64_t scratch_bytes;
     int64_t axes[]; /* for each: its number of tiles, then each operand's step in bytes */
 } tile_walk;
 
@@ -42,8 +42,7 @@ static const tile_walk *plan_walk(ph_region *plan, const ph_nest *nest, const ph
                                   const ph_tile_work *work)
 {
     size_t width = (size_t)nest->operand_count + 1;
-    tile_walk *walk =
-        ph_region_alloc(plan, sizeof *walk + (size_t)nest->rank * width * sizeof(int64_t));
+    tile_walk *walk = ph_region_alloc(plan, sizeof *walk + nest->rank * width * sizeof(int64_t));
     *walk = (tile_walk){.rank = nest->rank, .operand_count = nest->operand_count, .count = 1};
     walk->scratch_bytes = work->scratch_bytes;
     int64_t cost = work->cost;
@@ -211,7 +210,7 @@ bool ph_takes_any_view(const ph_planning *planning, const ph_bound_step *step, i
 ph_isa ph_isa_fitting(ph_isa isa, int64_t count, size_t size)
 {
     int64_t bytes = count * (int64_t)size;
-    if (isa == PH_ISA_NEON)
+    if (isa == PH_ISA_NEON || ph_isa_is_narrow(isa))
         return bytes >= 16 ? isa : PH_ISA_SCALAR;
     if (isa >= PH_ISA_AVX512 && bytes >= 64)
         return PH_ISA_AVX512;

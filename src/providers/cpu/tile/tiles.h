@@ -49,8 +49,8 @@ typedef struct ph_tiles {
 typedef struct ph_tile_work {
     ph_tile_fn *run;
     const void *state;
-    int64_t cost;         /* of an element, in copies of one; it sizes the tasks */
-    size_t scratch_bytes; /* for each thread */
+    int64_t cost;           /* of an element, in copies of one; it sizes the tasks */
+    uint64_t scratch_bytes; /* for each thread */
 } ph_tile_work;
 
 ph_tiles ph_plan_tiles(ph_region *plan, const ph_nest *nest, const ph_cut *cut, ph_tile_work work);

@@ -1,4 +1,4 @@
-#include "base/file.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,12 +9,57 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-phasor_status *ph_io_error(const char *action, const char *path)
+_Static_assert(PH_PATH_SIZE >= PATH_MAX, "realpath writes that much");
+
+const char *ph_last_failure(char *text, size_t size)
 {
-    char reason[128] = "unknown error";
-    (void)strerror_r(errno, reason, sizeof reason);
-    return path ? ph_error(PHASOR_IO_ERROR, "cannot %s '%s': %s", action, path, reason)
-                : ph_error(PHASOR_IO_ERROR, "cannot %s the file: %s", action, reason);
+    return strerror_r(errno, text, size) == 0 ? text : "unknown error";
+}
+
+bool ph_file_open(ph_file *file, const char *path)
+{
+    const int handle = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (handle < 0)
+        return false;
+    struct stat facts;
+    if (fstat(handle, &facts) != 0) {
+        (void)close(handle);
+        return false;
+    }
+    *file = (ph_file){S_ISREG(facts.st_mode)    ? PH_REGULAR_FILE
+                      : S_ISFIFO(facts.st_mode) ? PH_PIPE
+                      : S_ISDIR(facts.st_mode)  ? PH_FOLDER
+                                                : PH_DEVICE,
+                      (uint64_t)facts.st_size, .number = handle};
+    return true;
+}
+
+int64_t ph_file_read(const ph_file *file, uint64_t offset, void *bytes, size_t size)
+{
+    const int handle = file->number;
+    size = size < 1 << 30 ? size : 1 << 30; /* macOS refuses over 2 GiB */
+    ssize_t got;
+    do
+        got = file->kind == PH_PIPE ? read(handle, bytes, size)
+                                    : pread(handle, bytes, size, (off_t)offset);
+    while (got < 0 && errno == EINTR);
+    return got;
+}
+
+void ph_file_close(const ph_file *file)
+{
+    (void)close(file->number);
+}
+
+bool ph_is_regular_file(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
+bool ph_real_path(const char *path, char real[PH_PATH_SIZE])
+{
+    return realpath(path, real);
 }
 
 /* Unlike mkstemp, this gives the permissions of any new file. */

@@ -1,15 +1,14 @@
 #define _GNU_SOURCE /* for the affinity mask */
-#include "base/limits.h"
+#include "base/system.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/util.h"
+#include "base/system/cgroup.h"
 
 static size_t least(size_t a, size_t b)
 {
@@ -94,6 +93,7 @@ size_t ph_cgroup_core_limit(const char *membership, const char *mount)
 
 size_t ph_core_limit(void)
 {
+#ifdef __linux__
     cpu_set_t allowed, cores;
     if (sched_getaffinity(0, sizeof allowed, &allowed))
         return 1;
@@ -109,6 +109,9 @@ size_t ph_core_limit(void)
     }
     return least((size_t)CPU_COUNT(&cores),
                  ph_cgroup_core_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
+#else
+    return (size_t)ph_max(sysconf(_SC_NPROCESSORS_ONLN), 1);
+#endif
 }
 
 static size_t limit;
@@ -116,9 +119,9 @@ static size_t limit;
 static void look_up_limit(void)
 {
     long pages = sysconf(_SC_PHYS_PAGES), page_size = sysconf(_SC_PAGESIZE);
-    limit =
-        least(pages > 0 && page_size > 0 ? ph_size_mul((size_t)pages, (size_t)page_size) : SIZE_MAX,
-              ph_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
+    limit = least(pages > 0 && page_size > 0 ? ph_saturated_size(ph_size_mul(pages, page_size))
+                                             : SIZE_MAX,
+                  ph_cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
 }
 
 size_t ph_memory_limit(void)
