@@ -73,3 +73,5 @@ CLEANFILES += tools/bench/time-layer
 tools_bench_time_layer_SOURCES = tools/bench/time_layer.c
 tools_bench_time_layer_LDADD = src/onnxruntime/liblayer.la src/libcore.la $(PROTOBUF_C_LIBS)
 EXTRA_DIST += tools/bench/clients tools/bench/clients.py
+
+EXTRA_DIST += tools/bench/web tools/bench/web.py tools/bench/worklet.py tools/bench/time_web.mjs

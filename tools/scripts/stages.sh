@@ -32,7 +32,7 @@ unit_tests() {
     logged unit-tests make_in "$build" check LOG_COMPILER="${emulator[*]}" "$@"
     local programs tests
     programs=$(sed -n 's/^# \(TOTAL\|PASS\|SKIP\|FAIL\|ERROR\): */\1 /p' "$build/unit-tests.log" | xargs)
-    tests=$(sed -n "s|^[A-Z]*: \(.*\)|$build/\1.log|p" "$build/unit-tests.log" | xargs -r cat |
+    tests=$(sed -n "s|\\.exe$||; s|^[A-Z]*: \(.*\)|$build/\1.log|p" "$build/unit-tests.log" | xargs -r cat |
         awk '/^\[  PASSED  \] [0-9]+ test/ { passed += $4 } /^\[  FAILED  \].* [0-9]+ test.s., listed/ { failed += $(NF - 3) }
              END { printf "%d passed, %d failed", passed, failed }')
     record "unit test programs: ${programs:-did not build}"
@@ -101,32 +101,82 @@ stage_avx512() {
     isas=avx512 corpus_tests
 }
 
-# Unpacks Debian's AArch64 libraries into a folder, and leaves the system's package state alone.
-fetch_sysroot() {
-    local state=$1.apt package
-    mkdir -p "$state/lists/partial" "$state/archives/partial"
-    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
-        -o Dir::State::lists="$state/lists" -o Dir::Cache="$state" -o Dir::State::status=/dev/null)
-    "${apt[@]}" update
-    # shellcheck disable=SC2046 # a list of packages
-    (cd "$state" && "${apt[@]}" download $(packages_of sysroot))
-    for package in "$state"/*.deb; do
-        dpkg-deb -x "$package" "$1"
-    done
-    rm -r "$state"
-}
-
-stage_aarch64() {
-    local sysroot=$root/build/aarch64-sysroot
-    local libraries=$sysroot/usr/lib/aarch64-linux-gnu
-    [[ -d $sysroot ]] || fetch_sysroot "$sysroot"
+# on_qemu NAME DEBIAN_ARCHITECTURE HOST
+on_qemu() {
+    local sysroot=$root/build/$1-sysroot
+    local libraries=$sysroot/usr/lib/$3
+    [[ -d $sysroot ]] || fetch_sysroot "$sysroot" "$2"
     export PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$libraries/pkgconfig
-    emulator=(qemu-aarch64 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=$libraries")
-    build_as aarch64 --host=aarch64-linux-gnu --disable-shared --enable-werror \
+    emulator=("qemu-$1" -L "/usr/$3" -E "LD_LIBRARY_PATH=$libraries")
+    build_as "$1" --host="$3" --disable-shared --enable-werror \
         PKG_CONFIG=pkg-config CPPFLAGS="-isystem $sysroot/usr/include" LDFLAGS="-L$libraries" \
         EMULATOR="${emulator[*]}"
     unit_tests
     isas=$(runnable_isas | tail -n 1) corpus_tests
+}
+
+stage_aarch64() {
+    on_qemu aarch64 arm64 aarch64-linux-gnu
+}
+
+stage_arm() {
+    on_qemu arm armhf arm-linux-gnueabihf
+    make_in "$build" tests/cross/serve
+    served_tests "${emulator[*]} $build/tests/cross/serve" "$root"/tests/cross/check_*.py \
+        -k 'not corpus_passes'
+}
+
+# served_tests COMMAND PYTEST_ARGUMENT...: on the build that COMMAND serves. Its tests take their
+# cases from the default build's folder.
+served_tests() {
+    mkdir -p "$root/build/default"
+    PHASOR_SERVER=$1 PHASOR_BUILD=$root/build/default PHASOR_CORPUS=$corpus \
+        python_tests -n "$jobs" "${@:2}"
+}
+
+stage_windows() {
+    build=$root/build/windows
+    configure_windows "$build" --enable-werror
+    say "Building ${build#"$root"/}"
+    make_in "$build"
+    make_in "$build" tests/cross/serve.exe
+    emulator=(wine)
+    PHASOR_CORPUS=$corpus unit_tests
+    fetch_onnxruntime_header
+    export PHASOR_ORT_HEADERS=$peers/onnxruntime-header/include/onnxruntime/core/session
+    export PHASOR_WINDOWS=$build WINEPATH=$build/.libs
+    local serve="wine $build/tests/cross/.libs/serve.exe"
+    served_tests "$serve" "$root"/tests/{cross/check_cases,drop_in/on_windows}.py
+    served_tests "$serve sse2 3" "$root/tests/cross/check_cases.py"
+}
+
+# build_package FOLDER [MODEL...]: sets $serve too.
+build_package() {
+    build=$root/build/wasm
+    export PHASOR_PACKAGE=$root/build/$1
+    "$root/tools/web/build" "$PHASOR_PACKAGE" "${@:2}"
+    use_web_tools
+    serve="node $root/tests/web/serve.js $PHASOR_PACKAGE"
+}
+
+stage_web() {
+    build_package web
+    served_tests "$serve" "$root"/tests/cross/check_*.py \
+        "$root"/tests/web/check_{package,streams,browser}.py
+}
+
+stage_wasm() {
+    build_package web
+    served_tests "$serve fixed" "$root"/tests/{cross/check_cases,web/check_streams}.py
+    emulator=(node)
+    local kernels
+    for kernels in '' src/simd/librelaxed_f32.la; do
+        find "$build/tests" -name '*_test' -delete
+        unit_tests FIRST_KERNELS="$kernels"
+    done
+    [[ -d $corpus/corpus ]] || return 0
+    build_package web-subset "$corpus"/corpus/published/{silero-vad,gtcrn}/model.onnx
+    served_tests "$serve" "$root"/tests/web/check_{subset,streams}.py -k 'subset or silero or gtcrn'
 }
 
 stage_threads() {
