@@ -36,6 +36,7 @@ def test_a_warm_callback_makes_no_garbage(package, model, flags):
     counts = json.loads(said)
     assert counts["loudest"] > 0.1 or counts["messages"] > 1000
     assert counts["bytesForEachCallback"] < 0.5
+    assert counts["growth"] == 0
 
 
 def test_an_alias_switches_a_typescript_program(package, models, tmp_path):

@@ -41,7 +41,10 @@ function bytesOver(callbacks) {
   return freed.reduce((sum, bytes) => sum + bytes, after - before);
 }
 
+bytesOver(CALLBACKS);
+const memory = processor.engine.bytes.length;
 // The least of several, since the engine's compiler allocates now and then.
 const bytes = Math.min(...Array.from({ length: 3 }, () => bytesOver(CALLBACKS)));
+const growth = processor.engine.bytes.length - memory;
 const loudest = Math.max(...outputs[0][0]);
-console.log(JSON.stringify({ bytesForEachCallback: bytes / CALLBACKS, loudest, messages }));
+console.log(JSON.stringify({ bytesForEachCallback: bytes / CALLBACKS, growth, loudest, messages }));

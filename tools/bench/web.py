@@ -12,7 +12,7 @@ from pathlib import Path
 
 import onnx
 from corpus import GROUPS, cell, measure, verdict
-from worklet import print_callbacks
+from worklet import print_callbacks, print_memory
 
 STREAMING = GROUPS["streaming"].cases.split()
 FLOORS = dict.fromkeys(STREAMING, 1) | {"whisper-logmel": 30}
@@ -66,13 +66,15 @@ def main() -> None:
     parser.add_argument("--simd", choices=["relaxed", "fixed"], default="relaxed")
     parser.add_argument("--seconds", type=float, default=0.2, help="of each turn")
     parser.add_argument("--worklet", type=float, metavar="SECONDS")
+    parser.add_argument("--memory", action="store_true", help="of the worklet, and not its times")
     parser.add_argument("--rate", type=int, default=48000, help="of the worklet's context")
     for name in ("program", "wheels", "corpus", "package"):
         parser.add_argument(f"--{name}", type=Path, help=argparse.SUPPRESS)
     parser.set_defaults(threads=1, isa=None, verbose=False)
     given = parser.parse_args()
     if given.worklet:
-        print_callbacks(given.package, given.corpus, given.worklet, given.rate)
+        report = print_memory if given.memory else print_callbacks
+        report(given.package, given.corpus, given.worklet, given.rate)
         return
     headings = ["Node µs", "native µs", "ORT µs", "ratio", "target"]
     print(f"{'':24}" + "".join(f"{heading:>10}" for heading in headings))

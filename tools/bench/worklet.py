@@ -71,6 +71,17 @@ def renderer_megabytes(page: Page) -> float:
     return max(int(Path(f"/proc/{i}/statm").read_text().split()[1]) for i in ids) * 4096 / 1e6
 
 
+def print_memory(package: Path, corpus: Path, seconds: float, rate: int) -> None:
+    """Apart from the timing, since a trace takes memory itself."""
+    with page_with({"package": package, "corpus": corpus}) as page:
+        page.evaluate(PLAY, rate)
+        for elapsed in range(TRACE_SECONDS, int(seconds) + 1, TRACE_SECONDS):
+            page.wait_for_timeout(1000 * TRACE_SECONDS)
+            print(
+                f"{elapsed} s: {renderer_megabytes(page):.1f} MB in the page's process", flush=True
+            )
+
+
 def print_callbacks(package: Path, corpus: Path, seconds: float, rate: int) -> None:
     durations: list[float] = []
     with page_with({"package": package, "corpus": corpus}) as page:
@@ -79,11 +90,7 @@ def print_callbacks(package: Path, corpus: Path, seconds: float, rate: int) -> N
         for start in range(0, int(seconds), TRACE_SECONDS):
             calls, collections = traced(page, min(TRACE_SECONDS, seconds - start))
             durations += [call["dur"] for call in calls]
-            print(
-                f"from {start} s: {len(calls)} callbacks, {collections} collections of garbage,"
-                f" {renderer_megabytes(page):.1f} MB in the page's process",
-                flush=True,
-            )
+            print(f"from {start} s: {len(calls)} callbacks, {collections} collections", flush=True)
     block = 1e6 * BLOCK / rate
     print(f"a block lasts {block:.0f} µs; the target for the 99.9th percentile is {block / 4:.0f}")
     for percentile in (50, 99, 99.9, 100):
