@@ -2,6 +2,13 @@
 
 #include "base/subset.h"
 
+static bool has_loop(ph_map_op op)
+{
+    if (op >= PH_MAP_SIN && op <= PH_MAP_ERF && op != PH_MAP_TANH)
+        return PH_HAS_TRIGONOMETRY;
+    return op != PH_MAP_QUANTIZE || PH_HAS_QUANTISATION;
+}
+
 /* Throws if the step needs what a build for certain models has left out of a family. */
 static void check_subset(const ph_planning *planning, const ph_bound_step *step)
 {
@@ -11,12 +18,9 @@ static void check_subset(const ph_planning *planning, const ph_bound_step *step)
         ph_bound_input(step, 0)->type == PHASOR_FLOAT64)
         ph_throwf(planning->trap, PHASOR_UNSUPPORTED, "it takes float64" PH_NOT_IN_SUBSET);
     const ph_instruction *code = step->params;
-    for (size_t i = 0; step->primitive == PH_MAP && i < step->params_size / sizeof *code; i++) {
-        const ph_map_op op = code[i].op;
-        if ((!PH_HAS_TRIGONOMETRY && op >= PH_MAP_SIN && op <= PH_MAP_ERF && op != PH_MAP_TANH) ||
-            (!PH_HAS_QUANTISATION && op == PH_MAP_QUANTIZE))
+    for (size_t i = 0; step->primitive == PH_MAP && i < step->params_size / sizeof *code; i++)
+        if (!has_loop(code[i].op))
             ph_throwf(planning->trap, PHASOR_UNSUPPORTED, "it has no kernel" PH_NOT_IN_SUBSET);
-    }
 }
 
 static const ph_kernel_family *family_of(const ph_planning *planning, const ph_bound_step *step)

@@ -51,20 +51,21 @@ PH_INLINE vec load_across(const char *x, int64_t stride, int64_t count)
 PH_INLINE vec fold_line(ph_reduce_op op, const real *x, int64_t n)
 {
     const int64_t group = 4 * (int64_t)LANES;
-    vec partial = identity(op), earlier = partial;
+    /* One lane takes all of a block's terms, so it starts afresh now and then. */
+    const bool restarts = LANES == 1 && op <= PH_REDUCE_SUM_SQUARE;
+    vec partial = identity(op), earlier = {0};
     int64_t i = 0;
     for (; i + group <= n; i += group) {
-        /* One lane takes all of a block's terms, so it starts afresh now and then. */
-        if (LANES == 1 && op <= PH_REDUCE_SUM_SQUARE && i % 128 == 0) {
+        if (restarts && i % 128 == 0) {
             earlier += partial;
-            partial = identity(op);
+            partial = vzero();
         }
         const unaligned_vec *v = (const unaligned_vec *)(x + i);
         partial = combine(op, partial,
                           combine(op, combine(op, term(op, v[0]), term(op, v[1])),
                                   combine(op, term(op, v[2]), term(op, v[3]))));
     }
-    if (LANES == 1 && op <= PH_REDUCE_SUM_SQUARE)
+    if (restarts)
         partial += earlier;
     for (; i + LANES <= n; i += LANES)
         partial = combine(op, partial, term(op, vload(x + i)));
