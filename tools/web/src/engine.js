@@ -167,7 +167,9 @@ export class Engine {
    */
   list(struct, item, owner) {
     const items = [];
-    while (item(owner, items.length)) items.push(this.read(struct, item(owner, items.length)));
+    for (let address = item(owner, 0); address; address = item(owner, items.length)) {
+      items.push(this.read(struct, address));
+    }
     return items;
   }
 

@@ -17,7 +17,7 @@ function isFree(extent) {
 
 /** @param {Model} model */
 function entryFor(model) {
-  const inputs = [...model.inputs, ...model.optionalInputs].map(({ name, shape }) => {
+  const inputs = model.bindableInputs.map(({ name, shape }) => {
     return `${name}[${shape.map((extent) => (isFree(extent) ? '?' : extent))}]`;
   });
   return catalogue.find(

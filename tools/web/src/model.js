@@ -80,6 +80,7 @@ export class Model {
     this.address = scope.own((result) => load(engine, source, result), c.phasor_model_free);
     this.inputs = this.#ports(c.phasor_model_input);
     this.optionalInputs = this.#ports(c.phasor_model_optional_input);
+    this.bindableInputs = [...this.inputs, ...this.optionalInputs];
     this.outputs = this.#ports(c.phasor_model_output);
     const info = engine.read(MODEL_INFO, c.phasor_model_inspect(this.address));
     this.warnings = Array.from({ length: info.warningCount }, (_, i) =>
@@ -125,7 +126,7 @@ export class Session {
     const { c } = engine;
     this.#engine = engine;
     this.#inputs = new Map(
-      [...model.inputs, ...model.optionalInputs].map(({ name }) => [
+      model.bindableInputs.map(({ name }) => [
         name,
         { name: scope.text(name), block: new Block(engine, scope) },
       ]),

@@ -44,7 +44,7 @@ function checkOptions(options) {
 
 /** @type {(model: Model, name: string, value: number) => Tensor} */
 function numberFor(model, name, value) {
-  const port = [...model.inputs, ...model.optionalInputs].find((input) => input.name === name);
+  const port = model.bindableInputs.find((input) => input.name === name);
   return new Tensor(port?.type ?? 'float32', [value], port?.shape.map(() => 1) ?? []);
 }
 

@@ -18,14 +18,12 @@ export function locate(file) {
   return folder ? `${String(folder).replace(/\/$/, '')}/${file}` : FILES[file]().href;
 }
 
-/**
- * A module that exports f(a, c) = a * a + c, computed in a vector by `arithmetic`.
- * @param {number[]} arithmetic
- */
-function probe(arithmetic) {
+/** A module that exports f(a, c) = a * a + c, by a relaxed multiply-add. */
+function probe() {
+  const RELAXED_MADD = [0x85, 0x02];
   const [F32, GET, SIMD, SPLAT, EXTRACT, END] = [0x7d, 0x20, 0xfd, 0x13, 0x1f, 0x0b];
   const operands = [0, 0, 1].flatMap((index) => [GET, index, SIMD, SPLAT]);
-  const body = [0, ...operands, ...arithmetic, SIMD, EXTRACT, 0, END];
+  const body = [0, ...operands, SIMD, ...RELAXED_MADD, SIMD, EXTRACT, 0, END];
   const sections = {
     1: [1, 0x60, 2, F32, F32, 1, F32],
     3: [1, 0],
@@ -38,8 +36,7 @@ function probe(arithmetic) {
 
 /** An engine may round the product of a relaxed multiply-add, and the kernels need it not to. */
 async function fusesMultiplyAdd() {
-  const relaxedMultiplyAdd = [0xfd, 0x85, 0x02];
-  const bytes = probe(relaxedMultiplyAdd);
+  const bytes = probe();
   if (!WebAssembly.validate(bytes)) return false;
   const { instance } = await WebAssembly.instantiate(bytes);
   const f = /** @type {(a: number, c: number) => number} */ (instance.exports.f);
