@@ -17,6 +17,8 @@ PKG_PROG_PKG_CONFIG
 
 dnl The library
 PHASOR_REQUIRE([PROTOBUF_C], [libprotobuf-c >= 1.3], [libprotobuf-c-dev])
+dnl Only its header is used.
+PHASOR_REQUIRE([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
 AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"],
       [AC_MSG_ERROR([protoc-c is missing: install the package protobuf-c-compiler])])

@@ -31,7 +31,8 @@ compile_once = --tag=disable-static
 # Everything, with its internal symbols in reach of the tests.
 noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_SOURCES = $(core_sources)
-src_libcore_la_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(OPENBLAS_CFLAGS) $(OPENCL_CFLAGS)
+src_libcore_la_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(XXHASH_CFLAGS) $(OPENBLAS_CFLAGS) \
+	$(OPENCL_CFLAGS)
 src_libcore_la_LIBADD = proto/libschema.la $(simd_libraries)
 src_libcore_la_LIBTOOLFLAGS = $(compile_once)
 

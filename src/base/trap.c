@@ -13,10 +13,15 @@ phasor_status *ph_catch(ph_trap *trap, void (*body)(void *), void *argument)
     return status;
 }
 
+void ph_leave(ph_trap *trap)
+{
+    longjmp(*trap->target, 1);
+}
+
 void ph_throw(ph_trap *trap, phasor_status *status)
 {
     trap->status = status;
-    longjmp(*trap->target, 1);
+    ph_leave(trap);
 }
 
 void ph_throwf(ph_trap *trap, phasor_code code, const char *format, ...)

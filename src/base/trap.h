@@ -17,8 +17,10 @@ typedef struct ph_trap {
 /* Calls body(argument) and returns what it threw, or NULL. Calls on one trap may nest. */
 phasor_status *ph_catch(ph_trap *trap, void (*body)(void *), void *argument);
 
-/* Throwing NULL leaves the body early with no failure. */
-_Noreturn void ph_throw(ph_trap *trap, phasor_status *status);
+/* Ends the body early, with no failure. */
+_Noreturn void ph_leave(ph_trap *trap);
+/* A failure always has its cause, so `status` is never NULL. */
+_Noreturn void ph_throw(ph_trap *trap, phasor_status *status) __attribute__((nonnull));
 _Noreturn void ph_throwf(ph_trap *trap, phasor_code code, const char *format, ...) PH_PRINTF(3, 4);
 
 static inline void ph_throw_if(ph_trap *trap, phasor_status *status)

@@ -226,11 +226,11 @@ void run_inverse_real_passes(const ph_fft_real_plan *plan, cvec *tile, real *sig
 /* tile.c */
 void transform_tile(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon);
 
-/* transfer.c. Real i of each lane goes to plane[2 * slots[i]]. If `packed`, neighbours make up one
+/* transfer.c. Real i of each lane goes to plane[2 * row_of[i]]. If `packed`, neighbours make up one
  * row instead. The window may be NULL. */
-void load_reals(vec *plane, const uint32_t *slots, bool packed, const lane_set *from, int64_t count,
-                const real *window);
-void load_complex(cvec *tile, const uint32_t *slots, const lane_set *from, int64_t count);
+void load_reals(vec *plane, const uint32_t *row_of, bool packed, const lane_set *from,
+                int64_t count, const real *window);
+void load_complex(cvec *tile, const uint32_t *row_of, const lane_set *from, int64_t count);
 /* Stores values[i * step] times window[i] and `scale`. */
 void store_reals(const vec *values, int64_t step, const lane_set *to, int64_t count,
                  const real *window, real scale);

@@ -73,13 +73,13 @@ typedef struct ph_fft_convolution {
     const uint32_t *order; /* Rader's: the powers of a primitive root */
 } ph_fft_convolution;
 
-/* Element j goes into row slots[j], and result k comes out in row k. Passes are all forward: an
- * inverse plan has slots that put the elements in backwards. */
+/* Element j goes into row row_of[j], and result k comes out in row k. Passes are all forward: an
+ * inverse plan has a row_of that puts the elements in backwards. */
 typedef struct ph_fft_tile_plan {
     ph_fft_method method;
     int64_t length;
     int64_t rows;              /* that the tile needs; more than `length` */
-    const uint32_t *slots;     /* slots[length] is a spare row */
+    const uint32_t *row_of;    /* row_of[length] is a spare row */
     int64_t first_butterflies; /* in the first stage */
     int stage_count;
     const ph_fft_stage *stages;
@@ -88,12 +88,12 @@ typedef struct ph_fft_tile_plan {
 } ph_fft_tile_plan;
 
 /* `count` real butterflies, each of every count-th sample. Butterfly i fills (radix - 1) / 2 rows
- * from slots[i] on, and the stages join those. The sums make a shorter signal, from `sums_row` on.
+ * from row_of[i] on, and the stages join those. The sums make a shorter signal, from `sums_row` on.
  */
 typedef struct ph_fft_real_pass {
     int kind, radix; /* the first counts in PH_FFT_REAL_RADICES */
     int64_t count, sums_row;
-    const uint32_t *slots;
+    const uint32_t *row_of;
     const void *twiddles; /* of a butterfly's own steps */
     int stage_count;
     const ph_fft_stage *stages;

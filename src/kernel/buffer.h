@@ -21,7 +21,7 @@ typedef struct ph_buffer {
     const ph_extent *elements; /* of a small one that varies, such as a shape */
     uint64_t source_bytes;     /* of the largest table that a fixed buffer was made from */
     struct ph_step *producer;  /* NULL for what comes from outside the plan, and for literals */
-    struct ph_residence *residence;
+    struct ph_storage *storage;
 } ph_buffer;
 
 #endif

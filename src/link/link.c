@@ -60,13 +60,13 @@ static void link_document(void *argument)
     job *j = argument;
     ph_linker *linker = &j->linker;
     ph_graph *graph = &linker->document->graph;
-    ph_take_census(linker);
+    ph_count_operator_uses(linker);
     *graph = ph_link_graph(linker, graph, NULL, j->extra_outputs, NULL);
     if (graph->outputs.count == 0)
         ph_throwf(linker->trap, PHASOR_INVALID_MODEL, "the model has no outputs");
     *j->program = (ph_program){.graph = graph};
     list_values(linker, graph, j->program);
-    ph_report_census(linker, j->program);
+    ph_report_operator_uses(linker, j->program);
     ph_report_refusals(linker);
     ph_label_outputs(linker, j->program);
     ph_warn_of_exporter_faults(linker, j->program);

@@ -1,6 +1,6 @@
 /* What the stages of linking share.
  *
- * The census looks every operator up. Flattening copies each graph into a draft, with names
+ * First every operator is looked up. Flattening copies each graph into a draft, with names
  * resolved and calls replaced by their bodies. Sorting turns a draft into a linked graph. */
 #ifndef PH_LINK_LINKER_H
 #define PH_LINK_LINKER_H
@@ -79,12 +79,12 @@ typedef struct ph_linker {
     int graph_depth, call_depth;
 } ph_linker;
 
-/* ---- census.c ---- */
+/* ---- operator_uses.c ---- */
 
 /* Counts the document's nodes by operator. Recursive and oversized functions fail here. */
-void ph_take_census(ph_linker *linker);
+void ph_count_operator_uses(ph_linker *linker);
 ph_callee *ph_find_callee(ph_linker *linker, const ph_node *node);
-void ph_report_census(ph_linker *linker, ph_program *program);
+void ph_report_operator_uses(ph_linker *linker, ph_program *program);
 /* Each checks its limit. The caller undoes a step down by decrementing the depth. */
 void ph_enter_graph(ph_linker *linker);
 void ph_enter_call(ph_linker *linker);

@@ -48,11 +48,6 @@ const ph_view *ph_int_scalar(ph_lowering *l, phasor_type type, int64_t value)
     return ph_literal(l, type, &(ph_shape){0}, &stored);
 }
 
-const ph_view *ph_zeros(ph_lowering *l, phasor_type type, const ph_extents *shape)
-{
-    return ph_broadcast(l, ph_scalar(l, type, 0), *shape);
-}
-
 static phasor_status *count_up(const ph_host_call *call)
 {
     int64_t *out = call->outputs[0];

@@ -55,6 +55,8 @@ void ph_lower_node(ph_lowering *l);
 const ph_view *ph_keep_view(ph_lowering *l, const ph_view *view);
 /* All of a new buffer, which is not fixed and has no producer. */
 const ph_view *ph_new_tensor(ph_lowering *l, phasor_type type, const ph_extents *shape, ph_hash id);
+/* As ph_emit, but always gives a step. */
+const ph_view *const *ph_record_step(ph_lowering *l, const ph_emission *emission);
 /* A constant whose elements stay where they are. */
 const ph_view *ph_borrow(ph_lowering *l, const ph_tensor *tensor, ph_hash id);
 

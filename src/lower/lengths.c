@@ -63,11 +63,6 @@ const ph_view *ph_extent_literal(ph_lowering *l, const ph_shape *shape, const ph
     return ph_traced_literal(l, PHASOR_INT64, shape, elements);
 }
 
-const ph_view *ph_extent_scalar(ph_lowering *l, phasor_type type, ph_extent value)
-{
-    return ph_cast(l, ph_extent_literal(l, &(ph_shape){0}, &value), type);
-}
-
 static bool is_traced(const ph_view *x)
 {
     return x->buffer->elements && ph_step_output(x->buffer->producer, 0)->type == x->type;
@@ -95,14 +90,6 @@ const ph_extent *ph_traced_elements(ph_lowering *l, const ph_view *x)
                                             : ph_load_int(x->type, data, at));
     }
     return elements;
-}
-
-ph_extent ph_known_extent(ph_lowering *l, const ph_view *x)
-{
-    const ph_view first = {x->buffer, x->type, .offset = x->offset};
-    x = ph_cast(l, ph_keep_view(l, &first), PHASOR_INT64);
-    const ph_extent *element = ph_traced_elements(l, x);
-    return element ? *element : ph_number(*(const int64_t *)ph_first_element(l, x));
 }
 
 /* ---- Real numbers, as the bits of doubles. Rounding such a result to float is exact float

@@ -3,13 +3,6 @@
 
 #include "lower/context.h"
 
-const ph_view *ph_dense(ph_lowering *l, const ph_view *x)
-{
-    if (ph_is_dense(x))
-        return x;
-    return ph_emit(l, &(ph_emission){PH_COPY, PH_INPUTS(x), PH_OUTPUT(x->type, x->shape)})[0];
-}
-
 static ph_extents joined_shape(ph_lowering *l, const ph_view *const *pieces, int64_t count,
                                int axis)
 {

@@ -184,6 +184,11 @@ const ph_view *ph_broadcast(ph_lowering *l, const ph_view *x, ph_extents shape)
     return ph_keep_view(l, &view);
 }
 
+const ph_view *ph_zeros(ph_lowering *l, phasor_type type, const ph_extents *shape)
+{
+    return ph_broadcast(l, ph_scalar(l, type, 0), *shape);
+}
+
 const ph_view *ph_reinterpret(ph_lowering *l, const ph_view *x, phasor_type type)
 {
     PH_REQUIRE(l, phasor_type_size(type) == phasor_type_size(x->type), "%s and %s differ in width",

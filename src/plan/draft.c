@@ -7,19 +7,19 @@ static ph_region *work_of(ph_draft *draft)
     return ph_work(&draft->lowering);
 }
 
-ph_residence *ph_residence_of(ph_draft *draft, ph_buffer *buffer)
+ph_storage *ph_storage_of(ph_draft *draft, ph_buffer *buffer)
 {
-    if (!buffer->residence)
-        buffer->residence = PH_NEW(work_of(draft), ph_residence);
-    return buffer->residence;
+    if (!buffer->storage)
+        buffer->storage = PH_NEW(work_of(draft), ph_storage);
+    return buffer->storage;
 }
 
 ph_buffer *ph_outermost(ph_buffer *buffer, ph_extent *offset)
 {
     ph_buffer *outer = buffer;
     *offset = ph_number(0);
-    for (; outer->residence->host; outer = outer->residence->host)
-        *offset = ph_add(*offset, outer->residence->offset);
+    for (; outer->storage->host; outer = outer->storage->host)
+        *offset = ph_add(*offset, outer->storage->offset);
     return outer;
 }
 
@@ -35,7 +35,7 @@ static void note_reader(ph_draft *draft, ph_step *step, int input)
     const ph_view *view = step->operands[input];
     if (!ph_producer(view))
         return;
-    ph_readers *readers = &ph_residence_of(draft, view->buffer)->readers;
+    ph_readers *readers = &ph_storage_of(draft, view->buffer)->readers;
     PH_APPEND(work_of(draft), *readers, (ph_reader){step, input, step->operands});
 }
 
@@ -47,7 +47,7 @@ static void note_readers(ph_draft *draft, ph_step *step)
 
 ph_readers ph_readers_of(ph_buffer *buffer)
 {
-    ph_readers *readers = &buffer->residence->readers;
+    ph_readers *readers = &buffer->storage->readers;
     size_t kept = 0;
     for (size_t i = 0; i < readers->count; i++) {
         ph_reader reader = readers->items[i];
@@ -56,7 +56,7 @@ ph_readers ph_readers_of(ph_buffer *buffer)
             readers->items[kept++] = reader;
     }
     readers->count = kept;
-    return kept == (size_t)buffer->residence->uses ? *readers : (ph_readers){0};
+    return kept == (size_t)buffer->storage->uses ? *readers : (ph_readers){0};
 }
 
 /* Counts a use more or less of each buffer on the stack. A step that this brings to life, or
@@ -67,7 +67,7 @@ static void count_uses(ph_draft *draft, int change)
         ph_buffer *buffer = draft->stack.items[--draft->stack.count];
         ph_step *producer = buffer->constant ? NULL : buffer->producer;
         bool was_live = producer && ph_is_live(producer);
-        ph_residence_of(draft, buffer)->uses += change;
+        ph_storage_of(draft, buffer)->uses += change;
         if (producer)
             producer->uses += change;
         if (!producer || ph_is_live(producer) == was_live)
@@ -100,8 +100,8 @@ void ph_draft_export(ph_draft *draft, const ph_view *view, size_t crossing, ph_s
     ph_lowering *l = &draft->lowering;
     ph_buffer *buffer =
         ph_draft_new_copy(draft, view, ph_hash_pair((ph_hash){0}, crossing, 1))->buffer;
-    *ph_residence_of(draft, buffer) =
-        (ph_residence){.home = PH_HOME_EXPORT, .crossing = crossing, .needs = needs, .side = side};
+    *ph_storage_of(draft, buffer) =
+        (ph_storage){.home = PH_HOME_EXPORT, .crossing = crossing, .needs = needs, .side = side};
     PH_APPEND(ph_work(l), draft->exports, buffer);
     PH_APPEND(ph_work(l), draft->stack, buffer);
     count_uses(draft, 1);

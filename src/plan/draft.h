@@ -22,7 +22,7 @@ typedef struct ph_reader {
 
 typedef PH_LIST(ph_reader) ph_readers;
 
-typedef struct ph_residence {
+typedef struct ph_storage {
     ph_home home;
     size_t crossing; /* which import or export */
     int uses;        /* operands of live steps that read it; an export counts as one */
@@ -44,7 +44,7 @@ typedef struct ph_residence {
     ph_buffer *start;    /* of an export: NULL, or the import that it starts with */
     int32_t lot;         /* for layout.c */
     const void *address; /* of a constant that the plan keeps */
-} ph_residence;
+} ph_storage;
 
 typedef struct ph_draft {
     ph_lowering lowering;
@@ -55,7 +55,7 @@ typedef struct ph_draft {
     unsigned visit;
 } ph_draft;
 
-ph_residence *ph_residence_of(ph_draft *draft, ph_buffer *buffer);
+ph_storage *ph_storage_of(ph_draft *draft, ph_buffer *buffer);
 
 /* A dense copy that is made at run time, and is merged with no other. */
 const ph_view *ph_draft_new_copy(ph_draft *draft, const ph_view *view, ph_hash id);

@@ -4,7 +4,7 @@
 #include "plan/rewrite/rewrite.h"
 #include "plan/trace/trace.h"
 
-/* A search tries every segment of its site, so there are no more than this. */
+/* A search tries every segment of its statement, so there are no more than this. */
 enum { SHELF_SIZE = 32 };
 
 typedef struct ph_shelf {
@@ -21,7 +21,7 @@ void ph_planner_init(ph_planner *planner, ph_region *region, const ph_program *p
     ph_heap_init_child(&planner->packed, planner->heap);
     planner->store.heap = &planner->packed;
     planner->store.table_heap = &planner->cache;
-    planner->shelves = ph_region_alloc(region, planner->script.sites.count * sizeof(void *));
+    planner->shelves = ph_region_alloc(region, planner->script.statements.count * sizeof(void *));
 }
 
 void ph_planner_release(ph_planner *planner)
@@ -95,7 +95,7 @@ static phasor_status *plan_segment(ph_planner *planner, const ph_request *reques
     ph_trap trap = {0};
     ph_region scratch = {.heap = planner->heap, .trap = &trap}, passing = scratch;
     making work = {planner, ph_planning_of(planner, &trap, request->stop), request,
-                   .segment = {.start = request->site,
+                   .segment = {.start = request->statement,
                                .overrides = request->overrides,
                                .serial = planner->segments_made++,
                                .holders = 1,
@@ -131,7 +131,7 @@ static phasor_status *reserve_slots(const ph_planner *planner, const ph_request 
 /* With the lock held. Leaves *found as it is if none fits. */
 static phasor_status *find(ph_planner *planner, const ph_request *request, ph_segment **found)
 {
-    shelf *kept = planner->shelves[request->site];
+    shelf *kept = planner->shelves[request->statement];
     PH_TRY(reserve_slots(planner, request));
     for (int i = 0; kept && i < kept->count && !*found; i++) {
         ph_fit fit;
@@ -148,7 +148,7 @@ static phasor_status *find(ph_planner *planner, const ph_request *request, ph_se
 /* With the lock held. The shelf takes over *segment, and leaves there the one that made way. */
 static phasor_status *shelve(ph_planner *planner, const ph_request *request, ph_segment **segment)
 {
-    shelf *kept = planner->shelves[request->site];
+    shelf *kept = planner->shelves[request->statement];
     if (!kept && !(kept = ph_alloc_zeroed(planner->heap, sizeof *kept)))
         return ph_out_of_memory(planner->heap, sizeof *kept);
     const bool is_full = kept->count == SHELF_SIZE;
@@ -156,15 +156,15 @@ static phasor_status *shelve(ph_planner *planner, const ph_request *request, ph_
     for (int i = 1; is_full && i < SHELF_SIZE; i++)
         place = kept->last_used[i] < kept->last_used[place] ? i : place;
     ph_segment *evicted = is_full ? kept->segments[place] : NULL;
-    if (!planner->shelves[request->site])
+    if (!planner->shelves[request->statement])
         kept->older = planner->newest_shelf;
     ph_publish();
     kept->segments[place] = *segment;
     kept->last_used[place] = ++planner->clock;
     ph_publish();
     kept->count += !is_full;
-    if (!planner->shelves[request->site])
-        planner->shelves[request->site] = planner->newest_shelf = kept;
+    if (!planner->shelves[request->statement])
+        planner->shelves[request->statement] = planner->newest_shelf = kept;
     *segment = evicted;
     return NULL;
 }

@@ -23,7 +23,7 @@ typedef struct ph_planner {
     /* Guards the shelves, and is taken only when a session lacks a segment. Planning goes on
      * outside it, so sessions that meet new shapes do not wait for each other. */
     ph_lock lock;
-    struct ph_shelf **shelves; /* by site */
+    struct ph_shelf **shelves; /* by statement */
     struct ph_shelf *newest_shelf;
     uint64_t clock;
     _Atomic uint64_t segments_made;

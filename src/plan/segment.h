@@ -1,4 +1,4 @@
-/* A segment is a straight run of steps from one site to another, for all lengths that pass its
+/* A segment is a straight run of steps from one statement to another, for all lengths that pass its
  * guards. It is immutable, and shared by a model's sessions. Its extents are its sheet's. */
 #ifndef PH_PLAN_SEGMENT_H
 #define PH_PLAN_SEGMENT_H
@@ -74,11 +74,16 @@ typedef struct ph_layout {
 
 /* ---- Steps ---- */
 
-typedef enum ph_whereabouts { PH_NOWHERE, PH_AT_ADDRESS, PH_IN_LOT, PH_IN_CROSSING } ph_whereabouts;
+typedef enum ph_location_kind {
+    PH_NOWHERE,
+    PH_AT_ADDRESS,
+    PH_IN_LOT,
+    PH_IN_CROSSING
+} ph_location_kind;
 
 /* A constant that its kernel packed is nowhere. */
 typedef struct ph_location {
-    ph_whereabouts kind;
+    ph_location_kind kind;
     uintptr_t at;     /* the address, the lot, or the crossing, counting the imports first */
     ph_extent offset; /* in bytes */
 } ph_location;
@@ -111,7 +116,7 @@ static inline ph_planning ph_planning_for(const ph_planning *planning, const ph_
 }
 
 typedef struct ph_segment {
-    int32_t start, end;  /* sites */
+    int32_t start, end;  /* statements */
     bool is_cut;         /* it stops short of `end`, rather than preparing that loop or finish */
     int32_t straightens; /* if not 0, a slot whose axes the next segment needs in their order */
     ph_hash overrides;   /* which defaults the session had replaced */

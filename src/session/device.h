@@ -2,7 +2,7 @@
 #ifndef PH_SESSION_DEVICE_H
 #define PH_SESSION_DEVICE_H
 
-#include "session/session.h"
+#include "kernel/device.h"
 
 /* NULL for the CPU alone. Throws to the region's trap, and is closed with the region. */
 ph_device *ph_open_device(ph_region *region, const phasor_options *options);

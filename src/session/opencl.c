@@ -5,6 +5,7 @@
 
 #include "providers/opencl/lending.h"
 #include "session/device.h"
+#include "session/session.h"
 
 static ph_cl_queue *queue_of(const phasor_session *session)
 {

@@ -18,6 +18,13 @@ typedef struct setting_list {
     setting items[6];
 } setting_list;
 
+/* The format has its own spelling of one name. */
+static const char *saved_window(const phasor_stream_info *info)
+{
+    const char *name = info->stft_window;
+    return !strcmp(name, "boxcar") ? "rect" : !strcmp(name, "sqrt-boxcar") ? "sqrt-rect" : name;
+}
+
 static setting_list list_settings(const phasor_stream_info *info)
 {
     return (setting_list){{{"a channel count", info->channels},
@@ -63,7 +70,7 @@ static void put_stream(ph_writer *out, const phasor_stream *stream, size_t total
     setting_list settings = list_settings(info);
     for (size_t i = 0; i < PH_COUNT(settings.items); i++)
         ph_put_word(out, (uint64_t)settings.items[i].value);
-    ph_put_text(out, info->stft_window);
+    ph_put_text(out, saved_window(info));
     (info->is_exact ? ph_put_exact : put_calls)(out, stream);
     ph_put_word(out, stream->outlet_count);
     for (size_t i = 0; i < stream->outlet_count; i++) {
@@ -234,7 +241,7 @@ static void get_stream(void *argument)
     setting_list settings = list_settings(&stream->info);
     for (size_t i = 0; i < PH_COUNT(settings.items); i++)
         ph_expect_word(in, settings.items[i].name, settings.items[i].value);
-    ph_expect_text(in, "the window", stream->info.stft_window);
+    ph_expect_text(in, "the window", saved_window(&stream->info));
     if (is_exact && !stream->exact)
         ph_throwf(
             &in->trap, PHASOR_INVALID_ARGUMENT,

@@ -13,7 +13,7 @@ static const float least_weight = 1e-11F;
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 enum { QUAD = 4 };
 
-#define WINDOW_NAMES "hann, hamming, blackman, vorbis or rect, or one of them after sqrt-"
+#define WINDOW_NAMES "hann, hamming, blackman, vorbis or boxcar, or one of them after sqrt-"
 
 /* Periodic, as torch's are by default. NaN for an unknown name. */
 static double window_at(const char *name, int64_t index, int64_t size)
@@ -27,7 +27,8 @@ static double window_at(const char *name, int64_t index, int64_t size)
         return fmax(0.42 - 0.5 * cos(angle) + 0.08 * cos(2 * angle), 0);
     if (!strcmp(name, "vorbis"))
         return sin(PH_PI / 2 * pow(sin(PH_PI * ((double)index + 0.5) / (double)size), 2));
-    return strcmp(name, "rect") ? NAN : 1;
+    /* Saved states, and the metadata of stored models, spell it "rect". */
+    return !strcmp(name, "boxcar") || !strcmp(name, "rect") ? 1 : NAN;
 }
 
 static void *allocate(void *heap, size_t size)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "providers/opencl/census.h"
+#include "providers/opencl/discovery.h"
 
 static char cache_dir[] = "/tmp/phasor-cache-XXXXXX";
 float samples[LENGTH];

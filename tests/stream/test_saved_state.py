@@ -61,6 +61,15 @@ def test_the_header_is_as_documented():
     assert sealed(saved[:-4]) == saved
 
 
+def test_a_boxcar_window_keeps_the_formats_spelling():
+    earlier, later = echo_stream(window="rect"), echo_stream(window="boxcar")
+    earlier.push(FIXTURE_SIGNAL[:45])
+    assert b"rect" in earlier.save()
+    later.restore(earlier.save())
+    assert later.save() == earlier.save()
+    assert_array_equal(later.finish(FIXTURE_SIGNAL[45:])[0], earlier.finish(FIXTURE_SIGNAL[45:])[0])
+
+
 def test_a_stream_goes_on_exactly_from_any_moment():
     x, first, second = noise(40), echo_stream(), echo_stream()
     want = first.finish(x)

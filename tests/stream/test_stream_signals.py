@@ -144,7 +144,7 @@ def gained(shape, bins, gain_shape, element="float"):
         (30, 7, "blackman"),
         (31, 10, "hamming"),
         (16, 1, "vorbis"),
-        (16, 16, "rect"),
+        (16, 16, "boxcar"),
         (16, 12, "hamming"),
     ],
 )

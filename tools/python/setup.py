@@ -18,7 +18,8 @@ from setuptools.errors import LinkError
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ["src", "ops", "proto", "models", "tests", "tools", "docs"]
-PACKAGES = "autoconf automake libtool make gcc pkg-config libprotobuf-c-dev protobuf-c-compiler"
+PACKAGES = "autoconf automake libtool make gcc pkg-config libprotobuf-c-dev libxxhash-dev"
+PACKAGES += " protobuf-c-compiler"
 CORE = "src/.libs/libcore.a"
 LAYER = "src/onnxruntime/.libs/liblayer.a"
 LIBRARIES = ["src/libcore.la", "src/onnxruntime/liblayer.la"]

@@ -54,13 +54,16 @@ cross_libraries() {
     cross_library "$1" protobuf-c protobuf-c/protobuf-c.c protobuf-c/protobuf-c.h -DNDEBUG "${@:2}"
     cross_library "$1" cmocka src/cmocka.c include/cmocka.h -DHAVE_{INTTYPES,MALLOC,SIGNAL,STRINGS}_H \
         -D_UINTPTR_T "${@:2}"
+    fetch_source xxhash
+    install -C -m 644 "$peers/sources/xxhash/xxhash.h" "$1/include"
 }
 
 # cross_options PREFIX: for configure, to find those and nothing of this machine's.
 cross_options() {
     printf '%s\n' PKG_CONFIG=pkg-config PKG_CONFIG_LIBDIR=/nonexistent \
         PROTOBUF_C_CFLAGS="-isystem $1/include" CMOCKA_CFLAGS="-isystem $1/include -D_UINTPTR_T" \
-        PROTOBUF_C_LIBS="-L$1/lib -lprotobuf-c" CMOCKA_LIBS="-L$1/lib -lcmocka"
+        PROTOBUF_C_LIBS="-L$1/lib -lprotobuf-c" CMOCKA_LIBS="-L$1/lib -lcmocka" \
+        XXHASH_CFLAGS="-isystem $1/include" XXHASH_LIBS=-lxxhash
 }
 
 # Puts Emscripten, Node and the tools for JavaScript from conda-forge on the path, and nothing else of theirs.

@@ -71,21 +71,21 @@ static ph_location location_of(const compiler *c, const ph_view *view, bool is_p
 {
     ph_extent within;
     ph_buffer *buffer = ph_outermost(view->buffer, &within);
-    ph_residence *residence = buffer->residence;
+    ph_storage *storage = buffer->storage;
     ph_location location = {
         .offset = ph_add(within, ph_mul(view->offset, (int64_t)phasor_type_size(view->type)))};
     if (buffer->constant) {
-        if (!residence->address && !is_packed)
-            residence->address = ph_keep_constant(c->planning, buffer);
-        location.kind = residence->address ? PH_AT_ADDRESS : PH_NOWHERE;
-        location.at = (uintptr_t)residence->address;
-    } else if (residence->home == PH_HOME_PLAN) {
+        if (!storage->address && !is_packed)
+            storage->address = ph_keep_constant(c->planning, buffer);
+        location.kind = storage->address ? PH_AT_ADDRESS : PH_NOWHERE;
+        location.at = (uintptr_t)storage->address;
+    } else if (storage->home == PH_HOME_PLAN) {
         location.kind = PH_IN_LOT;
-        location.at = (uintptr_t)residence->lot;
+        location.at = (uintptr_t)storage->lot;
     } else {
         location.kind = PH_IN_CROSSING;
-        location.at = residence->crossing +
-                      (residence->home == PH_HOME_EXPORT ? c->segment->imports.count : 0);
+        location.at =
+            storage->crossing + (storage->home == PH_HOME_EXPORT ? c->segment->imports.count : 0);
     }
     return location;
 }
@@ -103,10 +103,10 @@ static void locate_operands(const compiler *c, const ph_step *step, ph_planned_s
 static void find_growing_exports(const compiler *c)
 {
     for (size_t i = 0; i < c->draft->exports.count; i++) {
-        const ph_residence *residence = c->draft->exports.items[i]->residence;
-        ph_crossing *export = &c->segment->exports.items[residence->crossing];
-        export->grows = residence->start;
-        export->start = residence->start ? residence->start->residence->crossing : 0;
+        const ph_storage *storage = c->draft->exports.items[i]->storage;
+        ph_crossing *export = &c->segment->exports.items[storage->crossing];
+        export->grows = storage->start;
+        export->start = storage->start ? storage->start->storage->crossing : 0;
     }
 }
 

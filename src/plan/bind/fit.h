@@ -16,7 +16,7 @@ typedef struct ph_measured {
 
 /* Where a session stands when it needs a segment. */
 typedef struct ph_request {
-    int32_t site;
+    int32_t statement;
     ph_hash overrides;
     ph_heap *heap; /* of the next three, which may grow */
     ph_block *slots, *scratch;

@@ -6,7 +6,7 @@
 #include "plan/planner.h"
 
 typedef struct ph_held {
-    struct ph_held *next; /* of the same site, and used less recently */
+    struct ph_held *next; /* of the same statement, and used less recently */
     ph_segment *segment;
 
     const ph_binding *binding; /* NULL if it has none yet */

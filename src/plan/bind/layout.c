@@ -35,9 +35,9 @@ static ph_buffer *tenant_of(const ph_view *operand)
     if (!operand || operand->buffer->constant)
         return NULL;
     ph_buffer *outer = operand->buffer;
-    while (outer->residence->host)
-        outer = outer->residence->host;
-    return outer->residence->home == PH_HOME_PLAN ? outer : NULL;
+    while (outer->storage->host)
+        outer = outer->storage->host;
+    return outer->storage->home == PH_HOME_PLAN ? outer : NULL;
 }
 
 /* A line more for whole pages, or a step's operands would all fall in the same cache sets. */
@@ -103,25 +103,25 @@ static void find_lifetimes(ph_draft *draft)
         const ph_step *step = draft->steps.items[time];
         for (int i = 0; i < ph_operand_count(step); i++) {
             if (step->operands[i])
-                (void)ph_residence_of(draft, step->operands[i]->buffer);
+                (void)ph_storage_of(draft, step->operands[i]->buffer);
             const ph_buffer *tenant = tenant_of(step->operands[i]);
             if (!tenant)
                 continue;
-            ph_residence *residence = tenant->residence;
+            ph_storage *storage = tenant->storage;
             /* What a run reads of the settled values must outlast it. */
-            if (residence->visit != draft->visit)
-                residence->last_read = tenant->settled && !ph_is_settling(step) ? NEVER : time;
-            residence->visit = draft->visit;
-            residence->first_write = time;
+            if (storage->visit != draft->visit)
+                storage->last_read = tenant->settled && !ph_is_settling(step) ? NEVER : time;
+            storage->visit = draft->visit;
+            storage->first_write = time;
         }
     }
 }
 
 static ph_arena arena_of(const ph_buffer *tenant)
 {
-    return ph_lies_on_device(tenant)                                  ? PH_ARENA_DEVICE
-           : tenant->settled && tenant->residence->last_read == NEVER ? PH_ARENA_SETTLED
-                                                                      : PH_ARENA_RUN;
+    return ph_lies_on_device(tenant)                                ? PH_ARENA_DEVICE
+           : tenant->settled && tenant->storage->last_read == NEVER ? PH_ARENA_SETTLED
+                                                                    : PH_ARENA_RUN;
 }
 
 static bool is_all_of(const ph_view *view, const ph_buffer *buffer)
@@ -135,7 +135,7 @@ static uint32_t reusable_inputs(const ph_step *step, uint32_t in_place, size_t t
     const ph_view *output = ph_step_output(step, 0);
     for (int i = 0; i < step->input_count && i < 32; i++) {
         const ph_buffer *tenant = in_place >> i & 1 ? tenant_of(step->operands[i]) : NULL;
-        bool fits = tenant && tenant->residence->last_read == time &&
+        bool fits = tenant && tenant->storage->last_read == time &&
                     arena_of(tenant) == arena_of(output->buffer) &&
                     phasor_type_size(step->operands[i]->type) == phasor_type_size(output->type) &&
                     ph_same(tenant->size, output->buffer->size);
@@ -157,19 +157,19 @@ static void place_outputs(surveyor *s, const ph_step *step, ph_planned_step *pla
     for (int i = 0; i < step->output_count; i++) {
         const ph_view *output = ph_step_output(step, i);
         ph_buffer *tenant = tenant_of(output);
-        if (!tenant || tenant->residence->first_write != time)
+        if (!tenant || tenant->storage->first_write != time)
             continue;
-        tenant->residence->first_write = NEVER;
+        tenant->storage->first_write = NEVER;
         const uint32_t in_place = i == 0 ? planned->kernel.in_place_inputs : 0;
         const uint32_t reused =
             in_place && is_all_of(output, tenant) ? reusable_inputs(step, in_place, time) : 0;
         if (!reused) {
-            tenant->residence->lot = claim(s, (ph_lot){arena_of(tenant), tenant->size});
+            tenant->storage->lot = claim(s, (ph_lot){arena_of(tenant), tenant->size});
             continue;
         }
-        ph_residence *before = tenant_of(step->operands[__builtin_ctz(reused)])->residence;
+        ph_storage *before = tenant_of(step->operands[__builtin_ctz(reused)])->storage;
         before->last_read = NEVER;
-        tenant->residence->lot = before->lot;
+        tenant->storage->lot = before->lot;
         planned->overwritten_inputs = reused;
     }
 }
@@ -191,9 +191,9 @@ ph_layout ph_lay_out(ph_draft *draft, ph_planned_step *steps, ph_region *region)
         place_outputs(&s, step, &steps[time], time);
         for (int i = 0; i < ph_operand_count(step); i++) {
             const ph_buffer *tenant = tenant_of(step->operands[i]);
-            if (tenant && tenant->residence->last_read == time) {
-                tenant->residence->last_read = NEVER;
-                vacate(&s, tenant->residence->lot);
+            if (tenant && tenant->storage->last_read == time) {
+                tenant->storage->last_read = NEVER;
+                vacate(&s, tenant->storage->lot);
             }
         }
     }

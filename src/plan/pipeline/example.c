@@ -42,7 +42,7 @@ void ph_trace_in_time(ph_staging *s, ph_planning *planning, const int64_t *frame
     ph_script *script = &s->pipeline->planner->script;
     const ph_pipeline_request *request = s->request;
     ph_segment *segment = PH_NEW(planning->work, ph_segment);
-    *segment = (ph_segment){.start = request->site, .overrides = request->overrides};
+    *segment = (ph_segment){.start = request->statement, .overrides = request->overrides};
     s->segment = segment;
     s->frames = frames;
     s->draft = NULL;
@@ -55,14 +55,14 @@ void ph_trace_in_time(ph_staging *s, ph_planning *planning, const int64_t *frame
              segment);
     planning->plan = plan;
     ph_draft *draft = s->draft;
-    draft->lowering.node = script->sites.items[segment->end].node;
-    if (segment->is_cut || script->sites.items[segment->end].kind != PH_SITE_FINISH)
+    draft->lowering.node = script->statements.items[segment->end].node;
+    if (segment->is_cut || script->statements.items[segment->end].kind != PH_STATEMENT_FINISH)
         ph_refuse_to_stream(&draft->lowering, segment->is_cut
                                                   ? "takes a shape or a branch from the signal"
                                                   : "is a loop");
     size_t kept = 0;
     for (size_t i = 0; i < draft->exports.count; i++)
-        if (is_wanted(s, &segment->exports.items[draft->exports.items[i]->residence->crossing]))
+        if (is_wanted(s, &segment->exports.items[draft->exports.items[i]->storage->crossing]))
             draft->exports.items[kept++] = draft->exports.items[i];
     draft->exports.count = kept;
 }

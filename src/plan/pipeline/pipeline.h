@@ -130,7 +130,7 @@ typedef struct ph_pipeline {
 /* ---- Making one ---- */
 
 typedef struct ph_pipeline_request {
-    int32_t site;
+    int32_t statement;
     ph_hash overrides;
     ph_heap *heap;
     const ph_stop *stop;

@@ -20,8 +20,8 @@ static const ph_view *import(planner *p, phasor_type type, int64_t count)
     const size_t index = p->segment->imports.count;
     const ph_view *view =
         ph_new_tensor(l, type, &PH_EXTENTS(count), ph_hash_pair((ph_hash){0}, index, 2));
-    *ph_residence_of(&p->draft, view->buffer) =
-        (ph_residence){.home = PH_HOME_IMPORT, .crossing = index, .side = PH_SIDE_CPU};
+    *ph_storage_of(&p->draft, view->buffer) =
+        (ph_storage){.home = PH_HOME_IMPORT, .crossing = index, .side = PH_SIDE_CPU};
     PH_APPEND(l->planning->plan, p->segment->imports, (ph_crossing){.type = type});
     return view;
 }
@@ -189,8 +189,8 @@ static void spread_export(planner *p, size_t index, const ph_writing *w)
     rows.buffer = draft->exports.items[index] = draft->exports.items[--draft->exports.count];
     rows.strides[0] = ph_number(line->capacity);
     rows.buffer->producer->operands[1] = ph_keep_view(&draft->lowering, &rows);
-    dense->residence->home = PH_HOME_PLAN;
-    dense->residence->uses--;
+    dense->storage->home = PH_HOME_PLAN;
+    dense->storage->uses--;
 }
 
 const ph_segment *ph_plan_stage(ph_staging *s, const ph_crew *crew, int64_t ticks)

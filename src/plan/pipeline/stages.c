@@ -367,7 +367,7 @@ static void add_step(void *argument)
     const ph_view *x = ph_step_input(step, 0), *y = ph_step_output(step, 0);
     const int time = ph_time_axis(y);
     ph_extent start;
-    const bool is_export = ph_residence_of(s->draft, y->buffer)->home == PH_HOME_EXPORT;
+    const bool is_export = ph_storage_of(s->draft, y->buffer)->home == PH_HOME_EXPORT;
     if (step->primitive == PH_COPY && !is_export && ph_is_all_of_buffer(x) && ph_flow_of(s, x)) {
         ph_table_put(&s->flows, ph_work(lowering_of(s)), ph_address_key(y->buffer),
                      ph_flow_of(s, x));
@@ -377,7 +377,7 @@ static void add_step(void *argument)
             ph_throwf(
                 lowering_of(s)->planning->trap, PHASOR_UNSUPPORTED,
                 "output '%s' has no time axis, so beside one that has it needs the whole signal",
-                s->segment->exports.items[y->buffer->residence->crossing].name);
+                s->segment->exports.items[y->buffer->storage->crossing].name);
     } else if (pads_time(step, time)) {
         add_padded(s, step, time);
     } else if (step->primitive == PH_ASSEMBLE && time >= 0 &&
@@ -414,7 +414,7 @@ static void mark_whole(ph_staging *s, const ph_step *step)
 /* A copy into an output stands for the node that gives it. */
 static const ph_node *node_of(const ph_staging *s, const ph_step *step)
 {
-    const ph_residence *result = ph_residence_of(s->draft, ph_step_output(step, 0)->buffer);
+    const ph_storage *result = ph_storage_of(s->draft, ph_step_output(step, 0)->buffer);
     if (step->node || result->home != PH_HOME_EXPORT)
         return step->node;
     const size_t port = ph_output_port(s, &s->segment->exports.items[result->crossing]);

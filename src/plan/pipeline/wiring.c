@@ -97,7 +97,7 @@ static ph_flow *add_input(ph_staging *s, const ph_view *tensor, ph_terminal *inp
 
 static ph_flow *add_import(ph_staging *s, ph_buffer *buffer)
 {
-    const ph_crossing *import = &s->segment->imports.items[buffer->residence->crossing];
+    const ph_crossing *import = &s->segment->imports.items[buffer->storage->crossing];
     const ph_view whole = ph_dense_view(buffer, import->type, &import->shape);
     const ph_view *tensor = ph_keep_view(&s->draft->lowering, &whole);
     for (size_t i = 0; i < s->pipeline->inputs.count; i++)
@@ -302,7 +302,7 @@ void ph_close_wiring(ph_staging *s)
     ph_pipeline *p = s->pipeline;
     for (size_t i = 0; i < s->draft->exports.count; i++) {
         ph_buffer *buffer = s->draft->exports.items[i];
-        const ph_crossing *export = &s->segment->exports.items[buffer->residence->crossing];
+        const ph_crossing *export = &s->segment->exports.items[buffer->storage->crossing];
         ph_flow *flow = ph_table_get(&s->flows, ph_address_key(buffer));
         ph_line *line = line_of(s, flow);
         const int time = flow->is_timed ? ph_time_axis(flow->tensor) : -1;

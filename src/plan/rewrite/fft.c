@@ -160,7 +160,7 @@ static const ph_view *fold_square(ph_draft *draft, const ph_step *product)
 {
     const ph_view *root = product->operands[0];
     const ph_step *fft = ph_made_by(root, PH_FFT);
-    if (!fft || !ph_same_view(root, product->operands[1]) || root->buffer->residence->uses != 2 ||
+    if (!fft || !ph_same_view(root, product->operands[1]) || root->buffer->storage->uses != 2 ||
         params_of(fft)->result != PH_FFT_MAGNITUDE || ph_step_input(fft, 2))
         return NULL;
     return ph_moved_to(draft, root, with_result(draft, fft, PH_FFT_POWER));

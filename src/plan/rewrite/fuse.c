@@ -151,7 +151,7 @@ static bool may_absorb(const ph_step *step, const ph_view *read)
     int reads = 0;
     for (int i = 0; i < step->input_count; i++)
         reads += step->operands[i]->buffer == read->buffer && step->operands[i]->type == read->type;
-    return reads == read->buffer->residence->uses;
+    return reads == read->buffer->storage->uses;
 }
 
 const ph_view *ph_fuse_maps(ph_draft *draft, ph_step *step)

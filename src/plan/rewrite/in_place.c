@@ -9,7 +9,7 @@ enum { DEEPEST_NESTING = 64 };
 static int nesting_of(const ph_buffer *buffer)
 {
     int depth = 0;
-    for (; buffer->residence->host; buffer = buffer->residence->host)
+    for (; buffer->storage->host; buffer = buffer->storage->host)
         depth++;
     return depth;
 }
@@ -17,19 +17,19 @@ static int nesting_of(const ph_buffer *buffer)
 /* NOLINTBEGIN(clang-analyzer-core.NullDereference): no copy or piece has an omitted operand */
 static bool may_move(const ph_view *source, const ph_view *target)
 {
-    const ph_residence *residence = source->buffer->residence;
+    const ph_storage *storage = source->buffer->storage;
     /* A constant may yet be evaluated from a fixed buffer, by its producer as it stands. */
-    return ph_producer(source) && !source->buffer->fixed && residence->home == PH_HOME_PLAN &&
-           !residence->host &&
+    return ph_producer(source) && !source->buffer->fixed && storage->home == PH_HOME_PLAN &&
+           !storage->host &&
            ph_lies_on_device(source->buffer) == ph_lies_on_device(target->buffer) &&
            nesting_of(target->buffer) < DEEPEST_NESTING;
 }
 
 static void house(ph_buffer *guest, const ph_view *place, bool is_overwritten)
 {
-    guest->residence->host = place->buffer;
-    guest->residence->offset = ph_mul(place->offset, (int64_t)phasor_type_size(place->type));
-    guest->residence->is_overwritten = is_overwritten;
+    guest->storage->host = place->buffer;
+    guest->storage->offset = ph_mul(place->offset, (int64_t)phasor_type_size(place->type));
+    guest->storage->is_overwritten = is_overwritten;
     guest->producer->rewrites |= ph_rewrite_bit(PH_REWRITE_WRITE_IN_PLACE);
 }
 
@@ -62,15 +62,15 @@ static bool make_in_place(ph_draft *draft, const ph_view *source, const ph_view 
     ph_view place;
     if (!may_move(source, target) || !ph_in_memory_order(source, target, &place))
         return false;
-    const ph_residence *residence = source->buffer->residence;
-    is_overwritten |= target->buffer->residence->is_overwritten;
-    if (is_overwritten && residence->last_read > time)
+    const ph_storage *storage = source->buffer->storage;
+    is_overwritten |= target->buffer->storage->is_overwritten;
+    if (is_overwritten && storage->last_read > time)
         return false;
     if (ph_is_dense(&place)) {
         house(source->buffer, &place, is_overwritten);
         return true;
     }
-    return residence->uses == 1 && redirect(draft, source->buffer, &place);
+    return storage->uses == 1 && redirect(draft, source->buffer, &place);
 }
 
 /* An export that starts with the whole of an import is made by adding to that. The machine sees to
@@ -80,14 +80,13 @@ static bool grow(ph_draft *draft, ph_step *step, const ph_view *piece, const ph_
     ph_extent within;
     ph_buffer *whole = ph_outermost(target->buffer, &within);
     if (!ph_may_rewrite(draft, PH_REWRITE_GROW_IN_PLACE) || draft->lowering.planning->device ||
-        whole->residence->home != PH_HOME_EXPORT || whole->residence->start ||
-        target->buffer->residence->is_overwritten ||
-        piece->buffer->residence->home != PH_HOME_IMPORT ||
+        whole->storage->home != PH_HOME_EXPORT || whole->storage->start ||
+        target->buffer->storage->is_overwritten || piece->buffer->storage->home != PH_HOME_IMPORT ||
         !ph_same(ph_add(within, target->offset), 0) || !ph_same(piece->offset, 0) ||
         !ph_is_dense(piece) || !ph_is_dense(target) ||
         !ph_same(ph_byte_size(piece), piece->buffer->size))
         return false;
-    whole->residence->start = piece->buffer;
+    whole->storage->start = piece->buffer;
     step->rewrites |= ph_rewrite_bit(PH_REWRITE_GROW_IN_PLACE);
     return true;
 }
@@ -142,7 +141,7 @@ void ph_write_in_place(ph_draft *draft)
     for (size_t time = 0; time < draft->steps.count; time++)
         for (int i = 0; i < steps[time]->input_count; i++)
             if (steps[time]->operands[i])
-                steps[time]->operands[i]->buffer->residence->last_read = time;
+                steps[time]->operands[i]->buffer->storage->last_read = time;
 
     /* Backwards, so that a result goes straight to the end of a chain of copies. */
     for (size_t time = draft->steps.count; time-- > 0;) {

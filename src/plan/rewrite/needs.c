@@ -37,7 +37,7 @@ static unsigned met_by(ph_lowering *l, const ph_view *view)
     if (!ph_type_in(view->type, PH_FLOATS))
         return EVERYTHING;
     if (!is_kept(view))
-        return view->buffer->residence ? view->buffer->residence->met_needs : 0;
+        return view->buffer->storage ? view->buffer->storage->met_needs : 0;
     double size = fabs(sample_of(l, view));
     return size >= least_floor ? NONZERO : size > 0 ? PH_NEEDS_ITS_NOISE : 0;
 }
@@ -172,7 +172,7 @@ static void pass_needs_back(ph_draft *draft, ph_step *step)
     ph_lowering *l = &draft->lowering;
     unsigned needs = 0;
     for (int i = 0; i < step->output_count; i++)
-        needs |= ph_residence_of(draft, ph_step_output(step, i)->buffer)->needs;
+        needs |= ph_storage_of(draft, ph_step_output(step, i)->buffer)->needs;
     unsigned own = needs;
     for (int i = 0; i < step->input_count; i++) {
         const ph_view *input = step->operands[i];
@@ -185,7 +185,7 @@ static void pass_needs_back(ph_draft *draft, ph_step *step)
             continue;
         }
         unsigned passed = needs_of(l, step, i, needs) & ~met_by(l, input);
-        ph_residence_of(draft, input->buffer)->needs |= passed;
+        ph_storage_of(draft, input->buffer)->needs |= passed;
         own |= passed & PH_NEEDS_DENORMALS;
     }
     step->rewrites |= (uint64_t)own << PH_NEEDS_SHIFT;
@@ -199,7 +199,7 @@ void ph_find_needs(ph_draft *draft)
         const ph_view *result = ph_step_output(step, 0);
         l->node = step->node;
         if (ph_type_in(result->type, PH_FLOATS))
-            ph_residence_of(draft, result->buffer)->met_needs = floors_of(l, step);
+            ph_storage_of(draft, result->buffer)->met_needs = floors_of(l, step);
     }
     for (size_t i = draft->steps.count; i-- > 0;) {
         l->node = draft->steps.items[i]->node;

@@ -11,9 +11,9 @@
 enum { CROSSING_PRICE = 1 << 16, EDGE_PRICE = 1 };
 enum { CPU = PH_SOURCE, DEVICE = PH_SINK };
 
-static ph_residence *residence_of_result(const ph_step *step)
+static ph_storage *storage_of_result(const ph_step *step)
 {
-    return ph_step_output(step, 0)->buffer->residence;
+    return ph_step_output(step, 0)->buffer->storage;
 }
 
 static bool runs_on_device(const ph_step *step)
@@ -25,8 +25,8 @@ static bool is_transfer(const ph_step *step)
 {
     if (step->primitive != PH_COPY)
         return false;
-    const ph_residence *residence = residence_of_result(step);
-    return residence && residence->is_transferred;
+    const ph_storage *storage = storage_of_result(step);
+    return storage && storage->is_transferred;
 }
 
 bool ph_involves_device(const ph_step *step)
@@ -49,7 +49,7 @@ ph_kernel ph_placed_prepare(ph_planning *planning, const ph_step *step, const ph
         return ph_prepare(planning, bound);
     if (!is_transfer(step))
         return planning->device->prepare(planning, bound);
-    bool is_import = step->operands[0]->buffer->residence->home == PH_HOME_IMPORT;
+    bool is_import = step->operands[0]->buffer->storage->home == PH_HOME_IMPORT;
     ph_transfer transfer = !runs_on_device(step) ? PH_DOWNLOAD
                            : is_import           ? PH_LAZY_UPLOAD
                                                  : PH_UPLOAD;
@@ -84,7 +84,7 @@ static bool is_heavy(ph_primitive primitive)
 
 static int node_of_step(ph_network *network, const ph_planning *planning, const ph_step *step)
 {
-    ph_side side = residence_of_result(step)->side;
+    ph_side side = storage_of_result(step)->side;
     ph_step_room room;
     const ph_bound_step bound = ph_bind_step(step, NULL, &room, planning->work);
     if (side == PH_SIDE_CPU || !planning->device->runs(planning, &bound)) {
@@ -124,21 +124,19 @@ static int add_crossing(ph_network *network, int owner, int64_t price)
 
 static void add_reading(ph_network *network, const ph_step *step, const ph_view *input, int node)
 {
-    ph_residence *residence = input->buffer->residence;
-    bool is_import = residence->home == PH_HOME_IMPORT;
-    int owner = !is_import                         ? residence->writer_node
-                : ph_lies_on_device(input->buffer) ? DEVICE
-                                                   : CPU;
-    if (residence_of_result(step)->home == PH_HOME_EXPORT && node == CPU && is_signal(input)) {
+    ph_storage *storage = input->buffer->storage;
+    bool is_import = storage->home == PH_HOME_IMPORT;
+    int owner = !is_import ? storage->writer_node : ph_lies_on_device(input->buffer) ? DEVICE : CPU;
+    if (storage_of_result(step)->home == PH_HOME_EXPORT && node == CPU && is_signal(input)) {
         tie(network, add_crossing(network, owner, EDGE_PRICE), node);
         return;
     }
-    if (!residence->crossing_node) {
+    if (!storage->crossing_node) {
         bool is_edge = is_import && owner == CPU && is_signal(input);
-        residence->crossing_node =
+        storage->crossing_node =
             add_crossing(network, owner, is_edge ? EDGE_PRICE : CROSSING_PRICE);
     }
-    tie(network, residence->crossing_node, node);
+    tie(network, storage->crossing_node, node);
 }
 
 static bool is_read_at_run_time(const ph_view *input)
@@ -153,14 +151,14 @@ static ph_network cut_network(ph_draft *draft)
     for (size_t s = 0; s < draft->steps.count; s++)
         for (int i = 0; i < steps[s]->input_count + steps[s]->output_count; i++)
             if (steps[s]->operands[i])
-                ph_residence_of(draft, steps[s]->operands[i]->buffer)->crossing_node = 0;
+                ph_storage_of(draft, steps[s]->operands[i]->buffer)->crossing_node = 0;
     for (size_t s = 0; s < draft->steps.count; s++) {
         int node = node_of_step(&network, draft->lowering.planning, steps[s]);
         for (int i = 0; i < steps[s]->input_count; i++)
             if (is_read_at_run_time(steps[s]->operands[i]))
                 add_reading(&network, steps[s], steps[s]->operands[i], node);
         for (int i = 0; i < steps[s]->output_count; i++)
-            ph_step_output(steps[s], i)->buffer->residence->writer_node = node;
+            ph_step_output(steps[s], i)->buffer->storage->writer_node = node;
     }
     ph_network_cut(&network);
     return network;
@@ -170,7 +168,7 @@ void ph_forecast_sides(ph_draft *draft)
 {
     ph_network network = cut_network(draft);
     for (size_t s = 0; s < draft->steps.count; s++)
-        if (!ph_is_with_source(&network, residence_of_result(draft->steps.items[s])->writer_node))
+        if (!ph_is_with_source(&network, storage_of_result(draft->steps.items[s])->writer_node))
             draft->steps.items[s]->rewrites |= PH_PLACED_ON_DEVICE;
 }
 
@@ -180,9 +178,9 @@ static void choose_sides(ph_draft *draft)
     ph_step **steps = draft->steps.items;
     for (size_t s = 0; s < draft->steps.count; s++)
         for (int i = 0; i < steps[s]->output_count; i++) {
-            ph_residence *residence = ph_step_output(steps[s], i)->buffer->residence;
-            bool is_on_cpu = ph_is_with_source(&network, residence->writer_node);
-            residence->side = is_on_cpu ? PH_SIDE_CPU : PH_SIDE_DEVICE;
+            ph_storage *storage = ph_step_output(steps[s], i)->buffer->storage;
+            bool is_on_cpu = ph_is_with_source(&network, storage->writer_node);
+            storage->side = is_on_cpu ? PH_SIDE_CPU : PH_SIDE_DEVICE;
         }
 }
 
@@ -222,7 +220,7 @@ static void extend_twin(ph_draft *draft, const ph_view *view)
         first += ph_min(reach, 0);
         last += ph_max(reach, 0);
     }
-    twin **known = &view->buffer->residence->twin;
+    twin **known = &view->buffer->storage->twin;
     if (!*known)
         *known =
             ph_region_copy(ph_work(&draft->lowering), &(twin){.first = INT64_MAX}, sizeof(twin));
@@ -239,9 +237,9 @@ static ph_buffer *add_transfer(ph_draft *draft, const ph_view *view, const twin 
     source.offset = ph_number(range->first / size);
     const ph_view *copy = ph_draft_new_copy(draft, ph_keep_view(l, &source),
                                             ph_hash_view(ph_name_key("transfer"), &source));
-    ph_residence *residence = ph_residence_of(draft, copy->buffer);
-    residence->side = ph_lies_on_device(view->buffer) ? PH_SIDE_CPU : PH_SIDE_DEVICE;
-    residence->is_transferred = true;
+    ph_storage *storage = ph_storage_of(draft, copy->buffer);
+    storage->side = ph_lies_on_device(view->buffer) ? PH_SIDE_CPU : PH_SIDE_DEVICE;
+    storage->is_transferred = true;
     /* It may report an earlier step's failure, which names that step's node. */
     copy->buffer->producer->node = NULL;
     return copy->buffer;
@@ -250,7 +248,7 @@ static ph_buffer *add_transfer(ph_draft *draft, const ph_view *view, const twin 
 static void read_twin(ph_draft *draft, ph_step *step, int input)
 {
     ph_view view = *step->operands[input];
-    twin *other = view.buffer->residence->twin;
+    twin *other = view.buffer->storage->twin;
     if (!other->buffer)
         other->buffer = add_transfer(draft, &view, other);
     view.buffer = other->buffer;

@@ -19,7 +19,7 @@ void ph_add_transfers(ph_draft *draft);
 
 static inline bool ph_lies_on_device(const ph_buffer *buffer)
 {
-    return buffer->residence && buffer->residence->side == PH_SIDE_DEVICE;
+    return buffer->storage && buffer->storage->side == PH_SIDE_DEVICE;
 }
 
 /* Transfers do too. */

@@ -17,7 +17,7 @@ ph_step *ph_made_by(const ph_view *view, ph_primitive primitive)
 
 bool ph_is_read_once(const ph_view *view)
 {
-    return view->buffer->residence && view->buffer->residence->uses == 1;
+    return view->buffer->storage && view->buffer->storage->uses == 1;
 }
 
 bool ph_is_all(ph_lowering *l, const ph_view *view, double wanted)

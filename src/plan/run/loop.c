@@ -7,9 +7,9 @@
  * condition, the carried values, and the items to stack. */
 enum { COUNTER, CONDITION, FIRST_CARRIED };
 
-static int carried_count(const ph_site *site)
+static int carried_count(const ph_statement *statement)
 {
-    return (int)site->graph->inputs.count - FIRST_CARRIED;
+    return (int)statement->graph->inputs.count - FIRST_CARRIED;
 }
 
 /* Blocks trade places with their values, so after a few runs each is large enough for any. */
@@ -84,68 +84,71 @@ static phasor_status *collect(ph_slot *sequence, ph_heap *heap, const ph_slot *i
     return NULL;
 }
 
-static int64_t *counter_of(const ph_site *site, const ph_slot *slots)
+static int64_t *counter_of(const ph_statement *statement, const ph_slot *slots)
 {
-    return slots[site->first_slot + COUNTER].memory.data;
+    return slots[statement->first_slot + COUNTER].memory.data;
 }
 
-static phasor_status *start(const ph_site *site, ph_slot *slots, ph_heap *heap)
+static phasor_status *start(const ph_statement *statement, ph_slot *slots, ph_heap *heap)
 {
-    ph_shape one = {site->graph->inputs.items[COUNTER].declared.rank == 1, {1}};
-    PH_TRY(ph_slot_hold_tensor(&slots[site->first_slot + COUNTER], heap, PHASOR_INT64, &one, 0));
-    *counter_of(site, slots) = 0;
-    for (int i = carried_count(site); i < site->node->output_count; i++)
-        PH_TRY(start_stack(&slots[ph_loop_output_slot(site, i)], heap,
-                           &site->graph->outputs.items[1 + i].declared));
+    ph_shape one = {statement->graph->inputs.items[COUNTER].declared.rank == 1, {1}};
+    PH_TRY(
+        ph_slot_hold_tensor(&slots[statement->first_slot + COUNTER], heap, PHASOR_INT64, &one, 0));
+    *counter_of(statement, slots) = 0;
+    for (int i = carried_count(statement); i < statement->node->output_count; i++)
+        PH_TRY(start_stack(&slots[ph_loop_output_slot(statement, i)], heap,
+                           &statement->graph->outputs.items[1 + i].declared));
     return NULL;
 }
 
-static phasor_status *carry(const ph_script *script, const ph_site *site, ph_slot *slots,
+static phasor_status *carry(const ph_script *script, const ph_statement *statement, ph_slot *slots,
                             ph_heap *heap)
 {
-    ph_slot *results = &slots[ph_result_slot(site, 0)];
-    for (int i = 0; i <= carried_count(site); i++) {
-        ph_slot *carried = &slots[site->first_slot + CONDITION + i];
-        if (i > 0 && ph_is_invariant(script, site, i - 1))
+    ph_slot *results = &slots[ph_result_slot(statement, 0)];
+    for (int i = 0; i <= carried_count(statement); i++) {
+        ph_slot *carried = &slots[statement->first_slot + CONDITION + i];
+        if (i > 0 && ph_is_invariant(script, statement, i - 1))
             continue;
-        if (script->values[site->graph->outputs.items[i].id].collected == PH_NO_VALUE)
+        if (script->values[statement->graph->outputs.items[i].id].collected == PH_NO_VALUE)
             hand_on(carried, &results[i]);
         else
             PH_TRY(collect(carried, heap, &results[i]));
     }
-    int64_t done = (*counter_of(site, slots))++;
-    for (int i = carried_count(site); i < site->node->output_count; i++) {
-        if (site->node->outputs[i].id == PH_NO_VALUE)
+    int64_t done = (*counter_of(statement, slots))++;
+    for (int i = carried_count(statement); i < statement->node->output_count; i++) {
+        if (statement->node->outputs[i].id == PH_NO_VALUE)
             continue;
         phasor_status *status =
-            push(&slots[ph_loop_output_slot(site, i)], heap, &results[1 + i], done);
+            push(&slots[ph_loop_output_slot(statement, i)], heap, &results[1 + i], done);
         if (status)
-            return ph_error_prefix(status, "scan output '%s'", site->node->outputs[i].text);
+            return ph_error_prefix(status, "scan output '%s'", statement->node->outputs[i].text);
     }
     return NULL;
 }
 
-static bool goes_on(const ph_site *site, const ph_slot *slots)
+static bool goes_on(const ph_statement *statement, const ph_slot *slots)
 {
-    const int64_t *trips = slots[ph_trip_count_slot(site)].tensor.data;
-    const uint8_t *condition = slots[site->first_slot + CONDITION].tensor.data;
+    const int64_t *trips = slots[ph_trip_count_slot(statement)].tensor.data;
+    const uint8_t *condition = slots[statement->first_slot + CONDITION].tensor.data;
     /* Also with no condition among the inputs, which is how exporters write `for` with `break`. */
-    return *counter_of(site, slots) < *trips && *condition;
+    return *counter_of(statement, slots) < *trips && *condition;
 }
 
 phasor_status *ph_loop_advance(const ph_script *script, ph_slot *slots, ph_heap *heap, int32_t *at)
 {
-    const ph_site *site = &script->sites.items[*at];
-    bool starts = site->kind == PH_SITE_LOOP;
-    phasor_status *status = starts ? start(site, slots, heap) : carry(script, site, slots, heap);
+    const ph_statement *statement = &script->statements.items[*at];
+    bool starts = statement->kind == PH_STATEMENT_LOOP;
+    phasor_status *status =
+        starts ? start(statement, slots, heap) : carry(script, statement, slots, heap);
     if (status)
-        return ph_error_prefix(status, "%s", ph_node_text(site->node).text);
-    if (goes_on(site, slots)) {
-        *at = (starts ? *at : site->target) + 1;
+        return ph_error_prefix(status, "%s", ph_node_text(statement->node).text);
+    if (goes_on(statement, slots)) {
+        *at = (starts ? *at : statement->target) + 1;
         return NULL;
     }
-    for (int i = 0; i < carried_count(site); i++)
-        swap(&slots[site->first_slot + FIRST_CARRIED + i], &slots[ph_loop_output_slot(site, i)]);
-    *at = (starts ? site->target : *at) + 1;
+    for (int i = 0; i < carried_count(statement); i++)
+        swap(&slots[statement->first_slot + FIRST_CARRIED + i],
+             &slots[ph_loop_output_slot(statement, i)]);
+    *at = (starts ? statement->target : *at) + 1;
     return NULL;
 }

@@ -7,41 +7,42 @@
 #include "plan/run/pieces.h"
 
 /* A session that alternates between this many plans never takes the model's lock. */
-enum { HELD_PER_SITE = 16 };
+enum { HELD_PER_STATEMENT = 16 };
 enum { SPARE_SCRATCH = 256 << 10 };
 
-typedef struct held_site {
-    int32_t site;
+typedef struct held_statement {
+    int32_t statement;
     ph_held *latest;
-} held_site;
+} held_statement;
 
 /* ---- The segments that it holds ---- */
 
-static phasor_status *find_site(ph_machine *m, int32_t site, held_site **found)
+static phasor_status *find_statement(ph_machine *m, int32_t statement, held_statement **found)
 {
-    held_site *sites = m->sites.data;
-    size_t low = 0, high = m->site_count;
+    held_statement *statements = m->statements.data;
+    size_t low = 0, high = m->statement_count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (sites[middle].site < site)
+        if (statements[middle].statement < statement)
             low = middle + 1;
         else
             high = middle;
     }
-    if (low == m->site_count || sites[low].site != site) {
-        const size_t used = m->site_count * sizeof *sites;
-        PH_TRY(ph_block_reserve(&m->sites, m->heap, used + sizeof *sites, used));
-        sites = m->sites.data;
-        memmove(&sites[low + 1], &sites[low], (m->site_count++ - low) * sizeof *sites);
-        sites[low] = (held_site){site, NULL};
+    if (low == m->statement_count || statements[low].statement != statement) {
+        const size_t used = m->statement_count * sizeof *statements;
+        PH_TRY(ph_block_reserve(&m->statements, m->heap, used + sizeof *statements, used));
+        statements = m->statements.data;
+        memmove(&statements[low + 1], &statements[low],
+                (m->statement_count++ - low) * sizeof *statements);
+        statements[low] = (held_statement){statement, NULL};
     }
-    *found = &sites[low];
+    *found = &statements[low];
     return NULL;
 }
 
-static void keep_latest(held_site *site, ph_planner *planner, int count)
+static void keep_latest(held_statement *statement, ph_planner *planner, int count)
 {
-    ph_held **link = &site->latest;
+    ph_held **link = &statement->latest;
     for (int kept = 0; *link && kept < count; kept++)
         link = &(*link)->next;
     for (ph_held *held; (held = *link); ph_release_held(planner, held))
@@ -50,8 +51,8 @@ static void keep_latest(held_site *site, ph_planner *planner, int count)
 
 static void keep_latest_everywhere(ph_machine *m, int count)
 {
-    for (size_t i = 0; i < m->site_count; i++)
-        keep_latest((held_site *)m->sites.data + i, m->planner, count);
+    for (size_t i = 0; i < m->statement_count; i++)
+        keep_latest((held_statement *)m->statements.data + i, m->planner, count);
 }
 
 /* The segments that nobody holds go first, and then its own stale ones. */
@@ -64,49 +65,49 @@ static void keep_to_budget(ph_machine *m)
         (m->left_cached > budget ? m->left_cached + m->left_cached / 4 : budget))
         return;
     ph_planner_evict(m->planner, budget);
-    for (int most = HELD_PER_SITE / 2; most > 0 && atomic_load(cached) > budget; most /= 2) {
+    for (int most = HELD_PER_STATEMENT / 2; most > 0 && atomic_load(cached) > budget; most /= 2) {
         keep_latest_everywhere(m, most);
         ph_planner_evict(m->planner, budget);
     }
     m->left_cached = atomic_load(cached);
 }
 
-static phasor_status *acquire(ph_machine *m, held_site *site, const ph_request *request, bool anew,
-                              bool *fits)
+static phasor_status *acquire(ph_machine *m, held_statement *statement, const ph_request *request,
+                              bool anew, bool *fits)
 {
     ph_segment *segment;
     ph_held *held;
     PH_TRY(ph_planner_acquire(m->planner, request, anew, &segment));
-    keep_latest(site, m->planner, HELD_PER_SITE - 1);
+    keep_latest(statement, m->planner, HELD_PER_STATEMENT - 1);
     PH_TRY(ph_hold(m->planner, m->heap, segment, &held));
-    held->next = site->latest;
-    site->latest = held;
+    held->next = statement->latest;
+    statement->latest = held;
     keep_to_budget(m);
     return ph_try_held(m->planner, held, request, fits);
 }
 
-/* Leaves one that is bound to the slots as the site's latest. */
+/* Leaves one that is bound to the slots as the statement's latest. */
 static phasor_status *find_segment(ph_machine *m, int32_t at, ph_held **found)
 {
     ph_measured measured;
     measured.count = 0;
     const ph_request request = {at,         m->overrides, m->heap,  &m->slots,
                                 &m->memory, &m->values,   &m->stop, &measured};
-    held_site *site;
-    PH_TRY(find_site(m, at, &site));
+    held_statement *statement;
+    PH_TRY(find_statement(m, at, &statement));
     bool fits = false;
-    for (ph_held **link = &site->latest, *held; !fits && (held = *link); link = &held->next) {
+    for (ph_held **link = &statement->latest, *held; !fits && (held = *link); link = &held->next) {
         PH_TRY(ph_try_held(m->planner, held, &request, &fits));
-        if (fits && held != site->latest) {
+        if (fits && held != statement->latest) {
             *link = held->next;
-            held->next = site->latest;
-            site->latest = held;
+            held->next = statement->latest;
+            statement->latest = held;
         }
     }
     /* A segment may pass its guards and yet have a kernel that refuses these lengths. */
     for (int anew = 0; !fits && anew <= 1; anew++)
-        PH_TRY(acquire(m, site, &request, anew, &fits));
-    *found = site->latest;
+        PH_TRY(acquire(m, statement, &request, anew, &fits));
+    *found = statement->latest;
     return fits ? NULL : ph_error(PHASOR_INVALID_ARGUMENT, "an input changed during the run");
 }
 
@@ -171,26 +172,27 @@ static bool is_long(const ph_machine *m, const ph_held *held)
 static phasor_status *run_script(ph_machine *m, bool in_pieces)
 {
     const ph_script *script = &m->planner->script;
-    for (int32_t site = 0, is_first = true;; is_first = false) {
+    for (int32_t statement = 0, is_first = true;; is_first = false) {
         ph_held *held;
-        PH_TRY(find_segment(m, site, &held));
+        PH_TRY(find_segment(m, statement, &held));
         if (is_first)
             PH_TRY(shield_inputs(m, held->segment));
-        const bool is_last = !held->segment->is_cut &&
-                             script->sites.items[held->segment->end].kind == PH_SITE_FINISH;
+        const bool is_last =
+            !held->segment->is_cut &&
+            script->statements.items[held->segment->end].kind == PH_STATEMENT_FINISH;
         if (PH_HAS_PIPELINES && is_last && (in_pieces || is_long(m, held)))
             PH_TRY(ph_open_pieces(m, held, !in_pieces));
         if (PH_HAS_PIPELINES && m->pieces.is_open)
             return in_pieces ? NULL : ph_join_pieces(m, held);
         PH_TRY((m->queue ? run_with_device : run_segment)(m, held));
-        site = held->segment->end;
+        statement = held->segment->end;
         if (held->segment->straightens)
             PH_TRY(ph_slot_straighten((ph_slot *)m->slots.data + held->segment->straightens,
                                       m->heap, &m->memory));
         if (is_last)
             return NULL;
         if (!held->segment->is_cut)
-            PH_TRY(ph_loop_advance(script, m->slots.data, m->heap, &site));
+            PH_TRY(ph_loop_advance(script, m->slots.data, m->heap, &statement));
     }
 }
 
@@ -220,8 +222,8 @@ void ph_machine_trim(ph_machine *machine, size_t kept_slots)
 {
     ph_release_pieces(machine);
     keep_latest_everywhere(machine, 0);
-    machine->site_count = machine->left_cached = 0;
-    ph_block_release(&machine->sites, machine->heap);
+    machine->statement_count = machine->left_cached = 0;
+    ph_block_release(&machine->statements, machine->heap);
     ph_block_release(&machine->memory, machine->heap);
     ph_block_release(&machine->values, machine->heap);
     for (size_t i = kept_slots; i < machine->slots.capacity / sizeof(ph_slot); i++)

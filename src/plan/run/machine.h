@@ -29,8 +29,8 @@ typedef struct ph_machine {
     ph_profile *profile; /* or NULL */
 
     ph_block memory, values;
-    ph_block sites; /* those at which it holds segments, in order */
-    size_t site_count;
+    ph_block statements; /* those at which it holds segments, in order */
+    size_t statement_count;
     size_t left_cached; /* by its last eviction */
     ph_pieces pieces;
 } ph_machine;

@@ -39,22 +39,22 @@ static ph_extent length_of(ph_tracer *t, int64_t example, bool may_vary, const c
  * to be computed, and the segment ends before this node. */
 static ph_source peek(ph_tracer *t, const ph_view *view)
 {
-    const ph_residence *residence = view->buffer->residence;
-    const ph_crossing *import = residence && residence->home == PH_HOME_IMPORT
-                                    ? &t->segment->imports.items[residence->crossing]
+    const ph_storage *storage = view->buffer->storage;
+    const ph_crossing *import = storage && storage->home == PH_HOME_IMPORT
+                                    ? &t->segment->imports.items[storage->crossing]
                                     : NULL;
     /* An endless signal's example has no elements. */
     if (!import || !ph_is_dense(view) ||
-        (ph_is_endless(&t->draft.lowering) && !slot_of(t, residence->crossing)->tensor.data)) {
+        (ph_is_endless(&t->draft.lowering) && !slot_of(t, storage->crossing)->tensor.data)) {
         t->segment->straightens = import && import->outer_axis ? import->slot : 0;
         t->segment->is_cut = true;
-        ph_throw(t->draft.lowering.planning->trap, NULL);
+        ph_leave(t->draft.lowering.planning->trap);
     }
-    if (residence->side == PH_SIDE_DEVICE)
+    if (storage->side == PH_SIDE_DEVICE)
         ph_throwf(t->draft.lowering.planning->trap, PHASOR_INVALID_ARGUMENT,
                   "input '%s' decides a shape or a branch, so it must be in the host's memory",
                   t->script->program->graph->inputs.items[import->slot].declared.name);
-    ph_source source = {.is_imported = true, .import = residence->crossing};
+    ph_source source = {.is_imported = true, .import = storage->crossing};
     source.is_whole = view->type == import->type && ph_extents_equal(&view->shape, &import->shape);
     source.offset = (size_t)ph_pin(view->offset) * phasor_type_size(view->type);
     source.tensor = (ph_tensor){
@@ -180,8 +180,8 @@ static const ph_view *import_tensor(ph_tracer *t, ph_crossing import, unsigned v
                                         &import.shape, ph_hash_pair((ph_hash){0}, index, 2));
     if (ph_is_empty(view))
         return view;
-    *ph_residence_of(&t->draft, view->buffer) = (ph_residence){
-        .home = PH_HOME_IMPORT, .crossing = index, .side = side_of(held->tensor.data)};
+    *ph_storage_of(&t->draft, view->buffer) =
+        (ph_storage){.home = PH_HOME_IMPORT, .crossing = index, .side = side_of(held->tensor.data)};
     return held->hints.is_known ? key_on_value(t, view, held->hints.varying_elements) : view;
 }
 

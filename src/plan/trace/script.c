@@ -1,23 +1,23 @@
 #include "plan/trace/script.h"
 
-static int32_t add_site(ph_script *script, ph_region *region, ph_site site)
+static int32_t add_statement(ph_script *script, ph_region *region, ph_statement statement)
 {
-    PH_APPEND(region, script->sites, site);
-    return (int32_t)script->sites.count - 1;
+    PH_APPEND(region, script->statements, statement);
+    return (int32_t)script->statements.count - 1;
 }
 
-static ph_value_use *note_reading(ph_script *script, int32_t id, int32_t site)
+static ph_value_use *note_reading(ph_script *script, int32_t id, int32_t statement)
 {
     ph_value_use *value = &script->values[script->values[id].original];
-    value->last_site = site;
+    value->last_statement = statement;
     value->readers++;
     return value;
 }
 
-static int32_t add_node(ph_script *script, ph_region *region, ph_site site)
+static int32_t add_node(ph_script *script, ph_region *region, ph_statement statement)
 {
-    const ph_node *node = site.node;
-    int32_t here = add_site(script, region, site);
+    const ph_node *node = statement.node;
+    int32_t here = add_statement(script, region, statement);
     bool is_pure = !(node->op->flags & (PH_RANDOM | PH_BRANCHES | PH_LOOPS));
     ph_origin origin = is_pure ? PH_FROM_WEIGHTS : PH_FROM_INPUTS;
     for (int i = 0; i < node->input_count; i++) {
@@ -90,38 +90,41 @@ static void find_invariants(ph_script *script, const ph_node *loop, const ph_gra
     }
 }
 
-static int32_t add_graph(ph_script *script, ph_region *region, ph_site end);
+static int32_t add_graph(ph_script *script, ph_region *region, ph_statement end);
 
 /* NOLINTBEGIN(misc-no-recursion): the loader limits how deep graphs nest */
 static void add_if(ph_script *script, ph_region *region, const ph_node *node)
 {
-    int32_t branch = add_node(script, region, (ph_site){.kind = PH_SITE_BRANCH, .node = node});
-    ph_site join = {PH_SITE_JOIN, node, ph_node_attribute(node, "then_branch")->graph, 0, 0};
+    int32_t branch =
+        add_node(script, region, (ph_statement){.kind = PH_STATEMENT_BRANCH, .node = node});
+    ph_statement join = {PH_STATEMENT_JOIN, node, ph_node_attribute(node, "then_branch")->graph, 0,
+                         0};
     int32_t then_end = add_graph(script, region, join);
     join.graph = ph_node_attribute(node, "else_branch")->graph;
     int32_t else_end = add_graph(script, region, join);
-    ph_site *sites = script->sites.items;
-    sites[branch].target = then_end + 1;
-    sites[then_end].target = sites[else_end].target = else_end + 1;
+    ph_statement *statements = script->statements.items;
+    statements[branch].target = then_end + 1;
+    statements[then_end].target = statements[else_end].target = else_end + 1;
 }
 
 static void add_loop(ph_script *script, ph_region *region, const ph_node *node)
 {
     const ph_graph *body = ph_node_attribute(node, "body")->graph;
-    ph_site site = {PH_SITE_LOOP, node, body, 0, take_slots(script, body, node->output_count + 1)};
+    ph_statement statement = {PH_STATEMENT_LOOP, node, body, 0,
+                              take_slots(script, body, node->output_count + 1)};
     for (int i = 0; i < node->output_count; i++)
         if (node->outputs[i].id != PH_NO_VALUE)
-            script->values[node->outputs[i].id].slot = ph_loop_output_slot(&site, i);
-    site.target = add_node(script, region, site);
-    site.kind = PH_SITE_REPEAT;
+            script->values[node->outputs[i].id].slot = ph_loop_output_slot(&statement, i);
+    statement.target = add_node(script, region, statement);
+    statement.kind = PH_STATEMENT_REPEAT;
     find_invariants(script, node, body);
     find_growth(script, body);
-    int32_t repeat = add_graph(script, region, site);
-    script->sites.items[site.target].target = repeat;
+    int32_t repeat = add_graph(script, region, statement);
+    script->statements.items[statement.target].target = repeat;
     find_collections(script, body, repeat);
 }
 
-static int32_t add_graph(ph_script *script, ph_region *region, ph_site end)
+static int32_t add_graph(ph_script *script, ph_region *region, ph_statement end)
 {
     const ph_graph *graph = end.graph;
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -131,9 +134,9 @@ static int32_t add_graph(ph_script *script, ph_region *region, ph_site end)
         else if (node->op->flags & PH_LOOPS)
             add_loop(script, region, node);
         else
-            add_node(script, region, (ph_site){.kind = PH_SITE_NODE, .node = node});
+            add_node(script, region, (ph_statement){.kind = PH_STATEMENT_NODE, .node = node});
     }
-    int32_t here = add_site(script, region, end);
+    int32_t here = add_statement(script, region, end);
     for (size_t i = 0; i < graph->outputs.count; i++)
         (void)note_reading(script, graph->outputs.items[i].id, here);
     return here;
@@ -147,7 +150,7 @@ void ph_script_build(ph_script *script, ph_region *region, const ph_program *pro
     for (int32_t id = 0; id < program->value_count; id++) {
         const ph_value_info *info = &program->values[id];
         ph_origin stored = info->overridable ? PH_FROM_DEFAULTS : PH_FROM_WEIGHTS;
-        script->values[id] = (ph_value_use){.last_site = -1,
+        script->values[id] = (ph_value_use){.last_statement = -1,
                                             .slot = -1,
                                             .collected = PH_NO_VALUE,
                                             .original = id,
@@ -155,7 +158,7 @@ void ph_script_build(ph_script *script, ph_region *region, const ph_program *pro
     }
     const ph_graph *graph = program->graph;
     add_graph(script, region,
-              (ph_site){PH_SITE_FINISH, NULL, graph, 0, take_slots(script, graph, 0)});
+              (ph_statement){PH_STATEMENT_FINISH, NULL, graph, 0, take_slots(script, graph, 0)});
 }
 
 int32_t ph_script_slot(ph_script *script, int32_t value)

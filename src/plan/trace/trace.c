@@ -141,88 +141,89 @@ static const ph_view *loop_control(ph_lowering *l, ph_value value, ph_types type
     return value.view;
 }
 
-static void export_loop_start(ph_tracer *t, const ph_site *site)
+static void export_loop_start(ph_tracer *t, const ph_statement *statement)
 {
-    const ph_node *node = site->node;
-    const ph_port *ports = site->graph->inputs.items;
+    const ph_node *node = statement->node;
+    const ph_port *ports = statement->graph->inputs.items;
     fetch_inputs(t, node);
     ph_lowering *l = enter(t, node);
     const ph_view *trips = ph_int_scalar(l, PHASOR_INT64, INT64_MAX);
     if (ph_has_input(l, 0))
         trips = ph_cast(l, loop_control(l, l->inputs[0], PH_INDICES, "trip count"), PHASOR_INT64);
-    ph_export_value(t, (ph_value){.view = trips}, ph_trip_count_slot(site), "trip count",
+    ph_export_value(t, (ph_value){.view = trips}, ph_trip_count_slot(statement), "trip count",
                     PH_FOR_A_RESULT);
 
     ph_extents one = {ports[1].declared.rank == 1, {ph_number(1)}};
     const ph_view *goes_on = ph_has_input(l, 1)
                                  ? loop_control(l, l->inputs[1], PH_BOOLS, "condition")
                                  : ph_reshape(l, ph_int_scalar(l, PHASOR_BOOL, 1), one);
-    ph_export_value(t, (ph_value){.view = goes_on}, site->first_slot + 1, "condition",
+    ph_export_value(t, (ph_value){.view = goes_on}, statement->first_slot + 1, "condition",
                     PH_FOR_A_RESULT);
     for (int i = 2; i < node->input_count; i++) {
         PH_REQUIRE(l, ph_has_input(l, i), "input %d is missing", i);
-        if (!ph_is_invariant(t->script, site, i - 2))
-            ph_export_value(t, l->inputs[i], site->first_slot + i, node->inputs[i].text,
+        if (!ph_is_invariant(t->script, statement, i - 2))
+            ph_export_value(t, l->inputs[i], statement->first_slot + i, node->inputs[i].text,
                             PH_FOR_A_RESULT);
     }
 }
 
-static void export_results(ph_tracer *t, const ph_site *site)
+static void export_results(ph_tracer *t, const ph_statement *statement)
 {
     ph_lowering *l = &t->draft.lowering;
-    for (size_t i = 0; i < site->graph->outputs.count; i++) {
-        const ph_port *port = &site->graph->outputs.items[i];
-        const bool is_carried =
-            site->kind == PH_SITE_REPEAT && i > 0 && i + 1 < site->graph->inputs.count;
-        if (is_carried && ph_is_invariant(t->script, site, (int)i - 1))
+    for (size_t i = 0; i < statement->graph->outputs.count; i++) {
+        const ph_port *port = &statement->graph->outputs.items[i];
+        const bool is_carried = statement->kind == PH_STATEMENT_REPEAT && i > 0 &&
+                                i + 1 < statement->graph->inputs.count;
+        if (is_carried && ph_is_invariant(t->script, statement, (int)i - 1))
             continue;
         int32_t item = t->script->values[port->id].collected;
         ph_value value = value_of(t, item == PH_NO_VALUE ? port->id : item);
-        l->node = site->node;
-        if (site->kind == PH_SITE_REPEAT && i == 0)
+        l->node = statement->node;
+        if (statement->kind == PH_STATEMENT_REPEAT && i == 0)
             (void)loop_control(l, value, PH_BOOLS, "body's condition");
-        if (site->kind == PH_SITE_REPEAT && i + 1 >= site->graph->inputs.count)
+        if (statement->kind == PH_STATEMENT_REPEAT && i + 1 >= statement->graph->inputs.count)
             PH_REQUIRE(l, value.view, "the scan output '%s' is a sequence", port->declared.name);
-        ph_export_value(t, value, ph_result_slot(site, i), port->declared.name,
+        ph_export_value(t, value, ph_result_slot(statement, i), port->declared.name,
                         is_carried && t->script->values[port->id].grows ? PH_FOR_GROWTH
                                                                         : PH_FOR_A_RESULT);
     }
 }
 
-/* Returns the next site, or -1 if the segment ends at this one. */
+/* Returns the next statement, or -1 if the segment ends at this one. */
 static int32_t pass(ph_tracer *t, int32_t at)
 {
-    const ph_site *site = &t->script->sites.items[at];
-    switch (site->kind) {
-    case PH_SITE_NODE:
-        if (!is_passed_over(t, site->node)) {
-            fetch_inputs(t, site->node);
-            lower(t, site->node);
+    const ph_statement *statement = &t->script->statements.items[at];
+    switch (statement->kind) {
+    case PH_STATEMENT_NODE:
+        if (!is_passed_over(t, statement->node)) {
+            fetch_inputs(t, statement->node);
+            lower(t, statement->node);
         }
         return at + 1;
-    case PH_SITE_BRANCH:
-        return takes_then_branch(t, site->node) ? at + 1 : site->target;
-    case PH_SITE_JOIN:
-        for (int i = 0; i < site->node->output_count; i++)
-            define(t, site->node->outputs[i].id, value_of(t, site->graph->outputs.items[i].id));
-        return site->target;
-    case PH_SITE_LOOP:
-        export_loop_start(t, site);
+    case PH_STATEMENT_BRANCH:
+        return takes_then_branch(t, statement->node) ? at + 1 : statement->target;
+    case PH_STATEMENT_JOIN:
+        for (int i = 0; i < statement->node->output_count; i++)
+            define(t, statement->node->outputs[i].id,
+                   value_of(t, statement->graph->outputs.items[i].id));
+        return statement->target;
+    case PH_STATEMENT_LOOP:
+        export_loop_start(t, statement);
         return -1;
     default:
-        export_results(t, site);
+        export_results(t, statement);
         return -1;
     }
 }
 
 static void walk(void *argument)
 {
-    enum { SITES_PER_LOOK_AT_THE_CLOCK = 256 };
+    enum { STATEMENTS_PER_LOOK_AT_THE_CLOCK = 256 };
     ph_tracer *t = argument;
     const ph_planning *planning = t->draft.lowering.planning;
     for (int32_t at = t->segment->start; at >= 0; at = pass(t, at)) {
         t->segment->end = at;
-        if (at % SITES_PER_LOOK_AT_THE_CLOCK == 0)
+        if (at % STATEMENTS_PER_LOOK_AT_THE_CLOCK == 0)
             ph_throw_if(planning->trap, ph_check_stop(planning->stop));
     }
 }
@@ -232,7 +233,7 @@ static void export_survivors(ph_tracer *t)
     int32_t first_reader = t->segment->end + !t->segment->is_cut;
     for (size_t i = 0; i < t->defined.count; i++) {
         int32_t id = t->defined.items[i];
-        if (t->script->values[id].last_site >= first_reader)
+        if (t->script->values[id].last_statement >= first_reader)
             ph_export_value(t, *ph_traced(t, id), ph_script_slot(t->script, id),
                             t->script->program->values[id].name, PH_FOR_LATER);
     }
@@ -265,9 +266,9 @@ void ph_trace(ph_draft **draft, ph_planning *planning, ph_script *script, ph_slo
 
 void ph_find_takeovers(const ph_script *script, ph_segment *segment)
 {
-    const ph_site *end = &script->sites.items[segment->end];
+    const ph_statement *end = &script->statements.items[segment->end];
     for (size_t i = 0;
-         !segment->is_cut && end->kind == PH_SITE_REPEAT && i < segment->exports.count; i++) {
+         !segment->is_cut && end->kind == PH_STATEMENT_REPEAT && i < segment->exports.count; i++) {
         ph_crossing *export = &segment->exports.items[i];
         const int32_t result = export->slot - ph_result_slot(end, 0);
         if (!export->grows || export->part != PH_WHOLE_SLOT || result < 1 ||

@@ -1,5 +1,5 @@
-/* The partial evaluator. It lowers nodes from a site on, with what the slots hold as its example,
- * until it meets a loop, the end, or a value that has yet to be computed. */
+/* The partial evaluator. It lowers nodes from a statement on, with what the slots hold as its
+ * example, until it meets a loop, the end, or a value that has yet to be computed. */
 #ifndef PH_PLAN_TRACE_TRACE_H
 #define PH_PLAN_TRACE_TRACE_H
 

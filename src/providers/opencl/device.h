@@ -3,7 +3,7 @@
 #define PH_OPENCL_DEVICE_H
 
 #include "kernel/device.h"
-#include "providers/opencl/census.h"
+#include "providers/opencl/discovery.h"
 #include "providers/opencl/launch.h"
 
 /* Nothing here changes once it is open. */

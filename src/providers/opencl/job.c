@@ -21,7 +21,7 @@ typedef struct launch {
 struct ph_cl_job {
     PH_LIST(launch) launches;
     size_t scratch_bytes;
-    ph_cl_witness witness;
+    ph_cl_reporter reporter;
 
     /* Only while planning */
     ph_planning *planning;
@@ -31,7 +31,7 @@ struct ph_cl_job {
 /* ---- Running ---- */
 
 static phasor_status *set_arguments(const ph_cl_queue *queue, cl_kernel kernel, const launch *call,
-                                    void *const *operands, cl_int witness)
+                                    void *const *operands, cl_int reporter)
 {
     cl_uint index = 0;
     for (size_t i = 0; i < call->arguments.count; i++) {
@@ -51,7 +51,7 @@ static phasor_status *set_arguments(const ph_cl_queue *queue, cl_kernel kernel, 
             place.buffer = given->data ? ((const ph_cl_table *)given->data)->block.buffer : NULL;
             break;
         case FAULT:
-            place = (ph_cl_place){queue->fault.buffer, (cl_ulong)witness};
+            place = (ph_cl_place){queue->fault.buffer, (cl_ulong)reporter};
             break;
         }
         PH_TRY(PH_CL(SetKernelArg, kernel, index++, sizeof(cl_mem), &place.buffer));
@@ -83,10 +83,10 @@ static phasor_status *enqueue(const ph_cl_job *job, const launch *call, void *co
             PH_TRY(ph_cl_finish(&queue->base));
             PH_TRY(ph_check_stop(run->stop));
         }
-        cl_int witness = 0;
-        if (job->witness.explain)
-            PH_TRY(ph_cl_call_witness(queue, job->witness, &witness));
-        PH_TRY(set_arguments(queue, kernel, call, operands, witness));
+        cl_int reporter = 0;
+        if (job->reporter.explain)
+            PH_TRY(ph_cl_add_reporter(queue, job->reporter, &reporter));
+        PH_TRY(set_arguments(queue, kernel, call, operands, reporter));
         int64_t groups = ph_min(part, call->groups - first);
         size_t local = (size_t)call->group_size, global = (size_t)groups * local,
                offset = (size_t)first * local;
@@ -192,7 +192,7 @@ void ph_cl_pass_table(ph_cl_job *job, const ph_cl_table *table)
 
 void ph_cl_pass_fault(ph_cl_job *job, phasor_status *(*explain)(int64_t first, int64_t second))
 {
-    job->witness = (ph_cl_witness){explain, job->step->node};
+    job->reporter = (ph_cl_reporter){explain, job->step->node};
     pass(job, (argument){.kind = FAULT});
 }
 
@@ -204,11 +204,6 @@ void ph_cl_pass_bytes(ph_cl_job *job, const void *bytes, size_t size)
 void ph_cl_pass_int(ph_cl_job *job, int64_t value)
 {
     ph_cl_pass_bytes(job, &(cl_int){(cl_int)value}, sizeof(cl_int));
-}
-
-void ph_cl_pass_long(ph_cl_job *job, int64_t value)
-{
-    ph_cl_pass_bytes(job, &value, sizeof value);
 }
 
 void ph_cl_pass_real(ph_cl_job *job, phasor_type type, double value)

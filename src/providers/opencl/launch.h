@@ -106,7 +106,6 @@ void ph_cl_pass_nothing(ph_cl_job *job);
 void ph_cl_pass_fault(ph_cl_job *job, phasor_status *(*explain)(int64_t first, int64_t second));
 
 void ph_cl_pass_int(ph_cl_job *job, int64_t value);
-void ph_cl_pass_long(ph_cl_job *job, int64_t value);
 /* As a float or a double. */
 void ph_cl_pass_real(ph_cl_job *job, phasor_type type, double value);
 /* A struct or a vector, by value. A launch's arguments may take 1024 bytes in all. */

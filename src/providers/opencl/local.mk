@@ -1,7 +1,7 @@
 # Sources that are compiled only with OpenCL.
 opencl_sources = src/providers/opencl/launch.h src/providers/opencl/families.def
 opencl_sources += src/providers/opencl/cache.c src/providers/opencl/cache.h
-opencl_sources += src/providers/opencl/census.c src/providers/opencl/census.h
+opencl_sources += src/providers/opencl/discovery.c src/providers/opencl/discovery.h
 opencl_sources += src/providers/opencl/device.c src/providers/opencl/device.h
 opencl_sources += src/providers/opencl/driver.c src/providers/opencl/driver.h
 opencl_sources += src/providers/opencl/job.c src/providers/opencl/source.c

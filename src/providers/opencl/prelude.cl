@@ -12,10 +12,10 @@
 #define GROUP_ID ((int)(get_global_offset(0) / get_local_size(0) + get_group_id(0)))
 
 /* A parameter through which a kernel reports bad input. The first report stands. */
-#define FAULT __global long *fault, ulong witness
+#define FAULT __global long *fault, ulong reporter
 #define REPORT(first, second)                                                                      \
     do {                                                                                           \
-        if (atomic_cmpxchg((volatile __global int *)fault, 0, (int)witness) == 0) {                \
+        if (atomic_cmpxchg((volatile __global int *)fault, 0, (int)reporter) == 0) {                \
             fault[1] = (first);                                                                    \
             fault[2] = (second);                                                                   \
         }                                                                                          \

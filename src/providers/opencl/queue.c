@@ -96,18 +96,18 @@ ph_cl_place ph_cl_locate(const ph_cl_queue *queue, const void *address)
 
 /* ---- Waiting, and faults ---- */
 
-phasor_status *ph_cl_call_witness(ph_cl_queue *queue, ph_cl_witness witness, cl_int *number)
+phasor_status *ph_cl_add_reporter(ph_cl_queue *queue, ph_cl_reporter reporter, cl_int *number)
 {
     static const ph_cl_fault none;
-    if (queue->witness_count == PH_CL_WITNESSES)
+    if (queue->reporter_count == PH_CL_REPORTERS)
         PH_TRY(ph_cl_finish(&queue->base));
     PH_TRY(ph_cl_block_reserve(&queue->fault, ph_cl_queue_device(queue), queue->heap, sizeof none));
     queue->is_busy = true;
-    if (queue->witness_count == 0)
+    if (queue->reporter_count == 0)
         PH_TRY(PH_CL(EnqueueWriteBuffer, queue->commands, queue->fault.buffer, CL_FALSE, 0,
                      sizeof none, &none, 0, NULL, NULL));
-    queue->witnesses[queue->witness_count] = witness;
-    *number = ++queue->witness_count;
+    queue->reporters[queue->reporter_count] = reporter;
+    *number = ++queue->reporter_count;
     return NULL;
 }
 
@@ -116,24 +116,25 @@ phasor_status *ph_cl_finish(ph_queue *base)
     ph_cl_queue *queue = (ph_cl_queue *)base;
     if (!queue->is_busy)
         return NULL;
-    int witnesses = queue->witness_count;
+    int reporters = queue->reporter_count;
     queue->is_busy = false;
     queue->backlog = 0;
-    queue->witness_count = 0;
+    queue->reporter_count = 0;
 
     /* Whatever fails, the device must be done with the host's memory when this returns. */
     ph_cl_fault fault = {0};
-    cl_int error = witnesses
+    cl_int error = reporters
                        ? ph_cl.EnqueueReadBuffer(queue->commands, queue->fault.buffer, CL_TRUE, 0,
                                                  sizeof fault, &fault, 0, NULL, NULL)
                        : CL_SUCCESS;
     PH_TRY(PH_CL(Finish, queue->commands));
     PH_TRY(ph_cl_status("clEnqueueReadBuffer", error));
-    if (fault.witness < 1 || fault.witness > witnesses)
+    if (fault.reporter < 1 || fault.reporter > reporters)
         return NULL;
-    const ph_cl_witness *witness = &queue->witnesses[fault.witness - 1];
-    phasor_status *status = witness->explain(fault.values[0], fault.values[1]);
-    return witness->node ? ph_error_prefix(status, "%s", ph_node_text(witness->node).text) : status;
+    const ph_cl_reporter *reporter = &queue->reporters[fault.reporter - 1];
+    phasor_status *status = reporter->explain(fault.values[0], fault.values[1]);
+    return reporter->node ? ph_error_prefix(status, "%s", ph_node_text(reporter->node).text)
+                          : status;
 }
 
 /* ---- Transfers ---- */
@@ -158,7 +159,7 @@ static phasor_status *run_transfer(const void *state, void *const *operands, con
                  transfer->bytes, operands[1], 0, NULL, NULL));
     queue->backlog = 0;
     /* The CPU must not go on with the result of a step that failed. */
-    return queue->witness_count ? ph_cl_finish(&queue->base) : NULL;
+    return queue->reporter_count ? ph_cl_finish(&queue->base) : NULL;
 }
 
 ph_kernel ph_cl_prepare_transfer(ph_planning *planning, ph_transfer transfer, size_t bytes)

@@ -6,18 +6,18 @@
 
 /* What a kernel found wrong with its input. prelude.cl writes it. */
 typedef struct ph_cl_fault {
-    cl_int witness; /* from 1; 0 for no fault */
+    cl_int reporter; /* from 1; 0 for no fault */
     cl_int unused;
     cl_long values[2];
 } ph_cl_fault;
 
 /* A step in flight that may report one. */
-typedef struct ph_cl_witness {
+typedef struct ph_cl_reporter {
     phasor_status *(*explain)(int64_t first, int64_t second);
     const ph_node *node;
-} ph_cl_witness;
+} ph_cl_reporter;
 
-enum { PH_CL_WITNESSES = 32 };
+enum { PH_CL_REPORTERS = 32 };
 
 /* A buffer of the caller's. */
 typedef struct ph_cl_loan {
@@ -42,8 +42,8 @@ typedef struct ph_cl_queue {
     size_t kernel_count;
 
     ph_cl_block fault;
-    ph_cl_witness witnesses[PH_CL_WITNESSES];
-    int witness_count;
+    ph_cl_reporter reporters[PH_CL_REPORTERS];
+    int reporter_count;
 } ph_cl_queue;
 
 static inline const ph_cl_device *ph_cl_queue_device(const ph_cl_queue *queue)
@@ -71,7 +71,7 @@ ph_cl_place ph_cl_locate(const ph_cl_queue *queue, const void *address);
 phasor_status *ph_cl_kernel_of(ph_cl_queue *queue, const ph_cl_function *function,
                                cl_kernel *kernel);
 /* Gives the number under which the step reports to queue->fault. */
-phasor_status *ph_cl_call_witness(ph_cl_queue *queue, ph_cl_witness witness, cl_int *number);
+phasor_status *ph_cl_add_reporter(ph_cl_queue *queue, ph_cl_reporter reporter, cl_int *number);
 
 /* For ph_device. */
 ph_kernel ph_cl_prepare_transfer(ph_planning *planning, ph_transfer transfer, size_t bytes);

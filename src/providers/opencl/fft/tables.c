@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "fft/planner.h"
+#include "fft/plan/planner.h"
 #include "providers/bands.h"
 
 static ph_fft_planner planner_in(ph_region *memory, phasor_type type, ph_isa isa)

@@ -1,5 +1,5 @@
 /* Plans for the lines whose length the lanes divide. */
-#include "fft/planner.h"
+#include "fft/plan/planner.h"
 
 static ph_complex scaled(ph_complex value, double scale)
 {

@@ -1,5 +1,5 @@
 /* A job in lines. A side that is not a whole line of pairs goes through a staging buffer. */
-#include "fft/across.h"
+#include "fft/lines/across.h"
 
 /* Reals or pairs, with their strides. */
 typedef struct sequence {

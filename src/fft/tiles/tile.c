@@ -8,14 +8,14 @@ static const cvec *convolve(const ph_fft_tile_plan *plan, cvec *tile, forecasts 
     cvec *second = tile + inner->length + 2;
     run_passes(inner, tile, &(forecasts){0});
     for (int64_t k = 0; k < inner->length; k++)
-        cset(second + inner->slots[k], cmul(cget(tile + k), csplat(plan->convolution.filter, k)));
+        cset(second + inner->row_of[k], cmul(cget(tile + k), csplat(plan->convolution.filter, k)));
     run_passes(inner, second, soon);
     return second;
 }
 
 static void rader(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
 {
-    cvec first = cget(tile + plan->slots[0]);
+    cvec first = cget(tile + plan->row_of[0]);
     const cvec *convolved = convolve(plan, tile, soon);
     cset(tile, cadd(cget(tile), first));
     for (int64_t j = 0; j < plan->length - 1; j++)
@@ -24,13 +24,13 @@ static void rader(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
 
 static void bluestein(const ph_fft_tile_plan *plan, cvec *tile, forecasts *soon)
 {
-    const uint32_t *slots = plan->inner->slots;
+    const uint32_t *row_of = plan->inner->row_of;
     const void *chirp = plan->convolution.chirp;
     int64_t length = plan->length, inner_length = plan->inner->length;
     for (int64_t j = 0; j < length; j++)
-        cset(tile + slots[j], cmul(cget(tile + slots[j]), csplat(chirp, j)));
+        cset(tile + row_of[j], cmul(cget(tile + row_of[j]), csplat(chirp, j)));
     for (int64_t j = length; j < inner_length; j++)
-        cset(tile + slots[j], (cvec){vzero(), vzero()});
+        cset(tile + row_of[j], (cvec){vzero(), vzero()});
     const cvec *convolved = convolve(plan, tile, soon);
     cset(tile, cget(convolved));
     for (int64_t k = 1; k < length; k++)

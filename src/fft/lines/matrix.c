@@ -46,7 +46,7 @@ static void transform_columns(const matrix_work *work, int64_t first, cvec *tile
     const ph_fft_line_plan *plan = work->plan;
     int64_t height = plan->columns->length;
     lane_set from = matrix_columns(work->in, plan->rows->length, first);
-    load_complex(tile, plan->columns->slots, &from, height);
+    load_complex(tile, plan->columns->row_of, &from, height);
     run_passes(plan->columns, tile, &(forecasts){0});
 
     const cvec *lane_twiddles = plan->lane_twiddles;
@@ -56,7 +56,7 @@ static void transform_columns(const matrix_work *work, int64_t first, cvec *tile
     for (int64_t k = height; k % LANES; k++)
         cset(tile + k, (cvec){vzero(), vzero()});
 
-    const uint32_t *slots = plan->rows->slots + first;
+    const uint32_t *row_of = plan->rows->row_of + first;
     cvec *block = (cvec *)work->room->shared;
     for (int64_t k = 0; k < height; k += LANES, block += plan->block_rows) {
         cvec x[LANES];
@@ -64,7 +64,7 @@ static void transform_columns(const matrix_work *work, int64_t first, cvec *tile
         PH_UNROLL
         for (int i = 0; i < LANES; i++)
             if (i < from.count)
-                cset(block + slots[i], x[i]);
+                cset(block + row_of[i], x[i]);
     }
 }
 

@@ -14,25 +14,25 @@ typedef struct tile_work {
 
 static void clear_rows(const tile_work *work, int64_t from, int64_t to)
 {
-    const uint32_t *slots = work->tables->tile->slots;
+    const uint32_t *row_of = work->tables->tile->row_of;
     for (int64_t j = from; j < to; j++)
-        cset(work->tile + slots[j], (cvec){vzero(), vzero()});
+        cset(work->tile + row_of[j], (cvec){vzero(), vzero()});
 }
 
-/* Fills the first `length` slots. */
+/* Fills the rows of the first `length` elements. */
 static void load_elements(const tile_work *work, int64_t length, const real *window)
 {
-    const uint32_t *slots = work->tables->tile->slots;
+    const uint32_t *row_of = work->tables->tile->row_of;
     int64_t count = work->problem->in.count;
     cvec *tile = work->tile;
     if (!work->problem->in.is_complex) {
         clear_rows(work, 0, length);
-        load_reals(&tile->re, slots, false, &work->in, count, window);
+        load_reals(&tile->re, row_of, false, &work->in, count, window);
         return;
     }
-    load_complex(tile, slots, &work->in, count);
+    load_complex(tile, row_of, &work->in, count);
     for (int64_t j = 0; window && j < count; j++)
-        cset(tile + slots[j], cscale(cget(tile + slots[j]), vsplat(window[j])));
+        cset(tile + row_of[j], cscale(cget(tile + row_of[j]), vsplat(window[j])));
     clear_rows(work, count, length);
 }
 
@@ -42,18 +42,18 @@ static void load_spectrum(const tile_work *work, int64_t bins)
     load_elements(work, bins, NULL);
     if (!work->problem->is_masked)
         return;
-    const uint32_t *slots = work->tables->tile->slots;
+    const uint32_t *row_of = work->tables->tile->row_of;
     const int64_t count = work->problem->in.count;
     cvec *tile = work->tile, *gains = tile + work->tables->tile->rows;
     if (work->mask.spacing == 1 && work->mask.count == LANES) {
         const real *gain = work->mask.starts[0];
         for (int64_t k = 0, stride = work->mask.stride; k < count; k++)
-            cset(tile + slots[k], cscale(cget(tile + slots[k]), vload(gain + k * stride)));
+            cset(tile + row_of[k], cscale(cget(tile + row_of[k]), vload(gain + k * stride)));
         return;
     }
-    load_reals(&gains->re, slots, false, &work->mask, count, NULL);
+    load_reals(&gains->re, row_of, false, &work->mask, count, NULL);
     for (int64_t k = 0; k < count; k++)
-        cset(tile + slots[k], cscale(cget(tile + slots[k]), gains[slots[k]].re));
+        cset(tile + row_of[k], cscale(cget(tile + row_of[k]), gains[row_of[k]].re));
 }
 
 static bool is_whole_spectrum(const ph_fft_side *side, const lane_set *lanes, int64_t half)
@@ -65,7 +65,7 @@ static bool is_whole_spectrum(const ph_fft_side *side, const lane_set *lanes, in
 /* The blocks from the two ends may overlap in the middle. */
 static void load_and_tangle(const tile_work *work, int64_t half)
 {
-    const uint32_t *slots = work->tables->tile->slots;
+    const uint32_t *row_of = work->tables->tile->row_of;
     const void *tangles = work->tables->tangles;
     const lane_set from = work->in;
     cvec *tile = work->tile;
@@ -78,27 +78,27 @@ static void load_and_tangle(const tile_work *work, int64_t half)
             cvec low = {lows[2 * i], lows[2 * i + 1]};
             cvec high = {highs[COLUMNS - 2 - 2 * i], highs[COLUMNS - 1 - 2 * i]};
             untangle(&low, &high, csplat(tangles, k + i));
-            cset(tile + slots[k + i], low);
-            cset(tile + slots[half - k - i], high);
+            cset(tile + row_of[k + i], low);
+            cset(tile + row_of[half - k - i], high);
         }
     }
-    tile[slots[0]].re = gather_lanes(&from, 0);
-    tile[slots[half]].re = gather_lanes(&from, 2 * half);
+    tile[row_of[0]].re = gather_lanes(&from, 0);
+    tile[row_of[half]].re = gather_lanes(&from, 2 * half);
 }
 
 /* Of the first and the last bin, which are real. */
-PH_INLINE void tangle_ends(cvec *tile, const uint32_t *slots, int64_t half)
+PH_INLINE void tangle_ends(cvec *tile, const uint32_t *row_of, int64_t half)
 {
-    vec dc = tile[slots[0]].re, nyquist = tile[slots[half]].re;
-    cset(tile + slots[0], cscale((cvec){dc + nyquist, dc - nyquist}, vsplat((real)0.5)));
+    vec dc = tile[row_of[0]].re, nyquist = tile[row_of[half]].re;
+    cset(tile + row_of[0], cscale((cvec){dc + nyquist, dc - nyquist}, vsplat((real)0.5)));
 }
 
-/* Bins 0 to `half`, each in its slot, become half the spectrum of the packed signal. */
-PH_INLINE void tangle_rows(cvec *tile, const uint32_t *slots, const void *tangles, int64_t half)
+/* Bins 0 to `half`, each in its row, become half the spectrum of the packed signal. */
+PH_INLINE void tangle_rows(cvec *tile, const uint32_t *row_of, const void *tangles, int64_t half)
 {
-    tangle_ends(tile, slots, half);
+    tangle_ends(tile, row_of, half);
     for (int64_t k = 1; 2 * k <= half; k++) {
-        cvec *lows = tile + slots[k], *highs = tile + slots[half - k];
+        cvec *lows = tile + row_of[k], *highs = tile + row_of[half - k];
         cvec low = cget(lows), high = cget(highs);
         untangle(&low, &high, csplat(tangles, k));
         cset(lows, low);
@@ -108,27 +108,27 @@ PH_INLINE void tangle_rows(cvec *tile, const uint32_t *slots, const void *tangle
 
 static void load_packed_spectrum(const tile_work *work)
 {
-    const uint32_t *slots = work->tables->tile->slots;
+    const uint32_t *row_of = work->tables->tile->row_of;
     int64_t half = work->tables->tile->length;
     cvec *tile = work->tile;
     if (!work->problem->is_masked && is_whole_spectrum(&work->problem->in, &work->in, half)) {
         load_and_tangle(work, half);
-        tangle_ends(tile, slots, half);
+        tangle_ends(tile, row_of, half);
     } else {
         load_spectrum(work, half + 1);
-        tangle_rows(tile, slots, work->tables->tangles, half);
+        tangle_rows(tile, row_of, work->tables->tangles, half);
     }
 }
 
 static void load_odd_spectrum(const tile_work *work)
 {
-    const uint32_t *slots = work->tables->tile->slots;
+    const uint32_t *row_of = work->tables->tile->row_of;
     int64_t length = work->problem->length;
     cvec *tile = work->tile;
     load_spectrum(work, length / 2 + 1);
-    tile[slots[0]].im = vzero();
+    tile[row_of[0]].im = vzero();
     for (int64_t k = 1; 2 * k < length; k++)
-        cset(tile + slots[length - k], (cvec){tile[slots[k]].re, -tile[slots[k]].im});
+        cset(tile + row_of[length - k], (cvec){tile[row_of[k]].re, -tile[row_of[k]].im});
 }
 
 static void load_input(const tile_work *work)
@@ -140,7 +140,7 @@ static void load_input(const tile_work *work)
         load_packed_spectrum(work);
     } else if (packed) {
         clear_rows(work, problem->in.count / 2, plan->length);
-        load_reals(&work->tile->re, plan->slots, true, &work->in, problem->in.count, work->window);
+        load_reals(&work->tile->re, plan->row_of, true, &work->in, problem->in.count, work->window);
     } else if (problem->is_real && problem->inverse) {
         load_odd_spectrum(work);
     } else {

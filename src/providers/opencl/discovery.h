@@ -1,6 +1,6 @@
 /* The machine's OpenCL devices, and what each can do. */
-#ifndef PH_OPENCL_CENSUS_H
-#define PH_OPENCL_CENSUS_H
+#ifndef PH_OPENCL_DISCOVERY_H
+#define PH_OPENCL_DISCOVERY_H
 
 #include <phasor/opencl.h>
 

@@ -2,23 +2,23 @@
  * those that are each other's neighbours move as whole vectors, and the rest lane by lane. */
 #include "fft/kernels.h"
 
-PH_INLINE vec *place_of(vec *plane, const uint32_t *slots, bool packed, int64_t i)
+PH_INLINE vec *place_of(vec *plane, const uint32_t *row_of, bool packed, int64_t i)
 {
-    return plane + 2 * (size_t)slots[i >> packed] + (i & packed);
+    return plane + 2 * (size_t)row_of[i >> packed] + (i & packed);
 }
 
 /* Returns how many reals it has done. */
-PH_INLINE int64_t load_transposed(vec *plane, const uint32_t *slots, bool packed, lane_set from,
+PH_INLINE int64_t load_transposed(vec *plane, const uint32_t *row_of, bool packed, lane_set from,
                                   int64_t count, bool windowed, const real *window)
 {
     int64_t i = 0;
-    for (; i + COLUMNS <= count; i += COLUMNS, slots += COLUMNS >> packed) {
+    for (; i + COLUMNS <= count; i += COLUMNS, row_of += COLUMNS >> packed) {
         vec columns[COLUMNS];
         vload_columns(from.starts, i, columns);
         vec *place = NULL;
         PH_UNROLL
         for (int c = 0; c < COLUMNS; c++) {
-            place = (c & packed) ? place + 1 : place_of(plane, slots, packed, c);
+            place = (c & packed) ? place + 1 : place_of(plane, row_of, packed, c);
             *place = windowed ? columns[c] * window[i + c] : columns[c];
         }
     }
@@ -31,31 +31,31 @@ PH_INLINE vec load_lanes(const lane_set *from, int64_t at)
                               : gather_lanes(from, at);
 }
 
-static int64_t load_vectors(vec *plane, const uint32_t *slots, bool packed, const real *from,
+static int64_t load_vectors(vec *plane, const uint32_t *row_of, bool packed, const real *from,
                             int64_t stride, int64_t count, const real *window)
 {
     for (int64_t i = 0; i < count; i++) {
         vec value = vload(from + i * stride);
-        *place_of(plane, slots, packed, i) = window ? value * window[i] : value;
+        *place_of(plane, row_of, packed, i) = window ? value * window[i] : value;
     }
     return count;
 }
 
-void load_reals(vec *plane, const uint32_t *slots, bool packed, const lane_set *from, int64_t count,
-                const real *window)
+void load_reals(vec *plane, const uint32_t *row_of, bool packed, const lane_set *from,
+                int64_t count, const real *window)
 {
     int64_t i = 0;
     if (from->stride == 1 && packed)
-        i = window ? load_transposed(plane, slots, true, *from, count, true, window)
-                   : load_transposed(plane, slots, true, *from, count, false, NULL);
+        i = window ? load_transposed(plane, row_of, true, *from, count, true, window)
+                   : load_transposed(plane, row_of, true, *from, count, false, NULL);
     else if (from->stride == 1)
-        i = window ? load_transposed(plane, slots, false, *from, count, true, window)
-                   : load_transposed(plane, slots, false, *from, count, false, NULL);
+        i = window ? load_transposed(plane, row_of, false, *from, count, true, window)
+                   : load_transposed(plane, row_of, false, *from, count, false, NULL);
     else if (from->spacing == 1 && from->count == LANES)
-        i = load_vectors(plane, slots, packed, from->starts[0], from->stride, count, window);
+        i = load_vectors(plane, row_of, packed, from->starts[0], from->stride, count, window);
     for (; i < count; i++) {
         vec value = load_lanes(from, i * from->stride);
-        *place_of(plane, slots, packed, i) = window ? value * window[i] : value;
+        *place_of(plane, row_of, packed, i) = window ? value * window[i] : value;
     }
 }
 
@@ -67,13 +67,13 @@ static lane_set imaginary_parts(const lane_set *lanes)
     return parts;
 }
 
-static void load_neighbours(cvec *tile, const uint32_t *slots, const lane_set *from, int64_t count)
+static void load_neighbours(cvec *tile, const uint32_t *row_of, const lane_set *from, int64_t count)
 {
     const real *pairs = from->starts[0];
     int64_t stride = from->stride, reals = 2 * (int64_t)from->count;
     size_t low = (size_t)ph_min(reals, LANES), high = (size_t)reals - low;
     for (int64_t j = 0; j < count; j++, pairs += stride) {
-        cvec *row = tile + slots[j];
+        cvec *row = tile + row_of[j];
         if (high == LANES)
             vload_pairs(pairs, &row->re, &row->im);
         else
@@ -82,18 +82,19 @@ static void load_neighbours(cvec *tile, const uint32_t *slots, const lane_set *f
     }
 }
 
-void load_complex(cvec *tile, const uint32_t *slots, const lane_set *from, int64_t count)
+void load_complex(cvec *tile, const uint32_t *row_of, const lane_set *from, int64_t count)
 {
     if (from->part == 1 && from->stride == 2) {
-        int64_t done = load_transposed(&tile->re, slots, true, *from, 2 * count, false, NULL);
+        int64_t done = load_transposed(&tile->re, row_of, true, *from, 2 * count, false, NULL);
         for (int64_t j = done / 2; j < count; j++)
-            cset(tile + slots[j], (cvec){gather_lanes(from, 2 * j), gather_lanes(from, 2 * j + 1)});
+            cset(tile + row_of[j],
+                 (cvec){gather_lanes(from, 2 * j), gather_lanes(from, 2 * j + 1)});
     } else if (from->part == 1 && from->spacing == 2) {
-        load_neighbours(tile, slots, from, count);
+        load_neighbours(tile, row_of, from, count);
     } else {
         lane_set parts = imaginary_parts(from);
-        load_reals(&tile->re, slots, false, from, count, NULL);
-        load_reals(&tile->im, slots, false, &parts, count, NULL);
+        load_reals(&tile->re, row_of, false, from, count, NULL);
+        load_reals(&tile->im, row_of, false, &parts, count, NULL);
     }
 }
 

@@ -5,12 +5,12 @@
 enum { CACHED_ROWS = 16 * 1024 / sizeof(cvec) };
 
 /* Butterflies `from` up to `to` of a first pass. Butterfly j starts at `in + j * step`, but for
- * butterfly 0, whose input 0 is at `first`. It fills the rows from slots[j] on, or with no slots
+ * butterfly 0, whose input 0 is at `first`. It fills the rows from row_of[j] on, or with no row_of
  * the next ones. */
 typedef struct first_work {
     const real *first, *in;
     int64_t step, stride;
-    const uint32_t *slots;
+    const uint32_t *row_of;
     real *out;
     int64_t from, to;
 } first_work;
@@ -30,7 +30,7 @@ PH_INLINE forecast first_pass(int a, int b, butterfly_kind kind, first_work work
                            .first = first,
                            .in = in,
                            .in_stride = opaque(work.stride),
-                           .out = work.out + (work.slots ? work.slots[j] : j * a * b) * ROW_REALS,
+                           .out = work.out + (work.row_of ? work.row_of[j] : j * a * b) * ROW_REALS,
                            .out_stride = ROW_REALS});
     }
     return soon;
@@ -191,7 +191,7 @@ PH_INLINE void read_source(const ph_fft_tile_plan *plan, const row_source *sourc
     int64_t step = source->backwards ? -source->stride : source->stride;
     const real *in = source->backwards ? source->start - plan->length * step : source->start;
     first_work work = {source->start, in,           step, plan->first_butterflies * step,
-                       plan->slots,   (real *)tile, from, to};
+                       plan->row_of,  (real *)tile, from, to};
     int64_t radix = plan->stages->radix;
     (source->has_pairs ? passes[radix].of_pairs : passes[radix].of_rows)(&work, &(forecast){0, 0});
 }

@@ -1,7 +1,7 @@
 /* Plans for the real signal in each lane of a tile. */
 #include <math.h>
 
-#include "fft/planner.h"
+#include "fft/plan/planner.h"
 
 typedef struct real_radix {
     int radix, fold, count, left;
@@ -126,13 +126,13 @@ static ph_fft_real_pass plan_pass(construction *c, int64_t length)
     ph_fft_stage *stages = PH_NEW_ARRAY(planner->keep, ph_fft_stage, factors.count);
     for (int64_t s = 0, joined = 1; s < factors.count; joined *= factors.radices[s++])
         stages[s] = plan_stage(c, bins, r->radix, joined, factors.radices[s]);
-    uint32_t *slots = PH_NEW_ARRAY(planner->keep, uint32_t, count);
-    slots[0] = (uint32_t)first_row;
-    ph_fft_reverse_digits(stages, factors.count, slots);
+    uint32_t *row_of = PH_NEW_ARRAY(planner->keep, uint32_t, count);
+    row_of[0] = (uint32_t)first_row;
+    ph_fft_reverse_digits(stages, factors.count, row_of);
     for (int64_t j = 0; j < count; j++)
         for (int64_t k = 0; k < columns; k++)
             place_bin(c, (bins[k] + r->radix * j) * (c->roots.order / length), c->rows++);
-    ph_fft_real_pass pass = {(int)(r - radices), r->radix,      count, c->rows, slots,
+    ph_fft_real_pass pass = {(int)(r - radices), r->radix,      count, c->rows, row_of,
                              twiddles,           factors.count, stages};
     c->rows += ph_ceil_div(length_after(length, r->radix), 2);
     return pass;

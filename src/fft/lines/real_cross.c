@@ -3,7 +3,7 @@
  * Lane l takes the `height` samples l, l + LANES and so on, so the signal needs no transpose.
  * Across the lanes, their bins k give bins k + height q, of which the upper half are mirror images.
  */
-#include "fft/across.h"
+#include "fft/lines/across.h"
 
 #if LANES > 1
 

@@ -1,5 +1,5 @@
 /* From a recipe to its tables, and their description. */
-#include "fft/planner.h"
+#include "fft/plan/planner.h"
 
 static void plan_tangles(const ph_fft_planner *planner, ph_fft_tables *tables)
 {

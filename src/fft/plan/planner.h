@@ -64,7 +64,18 @@ static inline void ph_fft_set_lane(const ph_fft_planner *planner, void *table, i
     ph_fft_set_parts(planner, table, 2 * lanes * row + lane, lanes, value);
 }
 
-/* Radices for a length with no prime above PH_FFT_MAX_PRIME, first stage first. */
+/* A row for each of `length` elements, and then a spare one. */
+static inline uint32_t *ph_fft_new_row_map(const ph_fft_planner *planner, int64_t length,
+                                           int64_t spare)
+{
+    uint32_t *row_of = PH_NEW_ARRAY(planner->keep, uint32_t, length + 1);
+    row_of[length] = (uint32_t)spare;
+    return row_of;
+}
+
+/* Each of the files below builds only on those before it. */
+
+/* factors.c. Radices for a length with no prime above PH_FFT_MAX_PRIME, first stage first. */
 typedef struct ph_fft_factors {
     int count;
     int radices[PH_FFT_MAX_STAGES];
@@ -72,27 +83,36 @@ typedef struct ph_fft_factors {
 } ph_fft_factors;
 
 ph_fft_factors ph_fft_factor(const ph_fft_planner *planner, int64_t length);
-
 /* PASSES for a length that is best factored, else the convolution and its length. */
 ph_fft_method ph_fft_choose_method(const ph_fft_planner *planner, int64_t length,
                                    int64_t *inner_length);
-ph_fft_convolution ph_fft_plan_convolution(const ph_fft_planner *planner, ph_fft_method method,
-                                           int64_t length, int64_t inner_length, bool inverse);
 
-/* From slots[0], the rows where the stages need each of their inputs. */
-void ph_fft_reverse_digits(const ph_fft_stage *stages, int count, uint32_t *slots);
+/* passes.c. From row_of[0], the rows where the stages need each of their inputs. */
+void ph_fft_reverse_digits(const ph_fft_stage *stages, int count, uint32_t *row_of);
 const ph_fft_tile_plan *ph_fft_plan_passes(const ph_fft_planner *planner, int64_t length,
                                            bool inverse);
-const ph_fft_tile_plan *ph_fft_plan_tile(const ph_fft_planner *planner, int64_t length,
-                                         bool inverse);
-/* For a length above 2, with no prime above PH_FFT_MAX_FIXED_PRIME. */
+
+/* real.c. For a length above 2, with no prime above PH_FFT_MAX_FIXED_PRIME. */
 const ph_fft_real_plan *ph_fft_plan_real(const ph_fft_planner *planner, int64_t length);
-/* The plan tells whether it has taken the scale. */
-const ph_fft_line_plan *ph_fft_plan_line(const ph_fft_planner *planner, int64_t length,
-                                         bool inverse, double scale);
+
+/* cross.c */
 void ph_fft_plan_cross(const ph_fft_planner *planner, ph_fft_line_plan *plan, double scale);
 /* For a real signal of 2 * `half` samples. NULL if the length does not suit. */
 const ph_fft_line_plan *ph_fft_plan_real_cross(const ph_fft_planner *planner, int64_t half,
                                                bool inverse, double scale);
+
+/* factored_line.c. A line's plan tells whether it has taken the scale. */
+const ph_fft_line_plan *ph_fft_plan_factored_line(const ph_fft_planner *planner, int64_t length,
+                                                  bool inverse, double scale);
+
+/* convolution.c */
+ph_fft_convolution ph_fft_plan_convolution(const ph_fft_planner *planner, ph_fft_method method,
+                                           int64_t length, int64_t inner_length, bool inverse);
+
+/* any_length.c */
+const ph_fft_tile_plan *ph_fft_plan_tile(const ph_fft_planner *planner, int64_t length,
+                                         bool inverse);
+const ph_fft_line_plan *ph_fft_plan_line(const ph_fft_planner *planner, int64_t length,
+                                         bool inverse, double scale);
 
 #endif

@@ -1,8 +1,8 @@
-/* Plans for lines. */
+/* Plans for a line whose length is factored: across the lanes, or as a matrix. */
 #include <math.h>
 
 #include "fft/lengths.h"
-#include "fft/planner.h"
+#include "fft/plan/planner.h"
 
 static double tiles_cost(const ph_fft_planner *planner, int64_t length, int64_t count)
 {
@@ -55,33 +55,16 @@ static void plan_matrix(const ph_fft_planner *planner, ph_fft_line_plan *plan)
     plan->thread_bytes = ph_fft_tile_bytes(planner, ph_round_up(height, lanes));
 }
 
-static void plan_convolution(const ph_fft_planner *planner, ph_fft_line_plan *plan,
-                             int64_t inner_length)
+const ph_fft_line_plan *ph_fft_plan_factored_line(const ph_fft_planner *planner, int64_t length,
+                                                  bool inverse, double scale)
 {
-    plan->inner = ph_fft_plan_line(planner, inner_length, false, 1);
-    plan->convolution =
-        ph_fft_plan_convolution(planner, plan->method, plan->length, inner_length, plan->inverse);
-    plan->is_long = plan->inner->is_long;
-    plan->shared_bytes =
-        ph_align(inner_length * ph_fft_pair_bytes(planner)) + plan->inner->shared_bytes;
-    plan->thread_bytes = plan->inner->thread_bytes;
-}
-
-const ph_fft_line_plan *ph_fft_plan_line(const ph_fft_planner *planner, int64_t length,
-                                         bool inverse, double scale)
-{
-    int64_t inner_length;
     ph_fft_line_plan *plan = PH_NEW(planner->keep, ph_fft_line_plan);
-    *plan = (ph_fft_line_plan){
-        .method = ph_fft_choose_method(planner, length, &inner_length),
-        .length = length,
-        .inverse = inverse,
-        .is_long = ph_fft_is_long(planner, length),
-    };
-    if (plan->method != PH_METHOD_PASSES)
-        plan_convolution(planner, plan, inner_length);
-    else if (ph_fft_suits_cross(planner->kernels, length) ||
-             ph_fft_suits_short_cross(planner->kernels, length))
+    *plan = (ph_fft_line_plan){.method = PH_METHOD_PASSES,
+                               .length = length,
+                               .inverse = inverse,
+                               .is_long = ph_fft_is_long(planner, length)};
+    if (ph_fft_suits_cross(planner->kernels, length) ||
+        ph_fft_suits_short_cross(planner->kernels, length))
         ph_fft_plan_cross(planner, plan, scale);
     else
         plan_matrix(planner, plan);

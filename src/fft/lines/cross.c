@@ -1,6 +1,6 @@
 /* A line whose length the lanes divide. Lane l transforms elements l, l + LANES and so on, which
  * needs no transpose. A last pass joins the lanes. */
-#include "fft/across.h"
+#include "fft/lines/across.h"
 
 enum { TASK_STRETCHES = TASK_ROWS / PH_FFT_STRETCH_ROWS };
 

@@ -2,7 +2,7 @@
 #include <tgmath.h>
 
 #include "fft/lengths.h"
-#include "fft/planner.h"
+#include "fft/plan/planner.h"
 
 static void transform_by_sums(ph_region *work, ph_complex *values, int64_t length)
 {
@@ -28,7 +28,7 @@ static void transform(const ph_fft_planner *planner, ph_complex *values, int64_t
     }
     ph_fft_planner precise = {planner->work, planner->work, planner->isa, true,
                               ph_fft_kernels_for(planner->isa, true)};
-    const ph_fft_line_plan *plan = ph_fft_plan_line(&precise, length, false, 1);
+    const ph_fft_line_plan *plan = ph_fft_plan_factored_line(&precise, length, false, 1);
     ph_fft_room room = {.shared = ph_region_alloc_data(planner->work, plan->shared_bytes)};
     room.threads = ph_region_alloc_data(planner->work, plan->thread_bytes);
     precise.kernels->transform_line(plan, values, values, &room);

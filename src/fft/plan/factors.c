@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "fft/lengths.h"
-#include "fft/planner.h"
+#include "fft/plan/planner.h"
 
 /* Cycles for a row in a pass of each radix: the first pass, and a later one with its twiddles. */
 static const struct {

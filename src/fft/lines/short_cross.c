@@ -1,6 +1,6 @@
 /* Lines of 4 or 8 rows, which never leave the registers. An inverse transform is a forward one with
  * the real and imaginary parts swapped on both sides. */
-#include "fft/across.h"
+#include "fft/lines/across.h"
 
 enum { MOST_ROWS = 8 };
 

@@ -1,4 +1,4 @@
-#include "providers/opencl/census.h"
+#include "providers/opencl/discovery.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -98,30 +98,30 @@ static struct {
     const ph_cl_facts *sorted[MOST_DEVICES];
     size_t count;
     char trouble[PH_CL_NAME_SIZE]; /* the latest reason for passing something over */
-} census;
+} listing;
 
 /* One broken driver must not hide the others. */
 static bool went_well(phasor_status *status)
 {
     if (!status)
         return true;
-    (void)snprintf(census.trouble, sizeof census.trouble, "%s", phasor_status_message(status));
+    (void)snprintf(listing.trouble, sizeof listing.trouble, "%s", phasor_status_message(status));
     phasor_status_free(status);
     return false;
 }
 
 static phasor_status *admit(cl_device_id device)
 {
-    ph_cl_facts *facts = &census.found[census.count];
+    ph_cl_facts *facts = &listing.found[listing.count];
     PH_TRY(ph_cl_describe(device, facts));
     if (!facts->is_usable)
         return ph_error(PHASOR_DEVICE_ERROR, "'%s' lacks the full profile of OpenCL 1.2",
                         facts->name);
-    census.count++;
+    listing.count++;
     return NULL;
 }
 
-static void take_census(void)
+static void list_devices(void)
 {
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0;
@@ -135,28 +135,28 @@ static void take_census(void)
         if (!went_well(
                 PH_CL(GetDeviceIDs, platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &count)))
             continue;
-        for (cl_uint i = 0; i < count && i < MOST_DEVICES && census.count < MOST_DEVICES; i++)
+        for (cl_uint i = 0; i < count && i < MOST_DEVICES && listing.count < MOST_DEVICES; i++)
             (void)went_well(admit(ids[i]));
     }
     size_t next = 0;
     for (size_t kind = 0; kind < PH_COUNT(kinds); kind++)
-        for (size_t i = 0; i < census.count; i++)
-            if (census.found[i].listed.kind == kinds[kind].name)
-                census.sorted[next++] = &census.found[i];
+        for (size_t i = 0; i < listing.count; i++)
+            if (listing.found[i].listed.kind == kinds[kind].name)
+                listing.sorted[next++] = &listing.found[i];
 }
 
 phasor_status *ph_cl_find_device(size_t index, const ph_cl_facts **facts)
 {
     static ph_once once = PH_ONCE_INIT;
     PH_TRY(ph_cl_load_driver());
-    ph_call_once(&once, take_census);
-    if (census.count == 0)
+    ph_call_once(&once, list_devices);
+    if (listing.count == 0)
         return ph_error(PHASOR_DEVICE_ERROR, "there is no OpenCL device: %s",
-                        *census.trouble ? census.trouble : "the drivers list none");
-    if (index >= census.count)
+                        *listing.trouble ? listing.trouble : "the drivers list none");
+    if (index >= listing.count)
         return ph_error(PHASOR_DEVICE_ERROR,
                         "there is no device opencl:%zu; the last is opencl:%zu", index,
-                        census.count - 1);
-    *facts = census.sorted[index];
+                        listing.count - 1);
+    *facts = listing.sorted[index];
     return NULL;
 }

@@ -196,7 +196,7 @@ PH_INLINE vec *sums_of(const ph_fft_real_pass *pass, cvec *tile)
         vec *sums = sums_of(pass, tile);                                                           \
         for (int64_t i = 0, count = pass->count; i < count; i++)                                   \
             direction##_##radix(x + i * LANES, opaque(count * LANES), sums + i, count,             \
-                                (cursor){tile + pass->slots[i], pass->twiddles});                  \
+                                (cursor){tile + pass->row_of[i], pass->twiddles});                 \
     }
 #define DEFINE_PASSES(radix, ...)                                                                  \
     DEFINE_PASS(forward, radix, const real *)                                                      \
@@ -215,7 +215,7 @@ void run_real_passes(const ph_fft_real_plan *plan, const real *signal, cvec *til
     for (const ph_fft_real_pass *pass = plan->passes; pass <= plan->last; pass++) {
         passes[pass->kind].forward(pass, signal, tile);
         for (int i = 0; i < pass->stage_count; i++)
-            run_later_stage(pass->stages + i, tile + pass->slots[0], tile + pass->sums_row);
+            run_later_stage(pass->stages + i, tile + pass->row_of[0], tile + pass->sums_row);
         signal = (const real *)sums_of(pass, tile);
     }
     const vec *sums = (const vec *)signal;
@@ -230,7 +230,7 @@ void run_inverse_real_passes(const ph_fft_real_plan *plan, cvec *tile, real *sig
     cset(tile + plan->last->sums_row, (cvec){first + middle, first - middle});
     for (const ph_fft_real_pass *pass = plan->last + 1; pass-- > plan->passes;) {
         for (int i = pass->stage_count; i-- > 0;)
-            run_stage_backwards(pass->stages + i, tile + pass->slots[0], tile + pass->sums_row);
+            run_stage_backwards(pass->stages + i, tile + pass->row_of[0], tile + pass->sums_row);
         passes[pass->kind].inverse(
             pass, pass > plan->passes ? (real *)sums_of(pass - 1, tile) : signal, tile);
     }

@@ -94,7 +94,7 @@ static size_t count_graph(ph_linker *linker, const ph_graph *graph)
     return size;
 }
 
-void ph_take_census(ph_linker *linker)
+void ph_count_operator_uses(ph_linker *linker)
 {
     const ph_document *document = linker->document;
     for (size_t i = 0; i < document->functions.count; i++) {
@@ -121,7 +121,7 @@ static int compare_uses(const void *first, const void *second)
     return order ? order : (a->opset > b->opset) - (a->opset < b->opset);
 }
 
-void ph_report_census(ph_linker *linker, ph_program *program)
+void ph_report_operator_uses(ph_linker *linker, ph_program *program)
 {
     for (size_t i = 0; i < linker->callees_used.count; i++) {
         phasor_operator_use use = linker->callees_used.items[i]->use;
