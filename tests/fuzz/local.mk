@@ -2,7 +2,7 @@ fuzz_sources = tests/fuzz/targets.c tests/fuzz/targets.h tests/fuzz/mutate.c tes
 fuzz_sources += tests/fuzz/load.c tests/fuzz/parsers.c tests/fuzz/run.c tests/fuzz/state.c
 fuzz_cppflags = $(AM_CPPFLAGS) -I$(srcdir)/tools/runner $(PROTOBUF_C_CFLAGS)
 # The parsers come as onnx-runner has compiled them.
-fuzz_parts = formats/% plot/% support/% %-options.$(OBJEXT)
+fuzz_parts = formats/% support/%
 fuzz_objects = $(filter $(addprefix tools/runner/,$(fuzz_parts)),$(onnx_runner_OBJECTS))
 fuzz_libs = $(fuzz_objects) src/libcore.la $(filter-out proto/%,$(runner_libs))
 EXTRA_DIST += tests/fuzz/cases tests/fuzz/seeds.py

@@ -16,9 +16,10 @@ tools_bench_time_model_SOURCES = tools/bench/time_model.c \
 	tools/bench/engines/openvino.c tools/bench/engines/phasor.c tools/bench/engines/tract.c \
 	tools/bench/engines/phasor_stream.c
 # Of the runner, only what reads cases: its other libraries would count as peak memory.
-tools_bench_time_model_SOURCES += tools/runner/cases.c tools/runner/compare.c tools/runner/model.c \
+tools_bench_time_model_SOURCES += tools/runner/cases/cases.c tools/runner/cases/compare.c tools/runner/model/model.c \
 	tools/runner/formats/pb.c tools/runner/formats/result.c tools/runner/support/arena.c \
-	tools/runner/support/report.c tools/runner/support/tensor.c tools/runner/options.c
+	tools/runner/support/report.c tools/runner/support/tensor.c tools/runner/support/words.c \
+	tools/runner/support/paths.c
 tools_bench_time_model_CPPFLAGS = $(onnx_runner_CPPFLAGS) $(PEER_CPPFLAGS)
 tools_bench_time_model_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(JANSSON_CFLAGS)
 tools_bench_time_model_LDADD = libphasor.la proto/libschema.la $(PROTOBUF_C_LIBS) $(JANSSON_LIBS) -ldl

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "cases.h"
+#include "cases/cases.h"
 #include "engines/engine.h"
 #include "formats/pb.h"
 

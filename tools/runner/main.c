@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "commands/commands.h"
-#include "files.h"
-#include "trial_inputs.h"
+#include "inputs/files.h"
+#include "inspect/trial_inputs.h"
 
 typedef struct command {
     const char *name;
@@ -31,20 +31,6 @@ static const command commands[] = {
      "Show what a model takes, gives and holds, and all that keeps it from running."},
     {"devices", DEVICES, devices_command, 0, 0, "[--json]", "List what --provider can name."},
 };
-
-int exit_status(bool success)
-{
-    if (!success)
-        report_failure();
-    return success ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-int usage_error(void)
-{
-    set_failure("%s (see 'onnx-runner --help')", failure());
-    report_failure();
-    return EXIT_USAGE;
-}
 
 static int print_overview(FILE *file)
 {

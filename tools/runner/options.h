@@ -2,7 +2,7 @@
 #ifndef RUNNER_OPTIONS_H
 #define RUNNER_OPTIONS_H
 
-#include "support/arena.h"
+#include "support/words.h"
 
 typedef enum command_id {
     RUN = 1 << 0,
@@ -12,11 +12,6 @@ typedef enum command_id {
     INFO = 1 << 4,
     DEVICES = 1 << 5
 } command_id;
-
-typedef struct word_list {
-    const char **words;
-    size_t count;
-} word_list;
 
 /* A count that was not given is -1, and any other option 0 or NULL. */
 typedef struct options {
@@ -50,18 +45,5 @@ typedef struct options {
 
 bool parse_options(arena *memory, command_id command, int count, char **words, options *given);
 void print_options(command_id command);
-
-void add_word(arena *memory, word_list *list, const char *word);
-bool has_word(const word_list *list, const char *word);
-/* Whether `word`, in either case, is among `words`, which blanks separate. */
-bool is_listed(const char *words, const char *word);
-/* Of an input, an array or a metadata key. */
-bool is_rate_name(const char *name);
-/* Adds the parts of `text` between its commas. */
-void split_words(arena *memory, const char *text, word_list *list);
-
-/* Each wants all of `text`, and leaves no failure. */
-bool parse_count(const char *text, int64_t *count);
-bool parse_positive(const char *text, double *number);
 
 #endif

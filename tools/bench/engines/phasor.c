@@ -1,4 +1,4 @@
-#include "cases.h"
+#include "cases/cases.h"
 #include "engine.h"
 
 static const workload *work;

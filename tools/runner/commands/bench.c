@@ -3,12 +3,12 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "cases.h"
+#include "cases/cases.h"
 #include "commands/commands.h"
-#include "model.h"
-#include "steps.h"
+#include "inspect/steps.h"
+#include "inspect/trial_inputs.h"
+#include "model/model.h"
 #include "support/progress.h"
-#include "trial_inputs.h"
 
 enum { DEFAULT_RUNS = 100, WARM_UP_RUNS = 3 };
 

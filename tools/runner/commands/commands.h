@@ -1,6 +1,6 @@
 /* Each command returns the exit status, and has reported its failure. */
-#ifndef RUNNER_COMMANDS_H
-#define RUNNER_COMMANDS_H
+#ifndef RUNNER_COMMANDS_COMMANDS_H
+#define RUNNER_COMMANDS_COMMANDS_H
 
 #include <stdlib.h>
 
@@ -12,9 +12,5 @@ int test_command(arena *memory, const options *given);
 int bench_command(arena *memory, const options *given);
 int info_command(arena *memory, const options *given);
 int devices_command(arena *memory, const options *given);
-
-/* Both report the failure, if there is one, and return the exit status. */
-int exit_status(bool success);
-int usage_error(void);
 
 #endif

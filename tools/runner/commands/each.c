@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cases.h"
+#include "cases/cases.h"
 #include "commands/commands.h"
 #include "commands/run.h"
 #include "support/progress.h"
@@ -157,16 +157,6 @@ static bool check_collisions(arena *memory, const batch *work)
             return fail("%s and %s would write the same file; run them into different folders",
                         all[i - 1].path, all[i].path);
         return fail("the output of %s would overwrite the input %s", all[i].path, all[i - 1].path);
-    }
-    return true;
-}
-
-static bool make_folders(arena *memory, const char *path)
-{
-    for (size_t length = 1; length <= strlen(path); length++) {
-        const char *part = arena_format(memory, "%.*s", (int)length, path);
-        if ((path[length] == '/' || !path[length]) && mkdir(part, 0777) && !is_folder(part))
-            return fail("cannot create the folder %s: %s", part, strerror(errno));
     }
     return true;
 }

@@ -2,13 +2,13 @@
 #include <phasor/inspect.h>
 #include <phasor/stream.h>
 
-#include "cases.h"
-#include "catalogue.h"
+#include "cases/cases.h"
 #include "commands/commands.h"
-#include "model.h"
-#include "steps.h"
-#include "stream_info.h"
-#include "trial_inputs.h"
+#include "inspect/steps.h"
+#include "inspect/stream_info.h"
+#include "inspect/trial_inputs.h"
+#include "model/catalogue.h"
+#include "model/model.h"
 
 typedef const phasor_port *port_list(const phasor_model *model, size_t index);
 

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "commands/commands.h"
-#include "rates.h"
+#include "inputs/rates.h"
+#include "outputs/sound.h"
 
 static bool print_outputs(arena *memory, const phasor_model *model, const phasor_session *session)
 {

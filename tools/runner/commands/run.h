@@ -1,9 +1,9 @@
 /* One run from files to files, which `run` does once and `run --each` many times. */
-#ifndef RUNNER_RUN_H
-#define RUNNER_RUN_H
+#ifndef RUNNER_COMMANDS_RUN_H
+#define RUNNER_COMMANDS_RUN_H
 
-#include "inputs.h"
-#include "targets.h"
+#include "inputs/inputs.h"
+#include "outputs/targets.h"
 
 /* With no targets, prints a summary of each output. */
 bool run_once(input_set *inputs, phasor_model *model, phasor_session *session,

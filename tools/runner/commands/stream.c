@@ -2,12 +2,13 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "catalogue.h"
 #include "commands/commands.h"
-#include "rates.h"
-#include "stream_inputs.h"
-#include "stream_outputs.h"
-#include "stream_settings.h"
+#include "inputs/rates.h"
+#include "model/catalogue.h"
+#include "outputs/sound.h"
+#include "stream/inputs.h"
+#include "stream/outputs.h"
+#include "stream/settings.h"
 #include "support/live.h"
 #include "support/progress.h"
 

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "cases.h"
+#include "cases/cases.h"
 #include "commands/commands.h"
-#include "model.h"
+#include "model/model.h"
 
 /* Far below this, a search for cases is following a loop of symbolic links. */
 enum { MAX_DEPTH = 8 };

@@ -2,11 +2,12 @@
  *
  * Arrays (.npy, .npz, .mat, .pb) are read and written whole. Signals (audio, CSV) go row by row, so
  * that they can be live. Every reader takes a FILE, which may be a buffer from fmemopen. */
-#ifndef RUNNER_FORMATS_H
-#define RUNNER_FORMATS_H
+#ifndef RUNNER_FORMATS_FORMATS_H
+#define RUNNER_FORMATS_FORMATS_H
 
+#include "formats/encoding.h"
 #include "formats/result.h"
-#include "options.h"
+#include "support/words.h"
 
 typedef struct input_file {
     const char *label; /* for messages */
@@ -97,28 +98,5 @@ const format *find_format(const char *name);
 /* The same, among those that can be written. */
 const format *find_output_format(const char *name);
 bool check_available(const format *chosen);
-/* What follows the last dot of a path's last part, or "". */
-const char *extension_of(const char *path);
-
-/* A way to store a sample, named as FFmpeg names it. */
-typedef struct encoding {
-    const char *name;
-    int bits;
-    bool is_float, is_unsigned, is_big_endian;
-    enum { LINEAR, MU_LAW, A_LAW } law; /* telephony's 8 bits stand for up to 16 */
-} encoding;
-
-const encoding *find_encoding(const char *name);
-
-/* Frames along an axis, or for -1 along the first that is not 1. The source reads from the tensor.
- */
-bool open_tensor(arena *memory, const phasor_tensor *tensor, int64_t axis, source **opened);
-/* The same for a file's array: along --time-axis, or else as its input has time if it has that
- * shape. */
-bool open_array_frames(arena *memory, const input_file *input, const phasor_tensor *tensor,
-                       source **opened);
-bool fits_streamed_port(const input_file *input, size_t rank, const int64_t *shape);
-/* Sets `channels` and `length` as open_tensor does for -1. */
-void split_frames(size_t rank, const int64_t *shape, source *frames);
 
 #endif

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/frames.h"
+
 static const char magic[6] = "\x93NUMPY";
 enum { MAX_HEADER_SIZE = 1 << 16, HEADER_ALIGNMENT = 64 };
 

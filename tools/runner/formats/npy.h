@@ -1,6 +1,6 @@
 /* NumPy's .npy files, which are also the members of .npz files. */
-#ifndef RUNNER_NPY_H
-#define RUNNER_NPY_H
+#ifndef RUNNER_FORMATS_NPY_H
+#define RUNNER_FORMATS_NPY_H
 
 #include "formats/formats.h"
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <zip.h>
 
+#include "support/paths.h"
 #include "support/safe_file.h"
 
 enum { BLOCK_SIZE = 1 << 16 };

@@ -1,6 +1,6 @@
 /* ONNX's TensorProto and SequenceProto files. */
-#ifndef RUNNER_PB_H
-#define RUNNER_PB_H
+#ifndef RUNNER_FORMATS_PB_H
+#define RUNNER_FORMATS_PB_H
 
 #include "formats/formats.h"
 

@@ -1,7 +1,7 @@
 /* An output on its way to a file. A stream's may be larger than memory, so writers take its
  * elements in blocks. */
-#ifndef RUNNER_RESULT_H
-#define RUNNER_RESULT_H
+#ifndef RUNNER_FORMATS_RESULT_H
+#define RUNNER_FORMATS_RESULT_H
 
 #include "support/tensor.h"
 

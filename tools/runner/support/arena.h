@@ -1,6 +1,6 @@
 /* Memory that is freed all at once, when a job ends. A zeroed arena is empty. */
-#ifndef RUNNER_ARENA_H
-#define RUNNER_ARENA_H
+#ifndef RUNNER_SUPPORT_ARENA_H
+#define RUNNER_SUPPORT_ARENA_H
 
 #include "support/report.h"
 

@@ -1,6 +1,6 @@
 /* JSON through Jansson, safe for names that are not UTF-8 and for a terminal. */
-#ifndef RUNNER_JSON_H
-#define RUNNER_JSON_H
+#ifndef RUNNER_SUPPORT_JSON_H
+#define RUNNER_SUPPORT_JSON_H
 
 #include <jansson.h>
 

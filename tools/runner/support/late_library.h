@@ -1,6 +1,6 @@
 /* Libraries that take too long to load for every run to pay for them. */
-#ifndef RUNNER_LATE_LIBRARY_H
-#define RUNNER_LATE_LIBRARY_H
+#ifndef RUNNER_SUPPORT_LATE_LIBRARY_H
+#define RUNNER_SUPPORT_LATE_LIBRARY_H
 
 #include "support/report.h"
 

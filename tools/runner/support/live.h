@@ -1,6 +1,6 @@
 /* A live input, which an interrupt ends as if its source had stopped, so that the take is kept. */
-#ifndef RUNNER_LIVE_H
-#define RUNNER_LIVE_H
+#ifndef RUNNER_SUPPORT_LIVE_H
+#define RUNNER_SUPPORT_LIVE_H
 
 #include "support/arena.h"
 

@@ -1,6 +1,6 @@
 /* A progress bar with the real-time factor. It shows only on a terminal, and only on long work. */
-#ifndef RUNNER_PROGRESS_H
-#define RUNNER_PROGRESS_H
+#ifndef RUNNER_SUPPORT_PROGRESS_H
+#define RUNNER_SUPPORT_PROGRESS_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,7 @@
 #include "support/report.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Room for the library's list of all that a model needs and we lack. */
@@ -135,4 +136,18 @@ void show_status_line(const char *text)
         status_line_is_shown = *text != '\0';
     }
     funlockfile(stderr);
+}
+
+int exit_status(bool success)
+{
+    if (!success)
+        report_failure();
+    return success ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int usage_error(void)
+{
+    set_failure("%s (see 'onnx-runner --help')", failure());
+    report_failure();
+    return EXIT_USAGE;
 }

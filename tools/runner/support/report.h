@@ -1,6 +1,6 @@
 /* Messages to the user. Names come from models and files, so control characters are escaped. */
-#ifndef RUNNER_REPORT_H
-#define RUNNER_REPORT_H
+#ifndef RUNNER_SUPPORT_REPORT_H
+#define RUNNER_SUPPORT_REPORT_H
 
 #include <phasor/phasor.h>
 #include <stdio.h>
@@ -32,6 +32,9 @@ void note(const char *format, ...) PRINTF_LIKE(1, 2);
 void warn(const char *format, ...) PRINTF_LIKE(1, 2);
 void set_quiet(bool quiet);
 void report_failure(void);
+/* Both report the failure, if there is one, and return the exit status. */
+int exit_status(bool success);
+int usage_error(void);
 /* Shows text at the foot of the terminal until the next message; "" removes it. */
 void show_status_line(const char *text);
 

@@ -1,6 +1,6 @@
 /* Output files that appear whole or not at all, whether a write fails or a signal ends us. */
-#ifndef RUNNER_SAFE_FILE_H
-#define RUNNER_SAFE_FILE_H
+#ifndef RUNNER_SUPPORT_SAFE_FILE_H
+#define RUNNER_SUPPORT_SAFE_FILE_H
 
 #include "support/arena.h"
 

@@ -1,6 +1,6 @@
 /* Elements of any type, and values: a tensor or a sequence of them. */
-#ifndef RUNNER_TENSOR_H
-#define RUNNER_TENSOR_H
+#ifndef RUNNER_SUPPORT_TENSOR_H
+#define RUNNER_SUPPORT_TENSOR_H
 
 #include "support/arena.h"
 

@@ -1,7 +1,7 @@
 /* A sound file may be several files end to end, each with its own header, rate and padding. The
  * decoders would stop after the first or run them together, so each gets one part at a time. */
-#ifndef RUNNER_PARTS_H
-#define RUNNER_PARTS_H
+#ifndef RUNNER_FORMATS_SOUND_PARTS_H
+#define RUNNER_FORMATS_SOUND_PARTS_H
 
 #include "formats/formats.h"
 
@@ -33,13 +33,5 @@ int64_t seek_part(part *from, int64_t offset, int whence);
 /* The whole size of an ID3 or APE tag that starts with these bytes, or 0. */
 enum { TAG_START_SIZE = 16 };
 int64_t tag_size(const unsigned char start[TAG_START_SIZE]);
-
-static inline uint32_t little_endian(const unsigned char *bytes, int size)
-{
-    uint32_t number = 0;
-    while (size--)
-        number = number << 8 | bytes[size];
-    return number;
-}
 
 #endif

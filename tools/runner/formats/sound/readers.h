@@ -1,6 +1,6 @@
 /* The ways to read one part of a recording. What they are given must outlive the source. */
-#ifndef RUNNER_READERS_H
-#define RUNNER_READERS_H
+#ifndef RUNNER_FORMATS_SOUND_READERS_H
+#define RUNNER_FORMATS_SOUND_READERS_H
 
 #include "formats/sound/wav_samples.h"
 

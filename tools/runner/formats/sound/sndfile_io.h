@@ -1,6 +1,6 @@
 /* What reading and writing through libsndfile share. */
-#ifndef RUNNER_SNDFILE_IO_H
-#define RUNNER_SNDFILE_IO_H
+#ifndef RUNNER_FORMATS_SOUND_SNDFILE_IO_H
+#define RUNNER_FORMATS_SOUND_SNDFILE_IO_H
 
 #include <sndfile.h>
 

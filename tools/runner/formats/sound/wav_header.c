@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "formats/sound/parts.h"
-
 enum { TAG_PCM = 1, TAG_FLOAT = 3, TAG_A_LAW = 6, TAG_MU_LAW = 7, TAG_EXTENSIBLE = 0xfffe };
 
 static void put(unsigned char *bytes, int size, uint32_t number)

@@ -1,7 +1,7 @@
 /* Headers of WAV files. libsndfile would stop at the length that they claim, and cannot read or
  * write one in a pipe. */
-#ifndef RUNNER_WAV_HEADER_H
-#define RUNNER_WAV_HEADER_H
+#ifndef RUNNER_FORMATS_SOUND_WAV_HEADER_H
+#define RUNNER_FORMATS_SOUND_WAV_HEADER_H
 
 #include "formats/formats.h"
 
@@ -12,6 +12,14 @@ typedef struct wav_header {
     int channels, rate;
     int64_t data_size, size_after_data; /* in bytes, as it claims */
 } wav_header;
+
+static inline uint32_t little_endian(const unsigned char *bytes, int size)
+{
+    uint32_t number = 0;
+    while (size--)
+        number = number << 8 | bytes[size];
+    return number;
+}
 
 /* SoX, arecord and FFmpeg each claim such a size when they do not know it. */
 static inline bool is_placeholder(int64_t size)

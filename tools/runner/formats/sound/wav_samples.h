@@ -1,7 +1,7 @@
 /* The bytes of a WAV file's samples, read in order from a file or a pipe. The header's size is only
  * a hint: a recorder that dies never corrects it, and one that writes to a pipe cannot know it. */
-#ifndef RUNNER_WAV_SAMPLES_H
-#define RUNNER_WAV_SAMPLES_H
+#ifndef RUNNER_FORMATS_SOUND_WAV_SAMPLES_H
+#define RUNNER_FORMATS_SOUND_WAV_SAMPLES_H
 
 #include "formats/sound/parts.h"
 #include "formats/sound/wav_header.h"

@@ -1,5 +1,5 @@
-#ifndef RUNNER_SOUND_WRITER_H
-#define RUNNER_SOUND_WRITER_H
+#ifndef RUNNER_FORMATS_SOUND_WRITER_H
+#define RUNNER_FORMATS_SOUND_WRITER_H
 
 #include "formats/formats.h"
 

@@ -1,7 +1,7 @@
 /* Tables as instruments and spreadsheets save them: a row for each moment, and a column for each
  * channel. A sample of the first lines settles the layout, and the rest must keep to it. */
-#ifndef RUNNER_TABLE_H
-#define RUNNER_TABLE_H
+#ifndef RUNNER_FORMATS_TABLE_TABLE_H
+#define RUNNER_FORMATS_TABLE_TABLE_H
 
 #include <csv.h>
 
