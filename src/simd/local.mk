@@ -17,8 +17,11 @@ src_simd_libscalar_f64_la_SOURCES = $(simd_sources)
 src_simd_libscalar_f64_la_CFLAGS = $(AM_CFLAGS) -DPH_TARGET_SCALAR -DPH_REAL_BITS=64 -DPH_COMPACT
 src_simd_libscalar_f64_la_LIBTOOLFLAGS = $(compile_once)
 
+# With either, no processor falls back on the scalar kernels.
+if FOR_THIS_MACHINE
+src_simd_libscalar_f32_la_CFLAGS += -DPH_COMPACT
+endif
 if HAVE_SSE2
-# Then no processor falls back on the scalar kernels.
 src_simd_libscalar_f32_la_CFLAGS += -DPH_COMPACT
 simd_libraries += src/simd/libsse2_f32.la
 src_simd_libsse2_f32_la_SOURCES = $(simd_sources) $(simd_float_sources)

@@ -1,4 +1,4 @@
-/* Rounding, exponentials and logarithms of vectors. docs/accuracy.md gives their errors.
+/* Rounding, exponentials and logarithms of vectors. docs/reference/accuracy.md gives their errors.
  *
  * Special values and denormals come out as libm's do, and no lane depends on another. The
  * polynomials are minimax fits, lowest power first. */

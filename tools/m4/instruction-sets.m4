@@ -16,11 +16,23 @@ AC_DEFUN([PHASOR_ISA], [
   AM_CONDITIONAL([HAVE_$2], [test $phasor_found = yes])
 ])
 
+dnl Sets with_isas. Other processors than x86 have only one set to build.
+AC_DEFUN([PHASOR_NATIVE_ISA], [
+  with_isas=all
+  for phasor_features in sse2:sse2 avx2:avx2 avx512:avx512vl; do
+    AC_RUN_IFELSE([AC_LANG_PROGRAM([], [[return !__builtin_cpu_supports("${phasor_features#*:}");]])],
+      [with_isas=${phasor_features%:*}], [], [AC_MSG_ERROR([a cross build has no native instruction set])])
+  done
+])
+
 AC_DEFUN([PHASOR_INSTRUCTION_SETS], [
   AC_ARG_WITH([isas],
     [AS_HELP_STRING([--with-isas=LIST],
-      [build only these of sse2,avx2,avx512,neon,neon32 beside scalar @<:@all@:>@])],
+      [beside scalar, build only these of sse2,avx2,avx512,neon,neon32, or with "native" the best
+       that this machine runs @<:@all@:>@])],
     [], [with_isas=all])
+  AM_CONDITIONAL([FOR_THIS_MACHINE], [test "$with_isas" = native])
+  AM_COND_IF([FOR_THIS_MACHINE], [PHASOR_NATIVE_ISA])
   phasor_isas=scalar
   dnl GCC does not align Windows' stack for wide vectors, but spills them as if it had.
   AS_CASE([$host], [*-mingw*], [AC_CHECK_DECL([__clang__], [],
@@ -29,7 +41,7 @@ AC_DEFUN([PHASOR_INSTRUCTION_SETS], [
     [volatile __m128d x = _mm_set1_pd(1); x = _mm_sqrt_pd(x);])
   PHASOR_ISA([avx2], [AVX2], [-mavx2 -mfma -mf16c$phasor_spills], [immintrin.h],
     [volatile __m256 x = _mm256_set1_ps(1); x = _mm256_fmadd_ps(x, x, x);])
-  PHASOR_ISA([avx512], [AVX512], 
+  PHASOR_ISA([avx512], [AVX512],
     [-mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c$phasor_spills],
     [immintrin.h], [volatile __m512 x = _mm512_set1_ps(1); x = _mm512_xor_ps(x, x);])
   PHASOR_ISA([neon], [NEON], [], [arm_neon.h],
