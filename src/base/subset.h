@@ -10,9 +10,9 @@
 #define PH_NOT_IN_SUBSET " (this build has only what certain models need)"
 #else
 #define PH_HAS_PIPELINES 1 /* exact streams, and runs in pieces or blocks */
-#define PH_HAS_LARGE_FORMS                                                                         \
-    1                    /* rewrites and kernels that pay on large tensors, or around a transform */
-#define PH_HAS_DOUBLES 1 /* in products, convolutions, transforms, cells and pools */
+/* Rewrites and kernels that pay on large tensors, or around a transform. */
+#define PH_HAS_LARGE_FORMS 1
+#define PH_HAS_DOUBLES 1      /* in products, convolutions, transforms, cells and pools */
 #define PH_HAS_QUANTISATION 1 /* and weights of 16 bits that stay packed */
 #define PH_HAS_TRIGONOMETRY 1 /* with the error function, and without tanh */
 #define PH_HAS_CELLS 1

@@ -30,7 +30,8 @@ static entry **link_to(ph_store *store, ph_hash key)
     return link;
 }
 
-phasor_status *ph_store_lock(ph_store *store, const ph_stop *stop)
+/* Takes the store's lock, unless the run has to stop while another thread builds. */
+static phasor_status *lock_store(ph_store *store, const ph_stop *stop)
 {
     while (!ph_lock_try(&store->lock))
         PH_TRY(ph_check_stop(stop));
@@ -63,7 +64,7 @@ const void *ph_store_hold(ph_store *store, const ph_stop *stop, ph_holdings *hol
     /* The place comes first, so that nothing can fail between making an entry and holding it. */
     size_t place = holdings->entries.count;
     PH_APPEND(region, holdings->entries, NULL);
-    ph_throw_if(region->trap, ph_store_lock(store, stop));
+    ph_throw_if(region->trap, lock_store(store, stop));
     construction work = {
         {.heap = heap, .trap = region->trap}, build, argument, *link_to(store, key)};
     phasor_status *status = work.made ? NULL : add_entry(store, key, &work);

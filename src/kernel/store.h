@@ -27,9 +27,6 @@ typedef struct ph_holdings {
 /* May throw to the region's trap, and may return NULL as a result worth remembering. */
 typedef const void *ph_build_fn(ph_region *memory, void *argument);
 
-/* Takes the store's lock, unless the run has to stop while another thread builds. */
-phasor_status *ph_store_lock(ph_store *store, const ph_stop *stop);
-
 /* Finds or builds an entry, and adds it to `holdings`. For one that is there already, this takes no
  * lock and no memory. */
 const void *ph_store_hold(ph_store *store, const ph_stop *stop, ph_holdings *holdings, ph_hash key,

@@ -46,7 +46,7 @@ static double value_at(phasor_type type, const void *data, int64_t index)
     return type == PHASOR_FLOAT16 ? ph_float16_to_float(bits) : ph_bfloat16_to_float(bits);
 }
 
-int64_t ph_find_nan_or_infinity(phasor_type type, const void *data, int64_t count)
+static int64_t find_nan_or_infinity(phasor_type type, const void *data, int64_t count)
 {
     if (!ph_type_in(type, PH_FLOATS))
         return count;
@@ -58,7 +58,7 @@ int64_t ph_find_nan_or_infinity(phasor_type type, const void *data, int64_t coun
 
 int64_t ph_find_nan(phasor_type type, const void *data, int64_t count)
 {
-    int64_t index = ph_find_nan_or_infinity(type, data, count);
+    int64_t index = find_nan_or_infinity(type, data, count);
     while (index < count && !isnan(value_at(type, data, index)))
         index++;
     return index;
@@ -67,7 +67,7 @@ int64_t ph_find_nan(phasor_type type, const void *data, int64_t count)
 phasor_status *ph_check_frames(phasor_type type, const void *frames, int64_t count,
                                int64_t channels)
 {
-    const int64_t values = count * channels, bad = ph_find_nan_or_infinity(type, frames, values);
+    const int64_t values = count * channels, bad = find_nan_or_infinity(type, frames, values);
     if (bad == values)
         return NULL;
     return ph_error(PHASOR_INVALID_ARGUMENT,

@@ -4,11 +4,10 @@
 
 #include "graph/graph.h"
 
-/* Each gives the index of the first such value, or `count`. Only float types have any. */
+/* The index of the first NaN, or `count`. Only float types have any. */
 int64_t ph_find_nan(phasor_type type, const void *data, int64_t count);
-int64_t ph_find_nan_or_infinity(phasor_type type, const void *data, int64_t count);
 
-/* Refuses a push that holds either. */
+/* Refuses a push that holds a NaN or an infinity. */
 phasor_status *ph_check_frames(phasor_type type, const void *frames, int64_t count,
                                int64_t channels);
 

@@ -5,3 +5,4 @@ EXTRA_DIST += .clang-format .clang-tidy .mypy.ini .ruff.toml
 # What tools/lint needs before it can parse the sources.
 .PHONY: built-sources
 built-sources: config.h $(BUILT_SOURCES)
+EXTRA_DIST += tools/scripts/unused.py
