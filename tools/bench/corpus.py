@@ -2,10 +2,11 @@
 
 A CASE is a case's folder, a name or a pattern such as 'max-*', or a group. With none, the corpus's
 groups are timed: fourier, baked, streaming and networks. Beside them are quantised and loops, and
-three that are made on first use:
+four that are made on first use:
 
   sweep      single layers of every kind, with the corpus's slow operators; lists the worst rows
-  packaged   published models from PyPI packages
+  packaged   published models from PyPI packages, and a Piper voice from Hugging Face
+  pytorch    signal models and Whisper-tiny's encoder, exported here with PyTorch
   synthesis  Piper and Kokoro, 390 MB from Hugging Face
 
 Ratios above 1 are in Phasor's favour.
@@ -86,11 +87,26 @@ GROUPS = {
         floor=1.1,
     ),
     "packaged": Group("", mean=3, floor=1.2),
+    "pytorch": Group(""),
     "synthesis": Group("", floor=2, floors={"kokoro": 1}),
     "others": Group(""),
 }
 # A group's further cases lie in a folder of its name, which these files write.
-MADE_BY = {"sweep": "sweep/*.py", "packaged": "packaged.py", "synthesis": "make_cases.py"}
+MADE_BY = {
+    "sweep": "sweep/*.py",
+    "packaged": "packaged.py",
+    "pytorch": "export*.py",
+    "synthesis": "make_cases.py",
+}
+# The README's rows, of the cases that need no corpus. All the rest are ordinary networks.
+PUBLIC = {
+    "Whisper's log-mel front end, on 30 s": "torch-whisper-log-mel",
+    "Other models with DFT or STFT nodes": "torch-mfcc torch-eeg-spectra torch-long-convolution "
+    "torch-range-doppler gigaam-features kaldi-features nemo-features",
+    "Transforms baked into weights": "torch-conv-stft nemo-conv-features wakeword-mel",
+    "Streaming voice detectors, a call": "silero-v4 silero-v6",
+    "Ordinary networks": "",
+}
 WORST_ROWS = 20
 
 
@@ -207,6 +223,26 @@ def print_streams(given: argparse.Namespace) -> None:
     print(f"{f'geometric mean of {len(ratios)}':54}{cell(mean)}{verdict(mean, PULSE_MEAN)}")
 
 
+def print_public(given: argparse.Namespace) -> None:
+    """Every case, and then the README's table."""
+    given.cases = ["packaged", "pytorch"]
+    rows: dict[str, dict[str, float]] = {title: {} for title in PUBLIC}
+    print(f"{'':24}" + "".join(f"{h:>10}" for h in ["Phasor µs", "ORT µs", "ratio"]))
+    for case in find_cases(given):
+        title = next(
+            (t for t, cases in PUBLIC.items() if case.name in cases.split()), [*PUBLIC][-1]
+        )
+        ratio = warm_row(case, Group(""), given)
+        rows[title] |= {case.name: ratio} if ratio else {}
+    print("\n| Work | Models | Times as fast as ONNX Runtime | The worst |")
+    print("| --- | ---: | ---: | --- |")
+    for title, ratios in rows.items():
+        worst = min(ratios, key=ratios.__getitem__)
+        least = f"{ratios[worst]:.3g} (`{worst}`)" if len(ratios) > 1 else ""
+        mean = statistics.geometric_mean(ratios.values())
+        print(f"| {title} | {len(ratios)} | {mean:.3g} | {least} |")
+
+
 def make_cases(group: str, given: argparse.Namespace) -> None:
     here, folder = Path(__file__).parent, given.made / group
     changed = max(source.stat().st_mtime for source in here.glob(MADE_BY[group]))
@@ -238,7 +274,7 @@ def find_cases(given: argparse.Namespace) -> list[Path]:
             sys.exit(f"{word} is neither a case's folder nor a case in {corpus} or {given.made}")
         cases += found or [Path(word)]
     if not cases:
-        sys.exit(f"there is no corpus in {corpus}; name cases, or set PHASOR_CORPUS")
+        sys.exit(f"there is no corpus in {corpus}; give --public, or set PHASOR_CORPUS")
     return cases
 
 
@@ -248,6 +284,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     option = parser.add_argument
     option("cases", nargs="*", metavar="CASE")
+    option("--public", action="store_true", help="the README's table, from public sources alone")
     option("--cold", action="store_true", help="load plus first run, and peak memory")
     option("--streams", action="store_true", help="offline models as streams, beside tract's")
     option("--alone", action="store_true", help="time Phasor only")
@@ -271,8 +308,8 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     given = parse_arguments()
     print(", ".join(sorted(p.stem for p in given.wheels.glob("*.dist-info"))))
-    if given.streams:
-        print_streams(given)
+    if given.streams or given.public:
+        (print_streams if given.streams else print_public)(given)
         return 0
     cases = find_cases(given)
     if given.cold:

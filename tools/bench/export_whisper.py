@@ -64,10 +64,14 @@ def export(forward: Callable[..., list[Tensor]], example: dict[str, Tensor], pat
     )
 
 
+def export_encoder(path: Path) -> None:
+    export(encode, {"features": torch.zeros(1, 80, 3000)}, path)
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    export(encode, {"features": torch.zeros(1, 80, 3000)}, folder / "encoder.onnx")
+    export_encoder(folder / "encoder.onnx")
     caches = {
         f"{kind}{i}": torch.zeros(1, HEADS, length, HEAD_SIZE)
         for kind, length in (("heard", 1500), ("past", 3))

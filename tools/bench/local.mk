@@ -8,6 +8,7 @@ EXTRA_DIST += tools/bench/quantised tools/bench/quantised_models.py
 EXTRA_DIST += tools/bench/speech tools/bench/speech.py tools/bench/export_whisper.py
 EXTRA_DIST += tools/bench/toolkit tools/bench/toolkit.py
 EXTRA_DIST += tools/bench/make-cases tools/bench/make_cases.py tools/bench/packaged.py
+EXTRA_DIST += tools/bench/exported.py
 EXTRA_DIST += tools/bench/sweep/__init__.py
 EXTRA_DIST += tools/bench/sweep/graph.py tools/bench/sweep/layers.py tools/bench/sweep/windows.py
 
@@ -19,10 +20,11 @@ tools_bench_time_model_SOURCES = tools/bench/time_model.c \
 tools_bench_time_model_SOURCES += tools/runner/cases/cases.c tools/runner/cases/compare.c tools/runner/model/model.c \
 	tools/runner/formats/pb.c tools/runner/formats/result.c tools/runner/support/arena.c \
 	tools/runner/support/report.c tools/runner/support/tensor.c tools/runner/support/words.c \
-	tools/runner/support/paths.c
+	tools/runner/support/paths.c tools/runner/formats/legend.c
 tools_bench_time_model_CPPFLAGS = $(onnx_runner_CPPFLAGS) $(PEER_CPPFLAGS)
-tools_bench_time_model_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(JANSSON_CFLAGS)
-tools_bench_time_model_LDADD = libphasor.la proto/libschema.la $(PROTOBUF_C_LIBS) $(JANSSON_LIBS) -ldl
+tools_bench_time_model_CFLAGS = $(AM_CFLAGS) $(PROTOBUF_C_CFLAGS) $(JANSSON_CFLAGS) $(UTF8PROC_CFLAGS)
+tools_bench_time_model_LDADD = libphasor.la proto/libschema.la $(PROTOBUF_C_LIBS) $(JANSSON_LIBS) \
+	$(UTF8PROC_LIBS) -ldl
 tools_bench_time_model_LDFLAGS = -no-install
 include tools/bench/device_fft/local.mk
 

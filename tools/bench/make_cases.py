@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import packaged
 from sweep import layers, windows
+from synthesis import voices
 
 from support import peer
 
@@ -32,28 +33,49 @@ def write_sweep(folder: Path) -> None:
         onnx.save(model, folder / name / "model.onnx")
 
 
+def write_piper(case: Path, letters: int) -> None:
+    path, feeds = Path(voices.path("piper")).resolve(), voices.piper_feeds(letters)
+    write_data(case, list(feeds.values()), peer.run(onnx.load(path), feeds), 1e-3)
+    (case / "model.onnx").symlink_to(path)
+
+
 def write_packaged(folder: Path) -> None:
     for name, data, feeds in packaged.models():
         answers = peer.run(onnx.load_from_string(data), feeds)
         write_data(folder / name, list(feeds.values()), answers, 1e-3)
         (folder / name / "model.onnx").write_bytes(data)
+    write_piper(folder / "piper-voice", 50)
+
+
+def write_exported(folder: Path) -> None:
+    import export_whisper
+    import exported
+
+    for name, data, x, answer in exported.models():
+        write_data(folder / name, [x], [answer], 1e-5)
+        (folder / name / "model.onnx").write_bytes(data)
+    case = folder / "whisper-tiny-encoder"
+    case.mkdir()
+    feeds = {"features": packaged.noise(1, 80, 3000)}
+    export_whisper.export_encoder(case / "model.onnx")
+    write_data(case, list(feeds.values()), peer.run(onnx.load(case / "model.onnx"), feeds), 1e-3)
 
 
 def write_synthesis(folder: Path) -> None:
-    from synthesis import voices
-
-    piper = onnx.load(voices.path("piper"))
     for letters in (20, 50, 130):
-        feeds = voices.piper_feeds(letters)
-        write_data(folder / f"piper-{letters}", list(feeds.values()), peer.run(piper, feeds), 1e-3)
+        write_piper(folder / f"piper-{letters}", letters)
     # Its phase amplifies rounding, so no waveform is the answer.
     write_data(folder / "kokoro", list(voices.kokoro_feeds(12).values()), [], 0)
-    for case in folder.iterdir():
-        (case / "model.onnx").symlink_to(Path(voices.path(case.name.split("-")[0])).resolve())
+    (folder / "kokoro" / "model.onnx").symlink_to(Path(voices.path("kokoro")).resolve())
 
 
 if __name__ == "__main__":
-    writers = {"sweep": write_sweep, "packaged": write_packaged, "synthesis": write_synthesis}
+    writers = {
+        "sweep": write_sweep,
+        "packaged": write_packaged,
+        "pytorch": write_exported,
+        "synthesis": write_synthesis,
+    }
     for group in sys.argv[2:]:
         made = Path(sys.argv[1], group)
         unfinished = made.with_suffix(".part")

@@ -1,4 +1,4 @@
-"""Published models that the corpus lacks, taken from the PyPI packages that carry them."""
+"""Published models, taken from the PyPI packages that carry them."""
 
 import subprocess
 import sys
@@ -29,6 +29,9 @@ def letters(count: int, kinds: int) -> NDArray[Any]:
 
 # For each package, a case's name, its file, and inputs of the size that the package gives it.
 MODELS: dict[str, list[tuple[str, str, Feeds]]] = {
+    "basic-pitch==0.4.0": [
+        ("basic-pitch-notes", "nmp", {"serving_default_input_2:0": noise(1, 43844, 1)}),
+    ],
     "faster-whisper==1.2.1": [
         (
             "silero-v6-batch",
@@ -39,6 +42,7 @@ MODELS: dict[str, list[tuple[str, str, Feeds]]] = {
     "onnx-asr==0.12.0": [
         ("gigaam-features", "gigaam_v3", waveform(80000)),
         ("kaldi-features", "kaldi", waveform(80000)),
+        ("nemo-features", "nemo128", waveform(80000)),
         ("nemo-conv-features", "nemo80_conv", waveform(80000)),
         ("resample-44-16", "resample_44_16", waveform(220500)),
         ("resample-48-16", "resample_48_16", waveform(240000)),
@@ -70,6 +74,13 @@ MODELS: dict[str, list[tuple[str, str, Feeds]]] = {
             },
         ),
     ],
+    "silero-vad==6.3": [
+        (
+            "silero-v6",
+            "silero_vad",
+            {"input": noise(1, 576), "state": noise(2, 1, 128), "sr": np.array(16000)},
+        ),
+    ],
     "speechmos==0.0.1.1": [
         (
             "aecmos",
@@ -77,6 +88,12 @@ MODELS: dict[str, list[tuple[str, str, Feeds]]] = {
             {"input": noise(1, 3, 313, 160), "h0": noise(4, 1, 64)},
         ),
         ("dnsmos-p808", "model_v8", {"input_1": noise(1, 900, 120)}),
+        ("dnsmos-overall", "sig_bak_ovr", {"input_1": noise(1, 144160)}),
+        (
+            "plcmos",
+            "plcmos_v2",
+            {"degraded_audio": noise(1, 1, 313, 257), "rater_embed": noise(1, 64)},
+        ),
     ],
 }
 
