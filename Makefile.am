@@ -18,7 +18,7 @@ check_LTLIBRARIES =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md docs
+EXTRA_DIST = CHANGELOG.md CONTRIBUTING.md LICENSE README.md docs
 
 include models/local.mk
 include ops/local.mk

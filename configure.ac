@@ -36,17 +36,20 @@ AC_ARG_ENABLE([runner], [AS_HELP_STRING([--disable-runner], [leave out the onnx-
 AM_CONDITIONAL([BUILD_RUNNER], [test "$enable_runner" != no])
 AS_IF([test "$enable_runner" != no],
   [PHASOR_REQUIRE([JANSSON], [jansson >= 2.11], [libjansson-dev])
+   PHASOR_REQUIRE([UTF8PROC], [libutf8proc], [libutf8proc-dev])
    AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([LIBCSV_LIBS], [-lcsv])],
                 [AC_MSG_ERROR([libcsv is missing: install the package libcsv-dev])])])
-PHASOR_OPTIONAL([SNDFILE], [sndfile], [sndfile], [libsndfile1-dev], [audio files])
+PHASOR_OPTIONAL([SNDFILE], [sndfile], [sndfile >= 1.1], [libsndfile1-dev], [audio files])
 PHASOR_OPTIONAL([FFMPEG], [ffmpeg], [libavformat >= 59.27 libavcodec libavutil], [libavformat-dev],
                 [compressed sound])
 PHASOR_OPTIONAL([MATIO], [matio], [matio >= 1.5], [libmatio-dev], [.mat files])
 AM_COND_IF([HAVE_MATIO], [PHASOR_SONAME([MATIO], [matio])])
+dnl EDFlib has no file for pkg-config.
+AC_CHECK_LIB([edf], [edfopen_file_readonly], [: "${EDFLIB_CFLAGS:= }" "${EDFLIB_LIBS:=-ledf}"])
+PHASOR_OPTIONAL([EDFLIB], [edflib], [edflib], [libedf-dev], [EDF and BDF files])
 PHASOR_OPTIONAL([SOXR], [soxr], [soxr], [libsoxr-dev], [resampling])
 PHASOR_OPTIONAL([LIBZIP], [libzip], [libzip >= 1.0], [libzip-dev], [.npz files])
-PHASOR_OPTIONAL([LIBPNG], [libpng], [libpng >= 1.6], [libpng-dev], [pictures])
-PHASOR_OPTIONAL([CAIRO], [cairo], [cairo], [libcairo2-dev], [labels in pictures])
+PHASOR_OPTIONAL([CAIRO], [cairo], [cairo], [libcairo2-dev], [pictures])
 
 dnl The models, which a program of ours writes
 AC_ARG_VAR([EMULATOR], [when cross-compiling, the command that runs the host's programs])

@@ -1,16 +1,10 @@
 #include "blocks.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-void check(phasor_status *status)
-{
-    if (!status)
-        return;
-    fprintf(stderr, "write-model: %s\n", phasor_status_message(status));
-    exit(EXIT_FAILURE);
-}
+#include <string.h>
 
 /* ---- Constants ---- */
 
@@ -40,25 +34,55 @@ phasor_value *table(phasor_builder *b, int64_t rows, int64_t columns,
     return constant;
 }
 
-/* Runs MelFilterBank here and now, since other runtimes lack it. */
+static phasor_value *mel_bank_node(phasor_builder *b, int rate, int n_fft, int n_mels)
+{
+    return OP("MelFilterBank", integer(b, rate), integer(b, n_fft), integer(b, n_mels));
+}
+
+/* Runs MelFilterBank here and now, since other runtimes lack it. If that fails, the model gets the
+ * node itself, and so names the cause when it is loaded. */
 phasor_value *mel_bank(phasor_builder *b, int rate, int n_fft, int n_mels)
 {
     phasor_builder *scratch = phasor_builder_create("bank", OPSET);
     phasor_add_output(scratch, "bank", PHASOR_FLOAT32, NULL,
-                      PHASOR_NODE(scratch, "MelFilterBank", integer(scratch, rate),
-                                  integer(scratch, n_fft), integer(scratch, n_mels)));
-    phasor_model *model;
-    phasor_session *session;
+                      mel_bank_node(scratch, rate, n_fft, n_mels));
+    phasor_model *model = NULL;
+    phasor_session *session = NULL;
     phasor_tensor bank;
-    check(phasor_builder_load(scratch, NULL, &model));
-    check(phasor_session_create(model, &session));
-    check(phasor_session_run(session));
-    check(phasor_session_get_output(session, "bank", &bank));
-    phasor_value *constant = phasor_add_constant(b, &bank);
+    phasor_status *status = phasor_builder_load(scratch, NULL, &model);
+    status = status ? status : phasor_session_create(model, &session);
+    status = status ? status : phasor_session_run(session);
+    status = status ? status : phasor_session_get_output(session, "bank", &bank);
+    phasor_value *value =
+        status ? mel_bank_node(b, rate, n_fft, n_mels) : phasor_add_constant(b, &bank);
+    phasor_status_free(status);
     phasor_session_free(session);
     phasor_model_free(model);
     phasor_builder_free(scratch);
-    return constant;
+    return value;
+}
+
+/* ---- What an output means ---- */
+
+void describe(phasor_builder *b, const char *key, const char *format, ...)
+{
+    char text[2 * sizeof(axis_text)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    phasor_builder_metadata(b, key, text);
+}
+
+axis_text bands_axis(int count, double (*hertz)(int band))
+{
+    axis_text axis = {"{\"name\":\"frequency\",\"unit\":\"Hz\",\"values\":["};
+    for (int band = 0; band < count; band++) {
+        const size_t used = strlen(axis.json);
+        snprintf(axis.json + used, sizeof axis.json - used, "%.0f%s", hertz(band),
+                 band + 1 < count ? "," : "]}");
+    }
+    return axis;
 }
 
 /* ---- Nodes ---- */

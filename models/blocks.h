@@ -11,9 +11,6 @@ enum { OPSET = 17 };
 #define OP(op, ...) PHASOR_NODE(b, op, __VA_ARGS__)
 #define INTS(...) phasor_add_ints(b, PHASOR_INTS(__VA_ARGS__))
 
-/* Ends the program with the status's message, if there is one. */
-void check(phasor_status *status);
-
 phasor_value *real(phasor_builder *b, double value);
 phasor_value *integer(phasor_builder *b, int64_t value);
 /* A float constant [rows, columns] of entry(row, column); of rank 1 if `rows` is 0. */
@@ -21,6 +18,20 @@ phasor_value *table(phasor_builder *b, int64_t rows, int64_t columns,
                     double (*entry)(int64_t row, int64_t column));
 /* librosa's bank [n_mels, bins], as a constant. */
 phasor_value *mel_bank(phasor_builder *b, int rate, int n_fft, int n_mels);
+
+/* Metadata, in which these formats take a hop, and a first frequency and a step as shares of the
+ * rate. */
+void describe(phasor_builder *b, const char *key, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+#define TIME_AXIS "{\"name\":\"time\",\"unit\":\"samples\",\"step\":%d}"
+#define BINS_AXIS "{\"name\":\"frequency\",\"unit\":\"cycles/sample\",\"start\":%g,\"step\":%.12g}"
+
+typedef struct axis_text {
+    char json[1024];
+} axis_text;
+
+/* For bands with these centres. */
+axis_text bands_axis(int count, double (*hertz)(int band));
 
 phasor_value *audio_input(phasor_builder *b);
 /* A reduction that keeps its axes. Not ReduceSum, which takes them as an input. */

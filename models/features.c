@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "blocks.h"
-#include "models.h"
+#include "recipes.h"
 
 /* Raises what lies more than `range` below the peak of its signal. */
 static phasor_value *limit_range(phasor_builder *b, phasor_value *level, double range)
@@ -12,9 +12,21 @@ static phasor_value *limit_range(phasor_builder *b, phasor_value *level, double 
     return OP("Max", level, OP("Sub", peak, real(b, range)));
 }
 
+enum { MELS = 80 };
+
+/* Slaney's mels are 200/3 Hz each up to 1 kHz, and then 27 to a factor of 6.4. */
+static double mel_centre(int band)
+{
+    const double top = 15 + 27 * log(SPEECH_RATE / 2000.0) / log(6.4),
+                 mel = top * (band + 1) / (MELS + 1);
+    return mel < 15 ? mel * 200 / 3 : 1000 * pow(6.4, (mel - 15) / 27);
+}
+
 static void add_log_mel(phasor_builder *b, bool limits_range)
 {
-    enum { N_FFT = 400, HOP = 160, MELS = 80 };
+    enum { N_FFT = 400, HOP = 160 };
+    describe(b, "axes.log_mel", "[\"batch\",%s," TIME_AXIS "]", bands_axis(MELS, mel_centre).json,
+             HOP);
     phasor_value *power = power_spectrogram(b, audio_input(b), N_FFT, HOP, "reflect");
     /* Whisper drops the last frame, so that 30 seconds give 3,000. */
     phasor_value *mel =
@@ -48,6 +60,7 @@ static double cosine_basis(int64_t k, int64_t band)
 void build_mfcc(phasor_builder *b)
 {
     enum { N_FFT = 512, HOP = 160 };
+    describe(b, "axes.mfcc", "[\"batch\",\"coefficient\"," TIME_AXIS "]", HOP);
     phasor_value *power = power_spectrogram(b, audio_input(b), N_FFT, HOP, "constant");
     phasor_value *mel = OP("MatMul", mel_bank(b, SPEECH_RATE, N_FFT, MFCC_MELS), power);
     phasor_value *decibels = limit_range(b, scaled_log10(b, mel, 1e-10, 10), 80);
@@ -77,8 +90,16 @@ static double kaldi_weight(int64_t bin, int64_t band)
     return fmax(1 - fabs(position - (double)(band + 1)), 0);
 }
 
+static double kaldi_centre(int band)
+{
+    double low = kaldi_mel(20), step = (kaldi_mel(SPEECH_RATE / 2.0) - low) / (KALDI_MELS + 1);
+    return 700 * expm1((low + step * (band + 1)) / 1127);
+}
+
 void build_kaldi_fbank(phasor_builder *b)
 {
+    describe(b, "axes.fbank", "[\"batch\"," TIME_AXIS ",%s]", KALDI_HOP,
+             bands_axis(KALDI_MELS, kaldi_centre).json);
     phasor_value *frames = frames_of(b, audio_input(b), KALDI_FRAME, KALDI_HOP);
     phasor_value *mean = reduce(b, "ReduceMean", frames, PHASOR_INTS(2));
     /* The window starts with 0 and a shift changes no power, so the first sample, which has no

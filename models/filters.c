@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "blocks.h"
-#include "models.h"
+#include "recipes.h"
 
 /* ---- The FIR filter ---- */
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "models.h"
+#include "recipes.h"
 
 enum { FORMANTS = 5 };
 

@@ -1,13 +1,34 @@
 /* Estimates of power over frequency. */
 #include "blocks.h"
-#include "models.h"
+#include "recipes.h"
 
 enum { N_FFT = 512 };
 
 void build_spectrogram(phasor_builder *b)
 {
+    describe(b, "axes.power", "[\"batch\"," BINS_AXIS "," TIME_AXIS "]", 0.0, 1.0 / N_FFT,
+             N_FFT / 4);
+    describe(b, "quantity.power", "power");
     phasor_add_output(b, "power", PHASOR_FLOAT32, "[batch,257,frames]",
                       power_spectrogram(b, audio_input(b), N_FFT, N_FFT / 4, "reflect"));
+}
+
+/* With the lowest frequency first, and scaled so that a tone at full scale is 1. */
+void build_iq_spectrogram(phasor_builder *b)
+{
+    enum { BINS = 1024, HOP = BINS / 2 };
+    describe(b, "axes.power", "[\"batch\"," TIME_AXIS "," BINS_AXIS "]", HOP, -0.5, 1.0 / BINS);
+    describe(b, "quantity.power", "power");
+    describe(b, "unit.power", "{input}^2");
+    phasor_value *iq = phasor_add_input(b, "iq", PHASOR_FLOAT32, "[batch,samples,2]");
+    phasor_value *window = OP("Mul", OP("HannWindow", integer(b, BINS)), real(b, 2.0 / BINS));
+    phasor_value *spectra = OP("STFT", OP("Pad", iq, INTS(0, HOP, 0, 0, HOP, 0)), integer(b, HOP),
+                               window, integer(b, BINS));
+    phasor_value *power = power_of(b, phasor_set_int(spectra, "onesided", 0));
+    phasor_value *centred =
+        OP("Concat", slice(b, power, 2, BINS / 2, BINS), slice(b, power, 2, 0, BINS / 2));
+    phasor_add_output(b, "power", PHASOR_FLOAT32, "[batch,frames,1024]",
+                      phasor_set_int(centred, "axis", 2));
 }
 
 /* The power [batch, segments, bins] of segments without their mean, under `window`. */
@@ -27,6 +48,9 @@ static double density_weight(int64_t row, int64_t bin)
 
 void build_welch_psd(phasor_builder *b)
 {
+    describe(b, "axes.psd", "[\"batch\"," BINS_AXIS "]", 0.0, 1.0 / N_FFT);
+    describe(b, "quantity.psd", "power");
+    describe(b, "unit.psd", "{input}^2/Hz");
     phasor_value *audio = audio_input(b), *samples = extent(b, audio, 1);
     /* A short signal is one short segment. Hann's window needs two elements to be more than 0. */
     phasor_value *size = OP("Clip", samples, integer(b, 2), integer(b, N_FFT));
@@ -55,6 +79,12 @@ static double band_weight(int64_t hertz, int64_t band)
 
 void build_eeg_band_power(phasor_builder *b)
 {
+    describe(b, "axes.band_power",
+             "[\"channel\"," TIME_AXIS ",{\"name\":\"band\",\"labels\":"
+             "[\"delta\",\"theta\",\"alpha\",\"beta\",\"gamma\"]}]",
+             EPOCH);
+    describe(b, "quantity.band_power", "power");
+    describe(b, "unit.band_power", "{input}^2");
     phasor_value *eeg = phasor_add_input(b, "eeg", PHASOR_FLOAT32, "[channels,samples]");
     phasor_value *power = segment_power(b, frames_of(b, eeg, EPOCH, EPOCH),
                                         OP("HannWindow", integer(b, EPOCH)), EPOCH);

@@ -17,6 +17,7 @@ include tests/builder/local.mk
 include tests/conformance/local.mk
 include tests/cross/local.mk
 include tests/differential/local.mk
+include tests/docs/local.mk
 include tests/drop_in/local.mk
 include tests/extent/local.mk
 include tests/fft/local.mk

@@ -1,4 +1,5 @@
-/* The words, texts and tensors that saved state is made of. docs/streams.md defines them. */
+/* The words, texts and tensors that saved state is made of. docs/reference/saved-state.md defines
+ * them. */
 #ifndef PH_STREAM_RECORD_H
 #define PH_STREAM_RECORD_H
 

@@ -1,4 +1,5 @@
-/* Saved state. docs/streams.md defines the format, and every version of it must stay readable. */
+/* Saved state. docs/reference/saved-state.md defines the format, and every version of it must stay
+ * readable. */
 #include <inttypes.h>
 #include <string.h>
 

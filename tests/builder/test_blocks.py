@@ -107,7 +107,12 @@ def test_every_block_gives_the_references_values(source):
 def test_the_stored_file_has_every_operator_of_version_1():
     model = onnx.load(VERSION_1)
     assert ("ai.phasor", 1) in [(opset.domain, opset.version) for opset in model.opset_import]
-    rows = (paths.ROOT / "docs" / "operators.md").read_text().split("## ai.phasor")[1].splitlines()
+    rows = (
+        (paths.ROOT / "docs/reference/operators.md")
+        .read_text()
+        .split("## ai.phasor")[1]
+        .splitlines()
+    )
     known = {row.split()[1] for row in rows if "| 1 |" in row}
     assert len(known) == 8
     assert {node.op_type for node in model.graph.node if node.domain} == known

@@ -1,4 +1,4 @@
-"""The program in docs/builder.md compiles, and writes the model that the page describes."""
+"""The program on the builder's page compiles, and writes the model that the page describes."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from support import paths, phasor, spectral
 
 @pytest.mark.skipif("PHASOR_SANITIZED" in os.environ, reason="the compiler is not instrumented")
 def test_the_log_mel_example(tmp_path):
-    page, libraries = (paths.ROOT / "docs" / "builder.md").read_text(), paths.BUILD / ".libs"
+    page, libraries = (paths.ROOT / "docs/reference/builder.md").read_text(), paths.BUILD / ".libs"
     (tmp_path / "example.c").write_text(re.search("```c\n(.*?)```", page, re.DOTALL)[1])
     flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-pedantic", f"-I{paths.ROOT}/src/include"]
     link = [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lphasor"]

@@ -1,4 +1,4 @@
-"""docs/operators.md against the registry, and so the registry against ONNX's schemas."""
+"""docs/reference/operators.md against the registry, and so the registry against ONNX's schemas."""
 
 import re
 import subprocess
@@ -8,7 +8,7 @@ from scope import FOREIGN_OPERATORS
 
 from support import paths
 
-PAGE = (paths.ROOT / "docs" / "operators.md").read_text()
+PAGE = (paths.ROOT / "docs/reference/operators.md").read_text()
 ONNX_ROWS = PAGE.split("## ai.onnx")[1].split("\n## ")[0]
 ROWS = {
     name: (int(since), types)

@@ -15,6 +15,6 @@ def test_it_reports_a_failure(example, tmp_path):
     assert "log-mel.onnx" in done.stderr
 
 
-def test_the_readme_shows_it_whole():
+def test_the_manual_shows_it_whole():
     source = (paths.ROOT / "tools" / "examples" / "minimal.c").read_text()
-    assert source in (paths.ROOT / "README.md").read_text()
+    assert source in (paths.ROOT / "docs/guides/embedding.md").read_text()

@@ -1,5 +1,6 @@
-/* The vector functions against libm in long double, held to the bounds of docs/accuracy.md.
- * An argument multiplies the number of samples, and has the worst errors printed. */
+/* The vector functions against libm in long double, held to the bounds of
+ * docs/reference/accuracy.md. An argument multiplies the number of samples, and has the worst
+ * errors printed. */
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>

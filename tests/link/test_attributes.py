@@ -9,7 +9,7 @@ from support import phasor
 from support.paths import ROOT
 from support.texts import floats, parse, refusal, results
 
-TABLE = (ROOT / "docs/operators.md").read_text().split("## ai.onnx")[1].split("\n## ")[0]
+TABLE = (ROOT / "docs/reference/operators.md").read_text().split("## ai.onnx")[1].split("\n## ")[0]
 ROWS = re.findall(r"^\| (\w+) \| (\d+) \|", TABLE, re.MULTILINE)
 FIRST_OPSETS = {name: max(int(opset), 7) for name, opset in ROWS if defs.has(name)}
 NAMES = {

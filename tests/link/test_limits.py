@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md: at it a model runs, and past it the refusal is quick and small."""
+"""Each documented limit: at it a model runs, and past it the refusal is quick and small."""
 
 import numpy as np
 import pytest

@@ -45,7 +45,12 @@ def test_an_operator_that_has_changed_since_is_refused_by_name():
 
 
 def first_opsets():
-    table = (paths.ROOT / "docs/operators.md").read_text().split("## ai.onnx")[1].split("\n## ")[0]
+    table = (
+        (paths.ROOT / "docs/reference/operators.md")
+        .read_text()
+        .split("## ai.onnx")[1]
+        .split("\n## ")[0]
+    )
     rows = re.findall(r"\| (\w+) \| (\d+) \|", table)
     return {name: int(since) for name, since in rows if name != "SimplifiedLayerNormalization"}
 

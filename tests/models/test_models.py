@@ -106,6 +106,14 @@ def test_any_length(name, shape):
     assert_near(run(name, x), reference(x.astype(np.float64)), tolerance)
 
 
+@pytest.mark.parametrize("length", [1, 1023, 5000])
+def test_the_spectrogram_of_radio(length):
+    iq = np.random.default_rng(0).standard_normal((2, length, 2)).astype(np.float32)
+    x = np.pad(iq.astype(np.float64) @ [1, 1j], [(0, 0), (512, 512)])
+    spectra = np.fft.fft(spectral.frames_of(x, 1024, 512) * hann(1024) / 512)
+    assert_near(run("iq-spectrogram", iq), abs(np.fft.fftshift(spectra, -1)) ** 2, 2e-6)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_silence(name):
     reference, tolerance = MODELS[name]
@@ -128,7 +136,7 @@ def test_is_valid_documented_and_records_its_rate(name):
     metadata = {entry.key: entry.value for entry in model.metadata_props}
     assert metadata["sample_rate"] == ("200" if name.startswith("eeg") else "16000")
     assert ({opset.domain for opset in model.opset_import} == {""}) == (name in STANDARD)
-    assert f"{name}.onnx" in (paths.ROOT / "docs" / "models.md").read_text()
+    assert f"`{name}`" in (paths.ROOT / "docs/reference/models.md").read_text()
 
 
 @pytest.mark.parametrize("name", STANDARD)

@@ -7,3 +7,6 @@ EXTRA_DIST += tests/runner/test_runner_manual.py tests/runner/test_runner_live.p
 EXTRA_DIST += tests/runner/test_runner_rates.py tests/runner/test_runner_recordings.py
 EXTRA_DIST += tests/runner/test_runner_signals.py tests/runner/test_runner_exact.py
 EXTRA_DIST += tests/runner/test_runner_labels.py tests/support/classifier.py
+EXTRA_DIST += tests/runner/test_runner_axes.py tests/runner/test_runner_excerpts.py
+EXTRA_DIST += tests/runner/test_runner_filters.py tests/runner/test_runner_folders.py
+EXTRA_DIST += tests/runner/test_runner_instruments.py

@@ -86,9 +86,9 @@ def test_stereo_stays_stereo_where_the_model_takes_it(shape):
 def test_audio_is_resampled_to_the_models_rate(metadata, option):
     cli.identity(metadata={"sample_rate": metadata})
     cli.sound(cli.tone(4410, 44100), rate=44100)
-    assert "from 44100 Hz to 16000 Hz" in cli.run(f"run m.onnx a.wav {option} -o y.wav").err
-    y, rate = soundfile.read("y.wav")
-    assert (rate, len(y)) == (16000, 1600)
+    assert "from 44100 Hz to 16000 Hz" in cli.run(f"run m.onnx a.wav {option} -o y.npy").err
+    (y,) = np.load("y.npy")
+    assert len(y) == 1600
     assert_allclose(y[200:-200], cli.tone(1600, 16000)[200:-200], atol=2e-4)
 
 

@@ -171,7 +171,7 @@ def test_the_number_of_columns_must_suit_the_model():
 def test_a_signal_comes_out_with_a_column_for_each_channel(path, delimiter):
     Path("t.csv").write_text(table())
     cli.run(f"run m.onnx t.csv -o {path}")
-    assert Path(path).read_text() == table(delimiter, ("y[0]", "y[1]"))
+    assert Path(path).read_text() == table(delimiter)
 
 
 def test_float32_is_printed_with_the_digits_that_bring_it_back():

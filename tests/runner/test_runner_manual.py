@@ -1,16 +1,19 @@
 """The cookbook's commands run, and the manual has every option."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
 
 import cli
+import edfio
 import numpy as np
 import pytest
+import soundfile
 
 from support import paths
 
-COOKBOOK = (paths.ROOT / "docs" / "cookbook.md").read_text()
+COOKBOOK = (paths.ROOT / "docs/guides/cookbook.md").read_text()
 RECIPES = re.findall(r"```sh\n(.*?)```", COOKBOOK, re.DOTALL)
 # Stand-ins for the programs around a pipe.
 PRELUDE = f"""set -euo pipefail
@@ -21,17 +24,30 @@ ffmpeg() {{ tail -c +45 sample.wav; }}
 """
 
 
-@pytest.mark.parametrize("recipe", RECIPES, ids=lambda text: re.findall(r"\S+\.onnx", text)[0])
+def write_inputs():
+    speech = soundfile.read(paths.BUILD / "models" / "sample.wav")[0]
+    for path in ["sample.wav", "recordings/a/1.wav", "recordings/b/1.wav"]:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).symlink_to(paths.BUILD / "models" / "sample.wav")
+    cli.sound(np.stack([speech, -speech], 1).repeat(3, 0), "interview.flac", 48000)
+    noise = np.random.default_rng(0).normal(size=(10_000, 4))
+    signals = [
+        edfio.EdfSignal(noise[:, i], 250, label=name) for i, name in enumerate(["Fp1", "O2"])
+    ]
+    edfio.Edf(signals).write("night.edf")
+    np.float32(noise).tofile("capture.sigmf-data")
+    metadata = {"global": {"core:datatype": "cf32_le", "core:sample_rate": 2e6}}
+    Path("capture.sigmf-meta").write_text(json.dumps(metadata))
+    noise[:, 0] = np.arange(len(noise)) / 250
+    np.savetxt("eeg.csv", noise[:1000], "%.4f", ";", header="Time;Fp1;Fp2;Cz", comments="")
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda text: text.split()[-1])
 def test_a_recipe_runs_and_writes_its_files(recipe, request):
-    Path("sample.wav").symlink_to(paths.BUILD / "models" / "sample.wav")
+    write_inputs()
     for name in set(re.findall(r"(\S+)\.onnx", recipe)):
-        model = paths.BUILD / "models" / f"{name}.onnx"
-        if not model.exists():
-            model = request.getfixturevalue("corpus") / "corpus/published" / name / "model.onnx"
-        Path(f"{name}.onnx").symlink_to(model)
-    table = np.random.default_rng(0).normal(size=(1000, 4))
-    table[:, 0] = np.arange(1000) / 250
-    np.savetxt("eeg.csv", table, "%.4f", ";", header="Time;Fp1;Fp2;Cz", comments="")
+        published = request.getfixturevalue("corpus") / "corpus/published"
+        Path(f"{name}.onnx").symlink_to(published / name / "model.onnx")
     done = subprocess.run(
         ["bash", "-c", PRELUDE + recipe], env=cli.ENVIRONMENT, capture_output=True, text=True
     )
@@ -39,6 +55,11 @@ def test_a_recipe_runs_and_writes_its_files(recipe, request):
     assert "warning" not in done.stderr
     for path in re.findall(r"(?:-o|>) (?:\w+=)?(\w\S+)", recipe):
         assert Path(path).stat().st_size > 100
+    for folder in re.findall(r"--output-dir (\S+)", recipe):
+        assert sorted(str(path.with_suffix("")) for path in Path(folder).glob("*/*")) == [
+            f"{folder}/a/1",
+            f"{folder}/b/1",
+        ]
 
 
 def test_the_manual_has_every_command_and_option():

@@ -50,3 +50,11 @@ def test_a_streams_calls_lie_side_by_side(shape):
 def test_anything_with_elements_can_be_drawn(x):
     shape = str(list(np.shape(x))) if np.ndim(x) else ""
     assert draw(x, shape).shape == (502, 1210, 3)
+
+
+def test_a_power_is_drawn_in_decibels():
+    cli.identity("[3]", metadata={"quantity.y": "power"})
+    np.save("x.npy", np.float32([1, 1e-3, 1e-6]))
+    cli.run("run m.onnx x.npy -o y.png")
+    is_drawn = (np.asarray(Image.open("y.png"))[AREA] < 200).any(2)
+    assert np.flatnonzero(is_drawn[:, 500]).mean() == pytest.approx(200, abs=2)

@@ -69,7 +69,7 @@ def test_relaxed_simd_is_used_where_it_fuses(package, simd, name):
 
 
 def test_the_manuals_examples_have_the_right_types(package, tmp_path):
-    blocks = (paths.ROOT / "docs" / "web.md").read_text().split("```js\n")[1:]
+    blocks = (paths.ROOT / "docs/guides/web.md").read_text().split("```js\n")[1:]
     assert len(blocks) >= 3
     (tmp_path / "node_modules").mkdir()
     (tmp_path / "node_modules" / "phasor-web").symlink_to(package)

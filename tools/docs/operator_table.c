@@ -1,4 +1,4 @@
-/* Prints docs/operators.md from the registry. */
+/* Prints docs/reference/operators.md from the registry. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -8,4 +8,5 @@ EXTRA_DIST += tools/python/phasor_onnx/_errors.py tools/python/phasor_onnx/_opti
 EXTRA_DIST += tools/python/phasor_onnx/_session.py tools/python/phasor_onnx/_source.py
 EXTRA_DIST += tools/python/phasor_onnx/_stream.py tools/python/phasor_onnx/py.typed
 EXTRA_DIST += tools/python/phasor_onnx/__main__.py tools/python/phasor_onnx/_providers.py
+EXTRA_DIST += tools/python/phasor_onnx/_ready.py
 EXTRA_DIST += tools/python/phasor_onnx/_values.py tools/python/phasor_onnx/_stand_in

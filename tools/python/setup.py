@@ -1,5 +1,5 @@
 """Builds the library from the source tree around this folder, and links it into the extension
-and into libonnxruntime.so.
+and into libonnxruntime.so. The ready models go into the package too.
 
 PHASOR_PREBUILT names a finished build to take it from, and PHASOR_CONFIGURE adds options.
 """
@@ -40,7 +40,7 @@ def build_library(folder: Path) -> None:
         ["autoreconf", "-i"],
         ["./configure", "--disable-runner", "--disable-static", "CFLAGS=-O2", *options],
         ["make", "built-sources"],
-        ["make", f"-j{len(os.sched_getaffinity(0))}", *LIBRARIES],
+        ["make", f"-j{len(os.sched_getaffinity(0))}", *LIBRARIES, "ready-models"],
     ):
         subprocess.run(command, cwd=folder, check=True)
 
@@ -65,6 +65,9 @@ class BuildWithLibrary(build_ext):
             extension.libraries = ["protobuf-c", "m", "dl"]
             super().build_extension(extension)
         package = Path(self.get_ext_fullpath(extension.name)).parent
+        (package / "models").mkdir(exist_ok=True)
+        for model in (folder / "models").glob("*.onnx"):
+            shutil.copy(model, package / "models")
         self.compiler.link_shared_object(
             [],
             str(package / "_stand_in" / "libonnxruntime.so"),

@@ -29,6 +29,8 @@ static const command commands[] = {
      "Time a model, on random inputs where none are given."},
     {"info", INFO, info_command, 1, SIZE_MAX, "MODEL [--json] [--plan [inputs as for bench]]",
      "Show what a model takes, gives and holds, and all that keeps it from running."},
+    {"models", MODELS, models_command, 0, 0, "[--json]",
+     "List the ready models, whose names MODEL can be."},
     {"devices", DEVICES, devices_command, 0, 0, "[--json]", "List what --provider can name."},
 };
 

@@ -329,6 +329,7 @@ stage_clients() {
 stage_references() {
     build_as default
     use_references
+    build_python_package
     python=("$venv/bin/python")
     python_tests "$root"/tests/*/against_*.py
 }

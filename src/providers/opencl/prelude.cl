@@ -15,7 +15,7 @@
 #define FAULT __global long *fault, ulong reporter
 #define REPORT(first, second)                                                                      \
     do {                                                                                           \
-        if (atomic_cmpxchg((volatile __global int *)fault, 0, (int)reporter) == 0) {                \
+        if (atomic_cmpxchg((volatile __global int *)fault, 0, (int)reporter) == 0) {               \
             fault[1] = (first);                                                                    \
             fault[2] = (second);                                                                   \
         }                                                                                          \

@@ -27,6 +27,7 @@ from phasor_onnx._options import (
     set_seed,
 )
 from phasor_onnx._providers import get_available_providers, get_device
+from phasor_onnx._ready import ready_models
 from phasor_onnx._session import InferenceSession, ModelMetadata, NodeArg, Piece
 from phasor_onnx._stand_in import replace_onnxruntime
 from phasor_onnx._stream import Stream, StreamInput, StreamOutput
@@ -59,6 +60,7 @@ __all__ = [
     "__version__",
     "get_available_providers",
     "get_device",
+    "ready_models",
     "replace_onnxruntime",
     "set_default_logger_severity",
     "set_seed",

@@ -17,6 +17,7 @@ from phasor_onnx import _native, _options, _providers
 from phasor_onnx._errors import InvalidArgument
 from phasor_onnx._options import RunOptions, SessionOptions
 from phasor_onnx._providers import Provider
+from phasor_onnx._ready import find_model
 from phasor_onnx._source import ModelBytes, ModelFile, write_copy
 from phasor_onnx._values import MAPS, IOBinding, OrtValue, tensor_type
 
@@ -83,7 +84,7 @@ class InferenceSession:
         self._load(
             ModelBytes(path_or_bytes, os.fsencode(Path(folder).absolute()) if folder else b"")
             if isinstance(path_or_bytes, bytes)
-            else ModelFile(path_or_bytes),
+            else ModelFile(find_model(path_or_bytes)),
             options,
             _providers.choose(providers, provider_options),
         )

@@ -28,11 +28,6 @@ bool list_folders(arena *memory, const char *path, const char *prefix, const cha
     return true;
 }
 
-const char *model_path(arena *memory, const char *path)
-{
-    return is_folder(path) ? arena_format(memory, "%s/model.onnx", path) : path;
-}
-
 bool read_tolerance(arena *memory, const char *case_path, tolerance *allowed)
 {
     *allowed = (tolerance){.rtol = 1e-3, .atol = 1e-7, .peak_tol = 1e-6};

@@ -8,8 +8,6 @@
 /* The paths of the folders in `path` whose names start with `prefix`, sorted and ending in NULL. */
 bool list_folders(arena *memory, const char *path, const char *prefix, const char ***paths);
 
-/* The model of a case, or `path` itself if it is not a folder. */
-const char *model_path(arena *memory, const char *path);
 /* The defaults, or what the case's data.json says. */
 bool read_tolerance(arena *memory, const char *case_path, tolerance *allowed);
 bool bind_data_set(arena *memory, const char *set_path, const phasor_model *model,

@@ -3,11 +3,10 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "cases/cases.h"
 #include "commands/commands.h"
 #include "inspect/steps.h"
 #include "inspect/trial_inputs.h"
-#include "model/model.h"
+#include "model/load.h"
 #include "support/progress.h"
 
 enum { DEFAULT_RUNS = 100, WARM_UP_RUNS = 3 };
@@ -100,9 +99,9 @@ int bench_command(arena *memory, const options *given)
     phasor_options settings = load_options(given);
     phasor_model *model = NULL;
     phasor_session *session = NULL;
-    const char *path = model_path(memory, given->arguments.words[0]);
     double start = now();
-    bool done = load_model(path, &settings, &model) && open_session(model, given, &session);
+    bool done = load_model(memory, given->arguments.words[0], &settings, &model) &&
+                open_session(model, given, &session);
     found.load_us = 1e6 * (now() - start);
     done = done && bind_trial_inputs(memory, given, model, session) &&
            time_runs(memory, session, &found) &&

@@ -4,13 +4,14 @@
 
 #include <stdlib.h>
 
-#include "options.h"
+#include "support/options.h"
 
 int run_command(arena *memory, const options *given);
 int stream_command(arena *memory, const options *given);
 int test_command(arena *memory, const options *given);
 int bench_command(arena *memory, const options *given);
 int info_command(arena *memory, const options *given);
+int models_command(arena *memory, const options *given);
 int devices_command(arena *memory, const options *given);
 
 #endif

@@ -2,13 +2,12 @@
 #include <phasor/inspect.h>
 #include <phasor/stream.h>
 
-#include "cases/cases.h"
 #include "commands/commands.h"
 #include "inspect/steps.h"
 #include "inspect/stream_info.h"
 #include "inspect/trial_inputs.h"
 #include "model/catalogue.h"
-#include "model/model.h"
+#include "model/load.h"
 
 typedef const phasor_port *port_list(const phasor_model *model, size_t index);
 
@@ -182,13 +181,13 @@ int info_command(arena *memory, const options *given)
         set_failure("info takes one model, and inputs only with --plan");
         return usage_error();
     }
-    const char *path = model_path(memory, given->arguments.words[0]);
+    const char *path = given->arguments.words[0];
     phasor_options settings = load_options(given);
     settings.flags |= given->plan ? 0 : PHASOR_INSPECT_ONLY;
     settings.warn = NULL;
     phasor_model *model = NULL;
     phasor_session *session = NULL;
-    bool done = load_model(path, &settings, &model);
+    bool done = load_model(memory, path, &settings, &model);
     if (done && given->plan)
         done = open_session(model, given, &session) &&
                bind_trial_inputs(memory, given, model, session) && record_steps(session, 1);

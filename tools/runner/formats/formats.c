@@ -1,7 +1,8 @@
 #include "formats/formats.h"
 
-static const format *const formats[] = {&audio_format, &csv_format, &json_format, &mat_format,
-                                        &npy_format,   &npz_format, &pb_format,   &png_format};
+static const format *const formats[] = {&audio_format, &csv_format,  &edf_format, &json_format,
+                                        &mat_format,   &npy_format,  &npz_format, &pb_format,
+                                        &png_format,   &sigmf_format};
 
 const format *find_format(const char *name)
 {
@@ -13,7 +14,8 @@ const format *find_format(const char *name)
 
 const format *find_output_format(const char *name)
 {
-    return find_format(name) == &mat_format ? NULL : find_format(name);
+    const format *found = find_format(name);
+    return found && !found->is_only_read ? found : NULL;
 }
 
 bool check_available(const format *chosen)

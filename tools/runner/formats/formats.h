@@ -1,7 +1,8 @@
 /* The file formats, a source file or a folder each, behind one table.
  *
- * Arrays (.npy, .npz, .mat, .pb) are read and written whole. Signals (audio, CSV) go row by row, so
- * that they can be live. Every reader takes a FILE, which may be a buffer from fmemopen. */
+ * Arrays (.npy, .npz, .mat, .pb) are read and written whole. Signals (audio, CSV, EDF, SigMF) go
+ * row by row, so that they can be live. Every reader takes a FILE, which may be a buffer from
+ * fmemopen. */
 #ifndef RUNNER_FORMATS_FORMATS_H
 #define RUNNER_FORMATS_FORMATS_H
 
@@ -10,7 +11,7 @@
 #include "support/words.h"
 
 typedef struct input_file {
-    const char *label; /* for messages */
+    const char *label; /* for messages; its path, unless it is standard input */
     FILE *file;
     bool is_pipe;
     bool is_live;              /* a stream's pipe, even once it has been copied to a file */
@@ -26,10 +27,13 @@ typedef struct input_file {
     int64_t time_axis; /* of an array, or -1 */
     bool is_matrix;    /* its format has no vectors, so an array's shape says little */
     bool salvage;
+    bool is_cut; /* to the part that the next two give, in seconds */
+    double start, duration;
 
     /* Of the input that it is for. */
     phasor_type type;
     double model_rate; /* 0 if any will do */
+    const char *unit;  /* likewise NULL */
     bool wants_sequence;
     const phasor_port *streamed_port; /* NULL, or one whose time is free */
     int streamed_axis;
@@ -40,6 +44,17 @@ typedef struct value_list {
     size_t count;
 } value_list;
 
+/* What is known of a signal as its file has it. Conversions hand it on. */
+typedef struct origin {
+    const char *path;      /* of its samples, if they lie in another file; else NULL */
+    double rate;           /* 0 if unknown */
+    double start, seconds; /* where reading began, and how much has been read */
+    word_list names;       /* of its channels, or none */
+    const char *unit;      /* that they all have, or NULL */
+    bool is_complex;       /* its channels are pairs of I and Q */
+    double centre;         /* the frequency that a radio brought down to 0 Hz */
+} origin;
+
 /* Frames, each with a value for every channel. */
 typedef struct source source;
 struct source {
@@ -48,6 +63,11 @@ struct source {
     void (*close)(source *self); /* may be NULL */
     /* At the end, goes on to a part that may have another rate and other channels. May be NULL. */
     bool (*next_part)(source *self, bool *is_found);
+    /* Of a file's own source, and either may be NULL. `seek` comes before any read, and goes no
+     * further than `length`. `stop` ends it early, and fails if it has met damage. */
+    bool (*seek)(source *self, int64_t frame);
+    bool (*stop)(source *self);
+    origin *origin; /* may be NULL in a file's own source */
     size_t channels;
     double rate;               /* 0 if unknown */
     int64_t length;            /* in frames, as the file claims; 0 if unknown */
@@ -67,9 +87,9 @@ typedef struct row_layout {
     const char *name;
     phasor_type type;
     size_t columns;
-    double rate; /* rows per second; 0 if unknown */
-    bool is_stream;
-    const phasor_port *port; /* for its labels; may be NULL */
+    double rate;      /* of sound; 0 if unknown */
+    legend_axis down; /* a table's first column, if it has coordinates */
+    legend across;    /* the axes whose elements make up a row */
 } row_layout;
 
 typedef struct sink sink;
@@ -82,16 +102,19 @@ struct sink {
 typedef struct format {
     const char *names; /* its extensions, separated by spaces */
     bool (*read)(arena *memory, const input_file *input, value_list *content);
+    /* If it has set `*opened`, close that also after a failure. */
     bool (*open_source)(arena *memory, const input_file *input, source **opened);
     bool (*write)(const output_file *output, const result *results, size_t count);
     bool (*open_sink)(arena *memory, const output_file *output, const row_layout *layout,
                       sink **opened);
-    bool holds_many, holds_sequences, is_audio;
+    /* The rate nearest to `wanted` that such a file can have. May be NULL. */
+    double (*nearest_rate)(const output_file *output, double wanted);
+    bool holds_many, holds_sequences, is_audio, is_only_read, shows_legend;
     const char *missing; /* the library that this build lacks for it */
 } format;
 
-extern const format audio_format, csv_format, json_format, mat_format, npy_format, npz_format,
-    pb_format, png_format;
+extern const format audio_format, csv_format, edf_format, json_format, mat_format, npy_format,
+    npz_format, pb_format, png_format, sigmf_format;
 
 /* By name or extension, in either case. NULL if there is none. */
 const format *find_format(const char *name);

@@ -103,10 +103,10 @@ static bool read_file(arena *memory, const input_file *input, value_list *conten
     return done && !has_complained && (content->count || fail("it holds no arrays of numbers"));
 }
 
-const format mat_format = {"mat", .read = read_file, .holds_many = true};
+const format mat_format = {"mat", .read = read_file, .holds_many = true, .is_only_read = true};
 
 #else
 
-const format mat_format = {"mat", .missing = "libmatio"};
+const format mat_format = {"mat", .is_only_read = true, .missing = "libmatio"};
 
 #endif

@@ -108,14 +108,8 @@ static bool read_elements(arena *memory, FILE *file, const header *layout, size_
     size_t size = phasor_type_size(layout->type);
     bytes->size = 0;
     TRY(buffer_read(bytes, memory, file, count * size));
-    for (char *at = bytes->data; layout->is_big_endian && at + size <= bytes->data + bytes->size;
-         at += size) {
-        for (size_t i = 0; i < size / 2; i++) {
-            char byte = at[i];
-            at[i] = at[size - 1 - i];
-            at[size - 1 - i] = byte;
-        }
-    }
+    if (layout->is_big_endian)
+        swap_bytes(layout->type, bytes->data, bytes->size / size);
     for (size_t i = 0; layout->type == PHASOR_BOOL && i < bytes->size; i++)
         bytes->data[i] = (char)(bytes->data[i] != 0);
     return bytes->size == count * size ||

@@ -6,12 +6,19 @@
 result result_from_value(arena *memory, const value *output)
 {
     result *items = ARENA_NEW(memory, result, output->count);
-    for (size_t i = 0; i < output->count; i++)
-        items[i] = (result){.name = output->name, .tensor = output->tensors[i], .time_axis = -1};
+    for (size_t i = 0; i < output->count; i++) {
+        const phasor_tensor *tensor = &output->tensors[i];
+        items[i] = (result){.name = output->name,
+                            .tensor = *tensor,
+                            .legend = plain_legend(memory, tensor->rank, tensor->shape)};
+    }
     if (!output->is_sequence)
         return items[0];
-    return (result){
-        .name = output->name, .is_sequence = true, .items = items, .item_count = output->count};
+    return (result){.name = output->name,
+                    .is_sequence = true,
+                    .items = items,
+                    .item_count = output->count,
+                    .legend.time = -1};
 }
 
 static bool read_block(cursor *at)

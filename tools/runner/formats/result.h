@@ -3,7 +3,7 @@
 #ifndef RUNNER_FORMATS_RESULT_H
 #define RUNNER_FORMATS_RESULT_H
 
-#include "support/tensor.h"
+#include "formats/legend.h"
 
 typedef struct result {
     const char *name;
@@ -16,10 +16,8 @@ typedef struct result {
 
     bool is_stacked; /* its first axis counts the calls of a stream */
     bool is_signal;  /* its last axis has a value for each frame of the input */
-    int time_axis;   /* -1 if unknown */
-    double seconds;  /* per step along that axis; 0 if unknown */
-
-    const phasor_port *port; /* for its labels; may be NULL */
+    legend legend;
+    const phasor_port *port; /* for its classes; may be NULL */
 } result;
 
 result result_from_value(arena *memory, const value *output);

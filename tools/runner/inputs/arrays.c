@@ -4,8 +4,9 @@
 
 #include "formats/frames.h"
 #include "inputs/fit.h"
-#include "signal/conversions.h"
 #include "signal/open.h"
+#include "signal/resample.h"
+#include "signal/samples.h"
 
 enum { NO_AXIS = -1, MOST_CHANNELS = 256, CLEARLY_LONGER = 4 };
 
@@ -55,7 +56,7 @@ static bool check_way_round(const input_file *file, const phasor_port *port,
         (shorter != NO_AXIS && shorter != *axis))
         return true;
     bool is_clear = tensor->shape[longer] >= CLEARLY_LONGER * tensor->shape[*axis];
-    if (!names_channels(port, longer))
+    if (!is_channel_name(port->dim_names[longer]))
         return file->model_rate == 0 || !is_clear || tensor->shape[*axis] > MOST_CHANNELS ||
                ask_for_axis(port, tensor);
     *axis = longer;
@@ -91,6 +92,8 @@ static bool resample_axis(arena *memory, const input_file *file, int axis, sourc
         read_whole_signal(memory, *signal, file->type, &frames));
     size_t piece = phasor_type_size(file->type), frame_size = piece * (*signal)->channels;
     size_t length = frames.size / frame_size;
+    if (!length)
+        return fail("the file holds no samples");
     int64_t shape[MAX_RANK];
     for (int i = 0; i < (int)tensor->rank; i++) {
         shape[i] = i == axis ? (int64_t)length : tensor->shape[i];
@@ -105,14 +108,16 @@ static bool resample_axis(arena *memory, const input_file *file, int axis, sourc
 }
 
 bool fit_array(arena *memory, const input_file *file, const phasor_port *port,
-               phasor_tensor *tensor, int64_t *frames)
+               phasor_tensor *tensor, int64_t *frames, origin **known)
 {
     int wanted = port->rank < 0 ? (int)tensor->rank - 1 : time_axis_of(port), axis = wanted;
-    bool is_resampled = file->rate > 0 && file->model_rate > 0 && file->rate != file->model_rate;
-    bool is_signal =
-        file->rate > 0 || file->model_rate > 0 || file->columns.count || file->is_matrix;
-    bool fits = fits_beside(port, tensor, is_resampled ? wanted : NO_AXIS);
+    bool changes_length =
+        file->is_cut || (file->rate > 0 && file->model_rate > 0 && file->rate != file->model_rate);
+    bool is_signal = file->rate > 0 || file->model_rate > 0 || file->columns.count ||
+                     file->is_matrix || file->is_cut;
+    bool fits = fits_beside(port, tensor, changes_length ? wanted : NO_AXIS);
     *frames = 0;
+    *known = NULL;
     if (file->time_axis >= 0)
         axis = file->time_axis < MAX_RANK ? (int)file->time_axis : MAX_RANK;
     else if (fits && port->rank > 0 && wanted != NO_AXIS)
@@ -123,7 +128,7 @@ bool fit_array(arena *memory, const input_file *file, const phasor_port *port,
     if (axis == NO_AXIS || !phasor_tensor_count(tensor) ||
         (!is_signal && !fits && file->time_axis < 0))
         return true;
-    if (keeps_axes && !is_resampled) {
+    if (keeps_axes && !changes_length) {
         *frames = file->rate > 0 ? tensor->shape[axis] : 0;
         return true;
     }
@@ -134,6 +139,7 @@ bool fit_array(arena *memory, const input_file *file, const phasor_port *port,
         (keeps_axes ? resample_axis(memory, file, axis, &signal, tensor)
                     : fit_signal(memory, file->label, port, file->model_rate, &signal, tensor));
     *frames = done ? (int64_t)(phasor_tensor_count(tensor) / signal->channels) : 0;
+    *known = done ? signal->origin : NULL;
     close_signal(signal);
     if (done && !keeps_axes)
         note("%s: time is taken to run along axis %d of its shape, %s", file->label, axis,

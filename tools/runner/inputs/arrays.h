@@ -7,8 +7,8 @@
 bool has_shape_of(const phasor_port *port, const phasor_tensor *tensor);
 
 /* Replaces the tensor if need be. `*frames` is its length if it was taken as a signal, or else 0.
- */
+ * `*known` is NULL unless it was converted. */
 bool fit_array(arena *memory, const input_file *file, const phasor_port *port,
-               phasor_tensor *tensor, int64_t *frames);
+               phasor_tensor *tensor, int64_t *frames, origin **known);
 
 #endif

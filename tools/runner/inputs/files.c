@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "formats/instruments/edf_header.h"
 #include "formats/sound/wav_header.h"
 #include "support/live.h"
 #include "support/paths.h"
@@ -29,7 +30,7 @@ static bool parse_stated(arena *memory, const char *text, input_file *input, con
                        input->channels <= UINT16_MAX)))
         return true;
     return fail(
-        "--input-format takes wav, csv, npy, npz, mat, pb, or raw PCM such as s16le:16000:1 "
+        "--input-format takes wav, csv, edf, npy, npz, mat, pb, or raw PCM such as s16le:16000:1 "
         "(u8, s16le, s24le, s32le, f32le; then rate and channels), not '%s'",
         text);
 }
@@ -41,9 +42,10 @@ bool check_format_options(arena *memory, const options *given)
     if (given->input_format)
         TRY(parse_stated(memory, given->input_format, &input, &stated));
     if (given->output_format && !find_output_format(given->output_format))
-        return fail("--output-format takes wav, flac, csv, tsv, json, npy, npz, pb, png, or a PCM "
-                    "encoding (u8, s16le, s24le, s32le, f32le), not '%s'",
-                    given->output_format);
+        return fail(
+            "--output-format takes wav, flac, ogg, opus, mp3, csv, tsv, json, npy, npz, pb, "
+            "png, or a PCM encoding (u8, s16le, s24le, s32le, f32le), not '%s'",
+            given->output_format);
     if (given->decimal && strcmp(given->decimal, "point") != 0 &&
         strcmp(given->decimal, "comma") != 0)
         return fail("--decimal takes point or comma, not '%s'", given->decimal);
@@ -75,7 +77,7 @@ static const format *format_by_magic(const unsigned char *start)
         return &audio_format;
     if (!memcmp(start, "ID3", 3) && start[3] < '\t')
         return &audio_format;
-    return NULL;
+    return is_edf(start) ? &edf_format : NULL;
 }
 
 /* A WAV pipe is read live. Any other is copied to a file first, where its readers can seek. */
@@ -117,7 +119,8 @@ static bool detect_format(arena *memory, input_file *input, const format *named,
         return fail("%s", strerror(errno));
     if (!size)
         return fail("the file is empty");
-    if (format_by_magic(start)) {
+    /* Its samples are bare, and may look like anything. */
+    if (named != &sigmf_format && format_by_magic(start)) {
         *found = format_by_magic(start);
         input->encoding = NULL;
     } else if (named) {
@@ -137,7 +140,10 @@ bool open_input(arena *memory, const char *path, const options *given, bool may_
                           .columns = given->columns,
                           .array = given->array,
                           .time_axis = given->time_axis,
-                          .salvage = given->salvage};
+                          .salvage = given->salvage,
+                          .is_cut = asks_for_part(given),
+                          .start = given->start,
+                          .duration = given->duration};
     struct stat status;
     if (!input->file || fstat(fileno(input->file), &status))
         return fail("%s", strerror(errno));

@@ -3,7 +3,7 @@
 #define RUNNER_INPUTS_FILES_H
 
 #include "formats/formats.h"
-#include "options.h"
+#include "support/options.h"
 
 /* The usage of --input-format, --output-format, --decimal and --header. */
 bool check_format_options(arena *memory, const options *given);

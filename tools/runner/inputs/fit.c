@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "signal/conversions.h"
+#include "signal/channels.h"
+#include "signal/resample.h"
+#include "signal/samples.h"
 
 enum { NO_AXIS = -1 };
 
@@ -11,12 +13,6 @@ typedef struct axes {
     int rank, time, channel;
     int64_t shape[MAX_RANK];
 } axes;
-
-static bool is_channel_name(const char *name)
-{
-    return strstr(name, "chan") || strstr(name, "Chan") || strstr(name, "lead") ||
-           !strcmp(name, "C");
-}
 
 /* The last free axis but a batch, else the longest fixed one, else the batch. */
 static int find_time_axis(const axes *found, const phasor_port *port)
@@ -83,15 +79,11 @@ int time_axis_of(const phasor_port *port)
     return port->rank < 0 ? NO_AXIS : find_axes(port, &(source){.channels = 1}).time;
 }
 
-bool names_channels(const phasor_port *port, int axis)
-{
-    return is_channel_name(port->dim_names[axis]);
-}
-
-bool takes_one_channel(const phasor_port *port, const source *signal)
+bool needs_mixing(const phasor_port *port, const source *signal)
 {
     axes found = find_axes(port, signal);
-    return found.channel == NO_AXIS && remaining_extent(&found) == 1;
+    return signal->is_audio && signal->channels > 1 && found.channel == NO_AXIS &&
+           remaining_extent(&found) == 1;
 }
 
 bool has_channels_first(const phasor_port *port, const source *array)
@@ -102,6 +94,21 @@ bool has_channels_first(const phasor_port *port, const source *array)
     int64_t rest = remaining_extent(&found), columns = (int64_t)array->channels;
     bool names_columns = rest > 1 || (found.time != NO_AXIS && found.shape[found.time] == columns);
     return columns > array->length && (found.shape[found.channel] > 0 ? rest == 1 : !names_columns);
+}
+
+bool check_sample_type(const source *signal, const phasor_port *port)
+{
+    if (signal->is_audio && port->type && !is_sample_type(port->type))
+        return fail("input '%s' is %s, and audio needs a float type or int16", port->name,
+                    phasor_type_name(port->type));
+    const int time = time_axis_of(port);
+    bool has_pairs = port->rank < 0;
+    for (int axis = 0; axis < port->rank; axis++)
+        has_pairs |= axis != time && (port->shape[axis] > 1 || (port->shape[axis] < 0 && axis > 0));
+    return has_pairs || !signal->origin || !signal->origin->is_complex ||
+           fail("its samples are complex, and input '%s', %s, has no axis for I and Q; --column "
+                "picks one",
+                port->name, port_text(port).chars);
 }
 
 static bool settle_shape(axes *found, const phasor_port *port, const source *signal, int64_t frames)
@@ -132,7 +139,7 @@ static bool settle_shape(axes *found, const phasor_port *port, const source *sig
 bool fit_signal(arena *memory, const char *label, const phasor_port *port, double rate,
                 source **signal, phasor_tensor *tensor)
 {
-    if ((*signal)->is_audio && (*signal)->channels > 1 && takes_one_channel(port, *signal))
+    if (needs_mixing(port, *signal))
         mix_down(memory, label, signal);
     TRY(resample(memory, label, rate, signal) && check_sample_type(*signal, port));
     axes found = find_axes(port, *signal);
@@ -144,7 +151,8 @@ bool fit_signal(arena *memory, const char *label, const phasor_port *port, doubl
     size_t frames = bytes.size / phasor_type_size(type) / channels;
     if (!frames)
         return fail("the file holds no samples");
-    bool is_batch = found.channel == 0 && found.shape[0] < 0;
+    bool is_batch = found.channel == 0 && found.shape[0] < 0 &&
+                    (port->rank < 1 || !is_channel_name(*port->dim_names));
     TRY(settle_shape(&found, port, *signal, (int64_t)frames));
     if (is_batch)
         note("%s: its %zu columns are a batch (--column picks one)", label, channels);
@@ -153,5 +161,5 @@ bool fit_signal(arena *memory, const char *label, const phasor_port *port, doubl
     memcpy(shape, found.shape, sizeof found.shape);
     *tensor = (phasor_tensor){type, (size_t)found.rank, shape, bytes.data};
     return found.channel == NO_AXIS || found.channel > found.time ||
-           transpose(memory, type, frames, channels, &tensor->data);
+           transpose(memory, phasor_type_size(type), frames, channels, &tensor->data);
 }

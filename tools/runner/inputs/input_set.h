@@ -5,19 +5,27 @@
 #include "formats/formats.h"
 #include "model/model.h"
 
-/* Zeroed but for the first three. */
+/* Zeroed but for the first three, and perhaps the next two. */
 typedef struct input_set {
     arena *memory;
     const phasor_model *model;
     const options *given;
+    const struct input_set *shared; /* what -i gave, if that has been read already */
+    bool keeps_channels;            /* of sound for a first input that takes one */
 
     value *values; /* named as their inputs */
     size_t count;
-    word_list paths;     /* of the files that were read */
-    const value *signal; /* the first; NULL if there is none */
+    word_list paths; /* of the files that were read */
+    bool has_cut;    /* some file, to the part that the options pick */
+
+    const value *signal; /* the first input's, else the first; NULL if there is none */
     int64_t frames;      /* of that signal */
     bool is_audio;
-    double rate; /* of that signal; 0 if unknown */
+    double rate;    /* 0 if unknown */
+    origin *origin; /* may be NULL */
+    /* If its channels were kept: [frames, channels], and its file. `signal` holds one of them. */
+    phasor_tensor channels;
+    const char *label;
 } input_set;
 
 static inline double signal_seconds(const input_set *inputs)

@@ -4,27 +4,46 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/frames.h"
 #include "inputs/arrays.h"
 #include "inputs/files.h"
 #include "inputs/fit.h"
 #include "inputs/rates.h"
-#include "signal/conversions.h"
+#include "signal/channels.h"
 #include "signal/open.h"
+#include "signal/resample.h"
+#include "signal/samples.h"
 
-static void note_signal(input_set *inputs, int64_t frames, double rate, bool is_audio)
+/* Of the value that was added last. */
+static void note_signal(input_set *inputs, int64_t frames, const source *from)
 {
-    if (inputs->frames || !frames)
+    value *added = &inputs->values[inputs->count - 1];
+    const phasor_port *first = phasor_model_input(inputs->model, 0);
+    if (!frames || (inputs->frames && find_input(inputs->model, added->name) != first))
         return;
-    inputs->signal = &inputs->values[inputs->count - 1];
+    inputs->signal = added;
     inputs->frames = frames;
-    inputs->rate = rate;
-    inputs->is_audio = is_audio;
+    inputs->rate = from->rate;
+    inputs->is_audio = from->is_audio;
+    inputs->origin = from->origin;
 }
 
 void aim_file(const input_set *inputs, const phasor_port *port, input_file *file)
 {
     file->type = port->type ? port->type : PHASOR_FLOAT32;
     file->model_rate = model_rate(inputs);
+    file->unit =
+        phasor_model_metadata(inputs->model, arena_format(inputs->memory, "unit.%s", port->name));
+}
+
+/* An impulse response or a speaker's sample does not run along with the signal. */
+static bool shares_time(const phasor_model *model, const phasor_port *port)
+{
+    const phasor_port *first = phasor_model_input(model, 0);
+    TRY(first);
+    const int time = time_axis_of(port), first_time = time_axis_of(first);
+    return port == first || (time >= 0 && first_time >= 0 && *port->dim_names[time] &&
+                             !strcmp(port->dim_names[time], first->dim_names[first_time]));
 }
 
 /* The first input, and with a stated rate or axis any other of samples whose length is free. */
@@ -33,6 +52,7 @@ static bool takes_signal(const input_set *inputs, const input_file *file, const 
     int time = time_axis_of(port);
     return !port->is_sequence && (!port->type || is_sample_type(port->type)) &&
            (port == phasor_model_input(inputs->model, 0) ||
+            (file->is_cut && shares_time(inputs->model, port)) ||
             ((file->rate > 0 || file->time_axis >= 0) && time >= 0 && port->shape[time] < 0));
 }
 
@@ -42,10 +62,12 @@ static bool add_array(input_set *inputs, input_file *file, const phasor_port *po
 {
     phasor_tensor tensor = array.is_sequence ? (phasor_tensor){0} : *array.tensors;
     int64_t frames = 0;
+    origin *known = NULL;
     if (!array.is_sequence && takes_signal(inputs, file, port) &&
-        (may_convert || file->rate > 0 || file->time_axis >= 0)) {
+        (may_convert || file->rate > 0 || file->time_axis >= 0 || file->is_cut)) {
         aim_file(inputs, port, file);
-        TRY(fit_array(inputs->memory, file, port, &tensor, &frames));
+        TRY(fit_array(inputs->memory, file, port, &tensor, &frames, &known));
+        inputs->has_cut |= file->is_cut && known;
     }
     if (!array.is_sequence && !port->is_sequence && !has_shape_of(port, &tensor))
         return fail("it has shape %s, and input '%s' takes %s",
@@ -59,7 +81,9 @@ static bool add_array(input_set *inputs, input_file *file, const phasor_port *po
     array = array.is_sequence ? array : tensor_value(inputs->memory, NULL, tensor);
     array.name = port->name;
     add_value(inputs, array);
-    note_signal(inputs, frames, file->model_rate > 0 ? file->model_rate : file->rate, false);
+    note_signal(
+        inputs, frames,
+        &(source){.origin = known, .rate = file->model_rate > 0 ? file->model_rate : file->rate});
     return !frames || check_signal(inputs, file, &(source){.rate = file->rate});
 }
 
@@ -119,20 +143,74 @@ static bool add_from_archive(input_set *inputs, input_file *file, const phasor_p
     return add_array(inputs, file, port, *array, true);
 }
 
+/* Channel SIZE_MAX is their mix. */
+static bool fit_channel(const input_set *inputs, arena *memory, size_t channel,
+                        phasor_tensor *tensor)
+{
+    source *signal;
+    TRY(open_tensor(memory, &inputs->channels, 0, &signal));
+    signal->is_audio = true;
+    if (channel != SIZE_MAX)
+        take_channels(memory, &channel, 1, &signal);
+    return fit_signal(memory, inputs->label, phasor_model_input(inputs->model, 0), 0, &signal,
+                      tensor);
+}
+
+bool bind_channel(const input_set *inputs, arena *memory, size_t channel, phasor_session *session)
+{
+    phasor_tensor tensor;
+    return fit_channel(inputs, memory, channel, &tensor) &&
+           succeeded(phasor_session_set_input(session, inputs->signal->name, &tensor));
+}
+
+static bool keep_channels(input_set *inputs, const input_file *file, source **signal,
+                          phasor_tensor *first)
+{
+    const phasor_type type = file->type == PHASOR_FLOAT64 ? PHASOR_FLOAT64 : PHASOR_FLOAT32;
+    buffer bytes = {0};
+    TRY(resample(inputs->memory, file->label, file->model_rate, signal) &&
+        read_whole_signal(inputs->memory, *signal, type, &bytes));
+    int64_t *shape = ARENA_NEW(inputs->memory, int64_t, 2);
+    shape[1] = (int64_t)(*signal)->channels;
+    shape[0] = (int64_t)(bytes.size / phasor_type_size(type)) / shape[1];
+    inputs->channels = (phasor_tensor){type, 2, shape, bytes.data};
+    inputs->label = file->label;
+    return (shape[0] || fail("the file holds no samples")) &&
+           fit_channel(inputs, inputs->memory, 0, first);
+}
+
+bool open_signal(input_set *inputs, const format *found, input_file *file, source **signal)
+{
+    TRY(open_frames(inputs->memory, found, file, signal));
+    if ((*signal)->origin && (*signal)->origin->path)
+        add_word(inputs->memory, &inputs->paths, (*signal)->origin->path);
+    inputs->has_cut |= file->is_cut;
+    return true;
+}
+
+static bool read_signal(input_set *inputs, const format *found, input_file *file,
+                        const phasor_port *port, source **signal)
+{
+    phasor_tensor tensor;
+    TRY(open_signal(inputs, found, file, signal) &&
+        prepare_signal(inputs->memory, file, NULL, signal) && check_signal(inputs, file, *signal));
+    const bool is_kept = inputs->keeps_channels && port == phasor_model_input(inputs->model, 0) &&
+                         needs_mixing(port, *signal);
+    TRY(is_kept ? keep_channels(inputs, file, signal, &tensor)
+                : fit_signal(inputs->memory, file->label, port, file->model_rate, signal, &tensor));
+    add_value(inputs, tensor_value(inputs->memory, port->name, tensor));
+    note_signal(inputs,
+                (int64_t)(phasor_tensor_count(&tensor) / (is_kept ? 1 : (*signal)->channels)),
+                *signal);
+    return true;
+}
+
 static bool add_signal(input_set *inputs, const format *found, input_file *file,
                        const phasor_port *port)
 {
     source *signal = NULL;
-    phasor_tensor tensor;
     aim_file(inputs, port, file);
-    bool done = open_signal(inputs->memory, found, file, NULL, &signal) &&
-                check_signal(inputs, file, signal) &&
-                fit_signal(inputs->memory, file->label, port, file->model_rate, &signal, &tensor);
-    if (done) {
-        add_value(inputs, tensor_value(inputs->memory, port->name, tensor));
-        note_signal(inputs, (int64_t)(phasor_tensor_count(&tensor) / signal->channels),
-                    signal->rate, signal->is_audio);
-    }
+    const bool done = read_signal(inputs, found, file, port, &signal);
     close_signal(signal);
     return done;
 }
@@ -161,8 +239,9 @@ static bool add_file(input_set *inputs, const char *path, const phasor_port *nam
     input_file file;
     const format *found;
     add_word(inputs->memory, &inputs->paths, path);
-    bool done = open_input(inputs->memory, path, inputs->given, false, &file, &found) &&
-                add_content(inputs, found, &file, named);
+    bool done = open_input(inputs->memory, path, inputs->given, false, &file, &found);
+    file.is_cut &= !named || shares_time(inputs->model, named);
+    done = done && add_content(inputs, found, &file, named);
     close_input(&file);
     return done || fail_in("%s", file.label);
 }
@@ -204,7 +283,12 @@ static bool add_named(input_set *inputs, bool wants_rate)
 /* Signals are brought to the rate, so it comes first. */
 bool add_named_inputs(input_set *inputs)
 {
-    return add_named(inputs, true) && add_named(inputs, false);
+    const input_set *shared = inputs->shared;
+    if (!shared)
+        return add_named(inputs, true) && add_named(inputs, false);
+    for (size_t i = 0; i < shared->count; i++)
+        add_value(inputs, shared->values[i]);
+    return true;
 }
 
 bool add_given_inputs(input_set *inputs)
@@ -215,9 +299,15 @@ bool add_given_inputs(input_set *inputs)
     return true;
 }
 
+bool check_cut(const input_set *inputs)
+{
+    return inputs->has_cut || !asks_for_part(inputs->given) ||
+           fail("--start and --duration pick a part of a signal, and no input is one");
+}
+
 bool bind_inputs(input_set *inputs, phasor_session *session)
 {
-    TRY(settle_rate_input(inputs));
+    TRY(settle_rate_input(inputs) && check_cut(inputs));
     const phasor_port *missing = first_missing(inputs);
     if (missing)
         return fail("input '%s', %s, is missing: give a file, or -i %s=FILE|NUMBER", missing->name,

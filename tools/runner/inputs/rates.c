@@ -60,7 +60,7 @@ bool check_signal(const input_set *inputs, const input_file *file, const source 
     if (known.features)
         return !signal->is_audio ||
                fail("this is sound, and %s takes %s", known.name, known.features);
-    note("%s: the model states no rate, so it is given the file's %g Hz (--rate HZ resamples)",
+    note("%s: the model states no rate, so it is given the file's %.9g Hz (--rate HZ resamples)",
          file->label, signal->rate);
     return true;
 }
@@ -71,11 +71,11 @@ bool settle_rate_input(input_set *inputs)
     if (!port || inputs->rate == 0)
         return true;
     if (!find_value(inputs, port->name)) {
-        note("input '%s' is given the signal's rate, %g Hz", port->name, inputs->rate);
+        note("input '%s' is given the signal's rate, %.9g Hz", port->name, inputs->rate);
         return add_number(inputs, port, inputs->rate);
     }
     double given = given_to_rate_input(inputs);
     if (given > 0 && given != inputs->rate)
-        warn("input '%s' is %g, but the signal is at %g Hz", port->name, given, inputs->rate);
+        warn("input '%s' is %g, but the signal is at %.9g Hz", port->name, given, inputs->rate);
     return true;
 }

@@ -2,8 +2,8 @@
 #ifndef RUNNER_INSPECT_STEPS_H
 #define RUNNER_INSPECT_STEPS_H
 
-#include "options.h"
 #include "support/json.h"
+#include "support/options.h"
 
 bool record_steps(phasor_session *session, int64_t runs);
 /* Times are per run, and are left out if `runs` is 0. */

@@ -2,8 +2,8 @@
 #ifndef RUNNER_INSPECT_STREAM_INFO_H
 #define RUNNER_INSPECT_STREAM_INFO_H
 
-#include "options.h"
 #include "support/json.h"
+#include "support/options.h"
 
 /* For each output: its name, and its rate, lookahead and state_size, or else a reason. JSON's null
  * for a model that is called chunk by chunk. */

@@ -2,7 +2,7 @@
 #ifndef RUNNER_INSPECT_TRIAL_INPUTS_H
 #define RUNNER_INSPECT_TRIAL_INPUTS_H
 
-#include "options.h"
+#include "support/options.h"
 
 /* The usage of --shape. */
 bool check_shapes(arena *memory, const options *given);

@@ -1,4 +1,5 @@
-/* What well-known models need and do not state. docs/models.md describes catalogue.json. */
+/* What well-known models need and do not state. docs/reference/metadata.md describes
+ * catalogue.json. */
 #ifndef RUNNER_MODEL_CATALOGUE_H
 #define RUNNER_MODEL_CATALOGUE_H
 

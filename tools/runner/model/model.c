@@ -25,11 +25,6 @@ phasor_options load_options(const options *given)
     return settings;
 }
 
-bool load_model(const char *path, const phasor_options *settings, phasor_model **model)
-{
-    return succeeded(phasor_model_load(path, settings, model));
-}
-
 bool open_session(phasor_model *model, const options *given, phasor_session **session)
 {
     TRY(succeeded(phasor_session_create(model, session)));

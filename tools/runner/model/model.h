@@ -4,12 +4,11 @@
 
 #include <phasor/stream.h>
 
-#include "options.h"
+#include "support/options.h"
 #include "support/tensor.h"
 
 /* Options that print the model's warnings. */
 phasor_options load_options(const options *given);
-bool load_model(const char *path, const phasor_options *settings, phasor_model **model);
 bool open_session(phasor_model *model, const options *given, phasor_session **session);
 
 /* Both are NULL for an unknown name. Inputs include those that have a default. */

@@ -2,10 +2,7 @@
 #ifndef RUNNER_OUTPUTS_SOUND_H
 #define RUNNER_OUTPUTS_SOUND_H
 
-#include "inputs/input_set.h"
-
-/* An output with fewer values a second is taken as sound only for a sound file. */
-enum { LOWEST_SOUND_RATE = 4000 };
+#include "outputs/growth.h"
 
 /* Whether frames of so many values, each of which gives `growth` samples, are features. A model's
  * rate is then that of its sound, and not theirs. */
@@ -14,8 +11,17 @@ static inline bool are_features(size_t channels, double growth)
     return growth > 1 && (channels > 8 || growth > 16);
 }
 
-/* Of a run's output as sound; 0 if unknown. This may take two short runs of its own. */
-double sound_rate(const input_set *inputs, phasor_model *model, const result *output);
+/* 0 if unknown. */
+typedef struct sound_rates {
+    double given;         /* by the model */
+    double written;       /* to the file */
+    const origin *origin; /* whose length a filter's sound keeps, or NULL */
+} sound_rates;
+
+/* For a model whose sound comes at this rate. A filter's goes back to the rate of its file. */
+sound_rates settle_sound_rates(const input_set *inputs, double rate);
+/* The same for a run's output. This may take two short runs of its own. */
+sound_rates sound_rates_of(const input_set *inputs, phasor_model *model, const result *output);
 /* Whether a run's output is samples, with the input's channels or one. */
 bool is_sound(const input_set *inputs, const result *output);
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/model.h"
+#include "model/load.h"
 #include "support/paths.h"
 
 const char *split_request(arena *memory, const phasor_model *model, const char *request,
@@ -33,7 +33,7 @@ bool load_model_for_targets(arena *memory, const options *given, phasor_model **
     phasor_options settings = load_options(given);
     if (given->threads <= 0 && given->jobs <= 1)
         settings.threads = PHASOR_ALL_CORES;
-    TRY(load_model(given->arguments.words[0], &settings, model));
+    TRY(load_model(memory, given->arguments.words[0], &settings, model));
     for (size_t i = 0; i < phasor_model_output_count(*model); i++)
         add_word(memory, own_outputs,
                  arena_format(memory, "%s", phasor_model_output(*model, i)->name));
@@ -51,7 +51,7 @@ bool load_model_for_targets(arena *memory, const options *given, phasor_model **
     *model = NULL;
     settings.extra_outputs = inner.words;
     settings.warn = NULL;
-    return load_model(given->arguments.words[0], &settings, model);
+    return load_model(memory, given->arguments.words[0], &settings, model);
 }
 
 static bool is_device_or_pipe(const char *path)
@@ -75,7 +75,7 @@ static bool choose_format(const options *given, target *to)
         to->output.encoding = kind;
     if (!to->format)
         return fail("the extension gives the format: use .npy, .npz, .pb, .csv, .tsv, .json, .png, "
-                    ".wav or .flac");
+                    ".wav, .flac, .ogg, .opus or .mp3");
     return check_available(to->format);
 }
 
@@ -86,6 +86,14 @@ void offer_sound(target *to)
         to->format = &audio_format;
         to->output.kind = "wav";
     }
+}
+
+bool may_get_sound(const target_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->targets[i].format->is_audio || list->targets[i].takes_any)
+            return true;
+    return false;
 }
 
 /* One spelling for a file that need not exist yet. */
@@ -188,89 +196,6 @@ bool open_targets(arena *memory, target_list *list)
             return fail("%s is a terminal, and %s is not text", to->output.label, to->output.kind);
     }
     return true;
-}
-
-/* With axes of 1 left out, rows are the last axis. A signal has a column for each channel, and
- * audio has its channels on the shorter of two axes. */
-static bool find_rows(const result *output, bool is_audio, row_layout *layout, size_t *rows,
-                      bool *is_transposed)
-{
-    const phasor_tensor *tensor = &output->tensor;
-    size_t axes = 0, last = 1, count = phasor_tensor_count(tensor);
-    for (size_t axis = 0; axis < tensor->rank; axis++) {
-        axes += tensor->shape[axis] != 1;
-        last = tensor->shape[axis] != 1 ? (size_t)tensor->shape[axis] : last;
-    }
-    if (is_audio && axes > 2)
-        return fail("'%s' is %s, which is not samples and channels", layout->name,
-                    tensor_text(tensor).chars);
-    layout->columns = axes > 1 && last ? last : 1;
-    if (!is_audio && output->port && output->port->labels)
-        layout->columns = output->port->label_count;
-    *rows = count / layout->columns;
-    *is_transposed =
-        (is_audio || (output->is_signal && axes == 2)) && count && *rows < layout->columns;
-    if (*is_transposed) {
-        layout->columns = *rows;
-        *rows = last;
-    }
-    return true;
-}
-
-bool open_rows(arena *memory, const target *to, const result *output, double rate,
-               row_writer *writer)
-{
-    size_t rows;
-    *writer = (row_writer){
-        .layout = {
-            .name = output->name, .type = output->tensor.type, .rate = rate, .port = output->port}};
-    return find_rows(output, to->format->is_audio, &writer->layout, &rows,
-                     &writer->is_transposed) &&
-           to->format->open_sink(memory, &to->output, &writer->layout, &writer->sink);
-}
-
-bool append_rows(arena *memory, const row_writer *writer, const phasor_tensor *tensor)
-{
-    const size_t rows = phasor_tensor_count(tensor) / writer->layout.columns;
-    const void *data = tensor->data;
-    if (writer->is_transposed)
-        TRY(transpose(memory, tensor->type, writer->layout.columns, rows, &data));
-    return writer->sink->write(writer->sink, data, rows);
-}
-
-bool close_rows(const row_writer *writer, bool is_complete)
-{
-    return (!writer->sink || !writer->sink->close ||
-            writer->sink->close(writer->sink, is_complete)) &&
-           is_complete;
-}
-
-bool has_rows_along(const target *to, const result *output, int axis)
-{
-    const phasor_tensor *tensor = &output->tensor;
-    row_layout layout = {.name = output->name};
-    size_t rows, before = 1;
-    bool is_transposed;
-    TRY(!to->format->write &&
-        find_rows(output, to->format->is_audio, &layout, &rows, &is_transposed));
-    for (int earlier = 0; earlier < axis; earlier++)
-        before *= (size_t)tensor->shape[earlier];
-    return is_transposed ? before == layout.columns && rows == (size_t)tensor->shape[axis]
-                         : before == 1 && (rows >= (size_t)tensor->shape[axis]);
-}
-
-bool write_target(arena *memory, const target *to, const result *results, double rate)
-{
-    bool done;
-    row_writer writer;
-    if (results->is_sequence && !to->format->holds_sequences)
-        done = fail("'%s' is a sequence, which only .pb, .npz and .json files hold", results->name);
-    else if (to->format->write)
-        done = to->format->write(&to->output, results, to->names.count);
-    else
-        done = close_rows(&writer, open_rows(memory, to, results, rate, &writer) &&
-                                       append_rows(memory, &writer, &results->tensor));
-    return done || fail_in("%s", to->output.label);
 }
 
 bool publish_targets(target_list *list)

@@ -1,10 +1,13 @@
 #include "signal/open.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "formats/frames.h"
-#include "signal/conversions.h"
+#include "signal/channels.h"
+#include "signal/excerpt.h"
+#include "signal/join.h"
 
 typedef struct checker {
     source base;
@@ -12,7 +15,7 @@ typedef struct checker {
     arena *memory;
     phasor_type type;
     fault_trap *trap;
-    size_t frames_read;
+    int64_t frames_read;
 } checker;
 
 static bool catch_fault(const checker *from)
@@ -34,10 +37,10 @@ static bool check_values(checker *from, const double *frames, size_t *count)
                                            isnan(frames[i]) ? "NaN" : "infinite"))
             continue;
         *count = i / channels;
-        return fail_in("sample %zu of channel %zu", from->frames_read + *count + 1,
+        return fail_in("sample %" PRId64 " of channel %zu", from->frames_read + (int64_t)*count + 1,
                        i % channels + 1);
     }
-    from->frames_read += *count;
+    from->frames_read += (int64_t)*count;
     return true;
 }
 
@@ -48,7 +51,10 @@ static bool read_checked(source *self, double *frames, size_t capacity, size_t *
     if (from->trap && from->trap->fault)
         return true;
     bool is_read = from->inner->read(from->inner, frames, capacity, count);
-    return (check_values(from, frames, count) && is_read) || catch_fault(from);
+    is_read = check_values(from, frames, count) && is_read;
+    if (self->rate > 0)
+        self->origin->seconds += (double)*count / self->rate;
+    return is_read || catch_fault(from);
 }
 
 static bool next_checked_part(source *self, bool *is_found)
@@ -71,11 +77,18 @@ static void close_checker(source *self)
 
 bool prepare_signal(arena *memory, const input_file *input, fault_trap *trap, source **signal)
 {
+    if (!(*signal)->origin)
+        (*signal)->origin = ARENA_NEW(memory, origin, 1);
+    const double rate = (*signal)->origin->rate =
+        (*signal)->rate > 0 ? (*signal)->rate : input->rate;
+    if (input->is_cut)
+        TRY(take_excerpt(memory, input, signal));
     checker *from = ARENA_NEW(memory, checker, 1);
     *from = (checker){**signal, *signal, memory, input->type, .trap = trap};
     from->base.read = read_checked;
     from->base.close = close_checker;
-    from->base.rate = from->base.rate > 0 ? from->base.rate : input->rate;
+    from->base.rate = rate;
+    from->frames_read = llround(fmin(from->base.origin->start * rate, 0x1p62));
     *signal = &from->base;
     if (from->base.next_part) {
         from->base.next_part = next_checked_part;
@@ -120,12 +133,9 @@ static bool open_array(arena *memory, const format *found, input_file *input, so
     return open_array_frames(memory, input, array->tensors, signal);
 }
 
-bool open_signal(arena *memory, const format *found, input_file *input, fault_trap *trap,
-                 source **signal)
+bool open_frames(arena *memory, const format *found, input_file *input, source **signal)
 {
-    if (found->read && (!found->open_source || input->time_axis >= 0))
-        TRY(open_array(memory, found, input, signal));
-    else
-        TRY(found->open_source(memory, input, signal));
-    return prepare_signal(memory, input, trap, signal);
+    return found->read && (!found->open_source || input->time_axis >= 0)
+               ? open_array(memory, found, input, signal)
+               : found->open_source(memory, input, signal);
 }

@@ -2,7 +2,7 @@
 #ifndef RUNNER_SIGNAL_OPEN_H
 #define RUNNER_SIGNAL_OPEN_H
 
-#include "formats/formats.h"
+#include "signal/stage.h"
 
 /* With one of these, a fault ends the signal in place of failing, so all before it comes through.
  */
@@ -11,11 +11,9 @@ typedef struct fault_trap {
     const char *fault; /* or NULL */
 } fault_trap;
 
-/* The file's frames, with the channels that --column picks. An array is split into frames. `trap`
- * may be NULL. `*signal` is left as in conversions.h. */
-bool open_signal(arena *memory, const format *found, input_file *input, fault_trap *trap,
-                 source **signal);
-/* The same for a source that is open. */
+/* An array is split into frames. Both leave `*signal` as in stage.h. */
+bool open_frames(arena *memory, const format *found, input_file *input, source **signal);
+/* Takes the part and the channels that the options pick. `trap` may be NULL. */
 bool prepare_signal(arena *memory, const input_file *input, fault_trap *trap, source **signal);
 
 /* Of an archive's arrays, the one that --array names, else the only one that is more than a number.

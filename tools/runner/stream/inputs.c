@@ -8,7 +8,9 @@
 #include "inputs/fit.h"
 #include "inputs/rates.h"
 #include "model/catalogue.h"
-#include "signal/conversions.h"
+#include "signal/channels.h"
+#include "signal/resample.h"
+#include "signal/samples.h"
 #include "stream/settings.h"
 #include "support/paths.h"
 
@@ -50,20 +52,19 @@ static bool lacks_signals(const input_set *values, const phasor_stream_options *
     return false;
 }
 
-static bool open_frames(stream_inputs *inputs, stream_signal *signal, const format *found)
+static bool open_file_frames(stream_inputs *inputs, stream_signal *signal, const format *found)
 {
     arena *memory = inputs->values.memory;
     input_file *file = &signal->file;
     aim_file(&inputs->values, signal->port, file);
     file->streamed_port = has_free_time(signal->port) ? signal->port : NULL;
     file->streamed_axis = time_axis_of(signal->port);
-    TRY(open_signal(memory, found, file, &signal->trap, &signal->source) &&
-        check_signal(&inputs->values, file, signal->source));
+    TRY(open_signal(&inputs->values, found, file, &signal->source));
     if (found->read && file->time_axis < 0 && !signal->source->fits_input &&
         has_channels_first(signal->port, signal->source))
-        TRY(swap_axes(memory, file->label, &signal->source) &&
-            (!signal->trap.fault || fail("%s", signal->trap.fault)));
-    return true;
+        TRY(swap_axes(memory, file->label, &signal->source));
+    return prepare_signal(memory, file, &signal->trap, &signal->source) &&
+           check_signal(&inputs->values, file, signal->source);
 }
 
 /* A recording or a table is read as it is needed, and so is the first input's array if it can be.
@@ -83,7 +84,7 @@ static bool add_file(stream_inputs *inputs, const phasor_stream_options *setting
     stream_signal *signal = add_signal(inputs, port);
     add_value(values, (value){.name = port->name});
     return (open_input(values->memory, path, values->given, true, &signal->file, &found) &&
-            open_frames(inputs, signal, found)) ||
+            open_file_frames(inputs, signal, found)) ||
            fail_in("%s", signal->file.label);
 }
 
@@ -101,23 +102,33 @@ static bool add_arrays(stream_inputs *inputs, const phasor_stream_options *setti
         signal->array = array->tensors;
         signal->file = (input_file){arena_format(values->memory, "input '%s'", port->name),
                                     .model_rate = values->rate};
-        TRY(open_tensor(values->memory, array->tensors, time_axis_of(port), &signal->source));
+        const bool is_kept = !i && values->channels.data;
+        TRY(open_tensor(values->memory, is_kept ? &values->channels : array->tensors,
+                        is_kept ? 0 : time_axis_of(port), &signal->source));
         signal->source->rate = values->rate;
-        signal->source->is_audio = !i && values->is_audio && port->type != PHASOR_INT16;
+        signal->source->origin = i ? NULL : values->origin;
+        signal->source->is_audio =
+            !i && values->is_audio && (is_kept || port->type != PHASOR_INT16);
     }
     return inputs->signals->source ||
            fail("input '%s', %s, is missing: give a file", inputs->signals->port->name,
                 port_text(inputs->signals->port).chars);
 }
 
-static bool convert(stream_inputs *inputs, stream_signal *signal, bool is_spectral)
+static bool takes_mix(const stream_signal *signal, bool is_spectral)
+{
+    const source *from = signal->source;
+    return needs_mixing(signal->port, from) ||
+           (is_spectral && from->is_audio && from->channels > 1);
+}
+
+static bool convert(stream_inputs *inputs, stream_signal *signal, bool is_mixed)
 {
     arena *memory = inputs->values.memory;
-    if (signal->source->is_audio && signal->source->channels > 1 &&
-        (is_spectral || takes_one_channel(signal->port, signal->source)))
+    if (is_mixed)
         mix_down(memory, signal->file.label, &signal->source);
-    return (resample(memory, signal->file.label, signal->file.model_rate, &signal->source) &&
-            check_sample_type(signal->source, signal->port)) ||
+    return signal->array ||
+           resample(memory, signal->file.label, signal->file.model_rate, &signal->source) ||
            fail_in("%s", signal->file.label);
 }
 
@@ -144,12 +155,21 @@ bool open_stream_inputs(stream_inputs *inputs, phasor_stream_options *settings)
     if (!is_samples && values->given->rate == 0 &&
         find_in_catalogue(values->memory, values->model, 0).stft_size)
         first->file.model_rate = 0;
-    for (size_t i = 0; i < inputs->count; i++)
-        if (!inputs->signals[i].array)
-            TRY(convert(inputs, &inputs->signals[i], has_stft(values->model, settings)));
-    settings->channels = (int64_t)first->source->channels;
-    values->rate = first->source->rate;
-    return settle_rate_input(values);
+    const bool is_spectral = has_stft(values->model, settings);
+    for (size_t i = 0; i < inputs->count; i++) {
+        stream_signal *signal = &inputs->signals[i];
+        if (!check_sample_type(signal->source, signal->port))
+            return fail_in("%s", signal->file.label);
+        /* The first waits until the outputs show whether its channels are wanted. */
+        TRY(!i || convert(inputs, signal, takes_mix(signal, is_spectral)));
+    }
+    inputs->spare_channels = takes_mix(first, is_spectral) ? first->source->channels : 0;
+    settings->channels = inputs->spare_channels ? 1 : (int64_t)first->source->channels;
+    values->rate =
+        first->file.model_rate > 0 && !first->array ? first->file.model_rate : first->source->rate;
+    values->is_audio = first->source->is_audio;
+    values->origin = first->source->origin;
+    return settle_rate_input(values) && check_cut(values);
 }
 
 static stream_signal *find_signal(const stream_inputs *inputs, const char *name)
@@ -176,8 +196,12 @@ bool stop_streaming_arrays(stream_inputs *inputs)
     return inputs->count < before;
 }
 
-bool fit_stream_inputs(stream_inputs *inputs, const phasor_stream *stream)
+bool fit_stream_inputs(stream_inputs *inputs, const lane_list *lanes)
 {
+    const phasor_stream *stream = lanes->items->stream;
+    TRY(convert(inputs, inputs->signals, inputs->spare_channels && lanes->count == 1));
+    if (lanes->count > lanes->channels)
+        note_mixing(inputs->signals->file.label, lanes->channels);
     const phasor_stream_input_info *input;
     size_t index = 0;
     for (; (input = phasor_stream_input(stream, index)); index++) {
@@ -185,7 +209,7 @@ bool fit_stream_inputs(stream_inputs *inputs, const phasor_stream *stream)
         if (!signal)
             return fail("input '%s' is missing: give a file, or -i %s=FILE", input->name,
                         input->name);
-        if ((int64_t)signal->source->channels != input->channels)
+        if ((int64_t)signal->source->channels != input->channels && (index || lanes->count == 1))
             return fail("%s: its frames have %zu values, and those of input '%s' have %" PRId64,
                         signal->file.label, signal->source->channels, input->name, input->channels);
         signal->trap.wants_finite = phasor_stream_inspect(stream)->link_count > 0;
@@ -209,7 +233,23 @@ static size_t store_frames(stream_inputs *inputs, stream_signal *signal, phasor_
     return good;
 }
 
-static bool push_some(stream_inputs *inputs, stream_signal *signal, phasor_stream *stream,
+/* Sound fits any type, so no frame of it is a fault. */
+static bool push_channels(stream_inputs *inputs, const lane_list *lanes, phasor_type type,
+                          size_t count)
+{
+    const size_t channels = lanes->channels;
+    for (size_t c = 0; c < lanes->count; c++) {
+        for (size_t i = 0; i < count; i++) {
+            const double *frame = inputs->frames + i * channels;
+            inputs->channel[i] = c < channels ? frame[c] : mean_of(frame, channels);
+        }
+        TRY(store_samples(type, inputs->signals->source, inputs->channel, count, inputs->typed) &&
+            succeeded(phasor_stream_push(lanes->items[c].stream, inputs->typed, count)));
+    }
+    return true;
+}
+
+static bool push_some(stream_inputs *inputs, stream_signal *signal, const lane_list *lanes,
                       size_t index, size_t frames)
 {
     arena *memory = inputs->values.memory;
@@ -218,31 +258,36 @@ static bool push_some(stream_inputs *inputs, stream_signal *signal, phasor_strea
     if (values > inputs->capacity) {
         TRY(inputs->frames = arena_resize(memory, inputs->frames, values, sizeof(double)));
         TRY(inputs->typed = arena_resize(memory, inputs->typed, values, sizeof(double)));
+        TRY(inputs->channel = arena_resize(memory, inputs->channel, values, sizeof(double)));
         inputs->capacity = values;
     }
     if (!signal->source->read(signal->source, inputs->frames, frames, &count))
         return fail_in("%s", signal->file.label);
-    const size_t good =
-        store_frames(inputs, signal, phasor_stream_input(stream, index)->type, count);
+    const phasor_type type = phasor_stream_input(lanes->items->stream, index)->type;
+    const bool is_split = !index && lanes->count > 1;
+    const size_t good = is_split ? count : store_frames(inputs, signal, type, count);
     signal->total += good;
     signal->has_ended = !count || good < count;
-    TRY(succeeded(phasor_stream_push_input(stream, index, inputs->typed, good)));
+    TRY(!is_split || push_channels(inputs, lanes, type, count));
+    for (size_t i = 0; !is_split && i < lanes->count; i++)
+        TRY(succeeded(
+            phasor_stream_push_input(lanes->items[i].stream, index, inputs->typed, good)));
     return !signal->has_ended || (signal->total && !signal->trap.fault) ||
            fail("%s: %s", signal->file.label,
                 signal->trap.fault ? signal->trap.fault : "the file holds no samples");
 }
 
-bool push_stream_inputs(stream_inputs *inputs, phasor_stream *stream, size_t frames)
+bool push_stream_inputs(stream_inputs *inputs, const lane_list *lanes, size_t frames)
 {
     const stream_signal *first = inputs->signals;
     const phasor_stream_input_info *input;
-    TRY(push_some(inputs, inputs->signals, stream, 0, frames));
-    for (size_t i = 1; (input = phasor_stream_input(stream, i)); i++) {
+    TRY(push_some(inputs, inputs->signals, lanes, 0, frames));
+    for (size_t i = 1; (input = phasor_stream_input(lanes->items->stream, i)); i++) {
         stream_signal *signal = find_signal(inputs, input->name);
         const size_t count = (size_t)input->rate.count, per = (size_t)input->rate.per;
         const size_t share = first->total / per * count + first->total % per * count / per;
         while (!signal->has_ended && (first->has_ended || signal->total < share))
-            TRY(push_some(inputs, signal, stream, i,
+            TRY(push_some(inputs, signal, lanes, i,
                           first->has_ended ? frames * count / per + 1 : share - signal->total));
     }
     return true;

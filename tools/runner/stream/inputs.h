@@ -2,10 +2,9 @@
 #ifndef RUNNER_STREAM_INPUTS_H
 #define RUNNER_STREAM_INPUTS_H
 
-#include <phasor/stream.h>
-
 #include "inputs/inputs.h"
 #include "signal/open.h"
+#include "stream/lanes.h"
 
 typedef struct stream_signal {
     const phasor_port *port;
@@ -17,14 +16,15 @@ typedef struct stream_signal {
     bool has_ended;
 } stream_signal;
 
-/* Zeroed but for the first three of `values`. */
+/* Zeroed but for `values`. */
 typedef struct stream_inputs {
     input_set values;
     stream_signal *signals; /* the first input's first */
     size_t count;
-    double *frames;
+    size_t spare_channels; /* of the first, if it is sound and the model takes one; else 0 */
+    double *frames, *channel;
     void *typed;
-    size_t capacity; /* of those two, in values */
+    size_t capacity; /* of those three, in values */
 } stream_inputs;
 
 bool has_free_time(const phasor_port *port);
@@ -35,10 +35,10 @@ bool open_stream_inputs(stream_inputs *inputs, phasor_stream_options *settings);
 bool bind_stream_inputs(const stream_inputs *inputs, phasor_session *session);
 /* Takes the arrays beside the first input as values to bind instead. False if there are none. */
 bool stop_streaming_arrays(stream_inputs *inputs);
-/* Once the stream is made, and says how it takes its frames. */
-bool fit_stream_inputs(stream_inputs *inputs, const phasor_stream *stream);
+/* Once the streams are made, and say how they take their frames. */
+bool fit_stream_inputs(stream_inputs *inputs, const lane_list *lanes);
 /* So many frames of the first input, and the others' share; or at its end, all that they have. */
-bool push_stream_inputs(stream_inputs *inputs, phasor_stream *stream, size_t frames);
+bool push_stream_inputs(stream_inputs *inputs, const lane_list *lanes, size_t frames);
 bool has_live_input(const stream_inputs *inputs);
 void close_stream_inputs(stream_inputs *inputs);
 

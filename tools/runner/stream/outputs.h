@@ -3,25 +3,23 @@
 #ifndef RUNNER_STREAM_OUTPUTS_H
 #define RUNNER_STREAM_OUTPUTS_H
 
-#include <phasor/stream.h>
-
-#include "outputs/targets.h"
+#include "outputs/writing.h"
+#include "stream/lanes.h"
 
 /* Zeroed is closed. */
 typedef struct stream_outputs {
-    arena *memory;
-    phasor_stream *stream;
+    const input_set *inputs;
+    const lane_list *lanes;
     struct stream_output *items;
     size_t count;
     buffer rows;
 } stream_outputs;
 
 /* The stream's outputs are the names of the targets, in order. With no targets they are only
- * summed up. `rate` is the input's, or 0. `sound_rate` is that of sound files, or 0 for as many
+ * summed up. `sound_rate` is that of sound files, or 0 for as many
  * samples as come in a second. Close them also after a failure. */
-bool open_stream_outputs(arena *memory, const phasor_model *model, phasor_stream *stream,
-                         const target_list *targets, double rate, double sound_rate,
-                         stream_outputs *outputs);
+bool open_stream_outputs(const input_set *inputs, const lane_list *lanes,
+                         const target_list *targets, double sound_rate, stream_outputs *outputs);
 /* Takes all the rows that are ready. An output that fails gets no more, and stops no other. */
 bool drain_stream(stream_outputs *outputs);
 bool finish_stream_outputs(stream_outputs *outputs);

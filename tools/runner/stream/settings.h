@@ -4,7 +4,7 @@
 
 #include <phasor/stream.h>
 
-#include "options.h"
+#include "support/options.h"
 
 /* All but --state. A failure is one of usage. */
 bool read_stream_settings(arena *memory, const options *given, phasor_stream_options *settings);

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 /* Room for the library's list of all that a model needs and we lack. */
 enum { MESSAGE_SIZE = 16384 };
@@ -47,34 +48,26 @@ bool succeeded(phasor_status *status)
     return false;
 }
 
+static size_t decode(const char *text, utf8proc_int32_t *code)
+{
+    const utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), code);
+    return length > 0 ? (size_t)length : 0;
+}
+
 size_t utf8_length(const char *text)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
-        return 0;
-    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code < 0xe000;
-    return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
+    return decode(text, &(utf8proc_int32_t){0});
 }
 
 size_t printable_length(const char *text)
 {
-    const unsigned char *bytes = (const unsigned char *)text;
-    size_t length = utf8_length(text);
-    bool is_control = bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
-    bool turns_direction = length == 3 && bytes[0] == 0xe2 &&
-                           ((bytes[1] == 0x80 && bytes[2] >= 0xaa && bytes[2] <= 0xae) ||
-                            (bytes[1] == 0x81 && bytes[2] >= 0xa6 && bytes[2] <= 0xa9));
-    return is_control || turns_direction ? 0 : length;
+    utf8proc_int32_t code;
+    const size_t length = decode(text, &code);
+    const utf8proc_property_t *kind = utf8proc_get_property(code);
+    const bool turns_direction =
+        kind->category == UTF8PROC_CATEGORY_CF && kind->bidi_class != UTF8PROC_BIDI_CLASS_BN;
+    return kind->category == UTF8PROC_CATEGORY_CC || turns_direction ? 0 : length;
 }
 
 static void write_line(FILE *file, const char *prefix, const char *text)
@@ -124,7 +117,8 @@ void set_quiet(bool quiet)
 
 void report_failure(void)
 {
-    write_line(stderr, "onnx-runner: ", last_failure);
+    if (*last_failure)
+        write_line(stderr, "onnx-runner: ", last_failure);
 }
 
 void show_status_line(const char *text)

@@ -31,6 +31,7 @@ void print_line(FILE *file, const char *format, ...) PRINTF_LIKE(2, 3);
 void note(const char *format, ...) PRINTF_LIKE(1, 2);
 void warn(const char *format, ...) PRINTF_LIKE(1, 2);
 void set_quiet(bool quiet);
+/* Prints nothing for a failure of "", which says that its cause has been told. */
 void report_failure(void);
 /* Both report the failure, if there is one, and return the exit status. */
 int exit_status(bool success);

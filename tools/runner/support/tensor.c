@@ -175,9 +175,20 @@ size_t row_major_place(size_t rank, const int64_t *shape, size_t index)
     return place;
 }
 
-bool transpose(arena *memory, phasor_type type, size_t rows, size_t columns, const void **data)
+void swap_bytes(phasor_type type, char *data, size_t count)
 {
-    size_t size = phasor_type_size(type);
+    const size_t size = phasor_type_size(type);
+    for (char *at = data; at < data + count * size; at += size) {
+        for (size_t i = 0; i < size / 2; i++) {
+            const char byte = at[i];
+            at[i] = at[size - 1 - i];
+            at[size - 1 - i] = byte;
+        }
+    }
+}
+
+bool transpose(arena *memory, size_t size, size_t rows, size_t columns, const void **data)
+{
     const char *from = *data;
     char *to = arena_resize(memory, NULL, rows * columns, size);
     TRY(to);

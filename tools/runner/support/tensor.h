@@ -41,8 +41,9 @@ bool convert_tensor(arena *memory, phasor_tensor *tensor, phasor_type type);
 
 /* Where the element at this index in Fortran's order lies in C's. */
 size_t row_major_place(size_t rank, const int64_t *shape, size_t index);
-/* Replaces `*data`, a matrix, by its transpose. */
-bool transpose(arena *memory, phasor_type type, size_t rows, size_t columns, const void **data);
+void swap_bytes(phasor_type type, char *data, size_t count);
+/* Replaces `*data`, a matrix of elements of `size` bytes, by its transpose. */
+bool transpose(arena *memory, size_t size, size_t rows, size_t columns, const void **data);
 
 /* Zeroed has seen nothing. */
 typedef struct range {

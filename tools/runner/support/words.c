@@ -43,6 +43,12 @@ bool is_rate_name(const char *name)
     return is_listed("sr fs srate sfreq sample_rate samplerate sampling_rate samplingrate", name);
 }
 
+bool is_channel_name(const char *name)
+{
+    return strstr(name, "chan") || strstr(name, "Chan") || strstr(name, "lead") ||
+           !strcmp(name, "C");
+}
+
 void split_words(arena *memory, const char *text, word_list *list)
 {
     do {

@@ -15,6 +15,8 @@ bool has_word(const word_list *list, const char *word);
 bool is_listed(const char *words, const char *word);
 /* Of an input, an array or a metadata key. */
 bool is_rate_name(const char *name);
+/* Of an axis. */
+bool is_channel_name(const char *name);
 /* Adds the parts of `text` between its commas. */
 void split_words(arena *memory, const char *text, word_list *list);
 

@@ -1,4 +1,5 @@
-/* OpenBLAS, for the large products on which it is faster. docs/matrix-products.md has the rule. */
+/* OpenBLAS, for the large products on which it is faster. docs/internals/kernels.md has the rule.
+ */
 #ifndef PH_PROVIDERS_CPU_GEMM_OPENBLAS_H
 #define PH_PROVIDERS_CPU_GEMM_OPENBLAS_H
 

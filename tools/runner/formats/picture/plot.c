@@ -7,58 +7,78 @@
 typedef struct arrangement {
     bool is_complex; /* pairs, drawn as magnitudes */
     int rank;
-    size_t extents[MAX_RANK];
+    legend_axis axes[MAX_RANK + 1];
     int x, y;  /* -1 for none */
     int calls; /* the axis of a stream whose calls each cover a stretch of x, or -1 */
-    bool x_is_time;
 } arrangement;
 
-static size_t extent_of(const arrangement *order, int axis)
+static legend_axis axis_at(const arrangement *order, int index)
 {
-    return axis < 0 ? 1 : order->extents[axis];
+    return index < 0 ? (legend_axis){.extent = 1} : order->axes[index];
+}
+
+/* Without time: an axis with coordinates, else the longer of the last two. */
+static int choose_x(const arrangement *order)
+{
+    const int last = order->rank - 1;
+    for (int i = last; i >= 0; i--)
+        if (has_coordinates(&order->axes[i]))
+            return i;
+    return last > 0 && order->axes[last - 1].extent > order->axes[last].extent ? last - 1 : last;
 }
 
 static arrangement arrange(const result *output)
 {
-    const phasor_tensor *tensor = &output->tensor;
+    const legend *key = &output->legend;
     arrangement found = {.x = -1, .y = -1, .calls = -1};
-    for (int axis = 0; axis < (int)tensor->rank; axis++) {
-        if (tensor->shape[axis] == 1)
+    for (int i = 0; i < (int)key->rank; i++) {
+        if (key->axes[i].extent == 1)
             continue;
-        found.x = axis == output->time_axis ? found.rank : found.x;
-        found.calls = !axis && output->is_stacked && output->time_axis ? 0 : found.calls;
-        found.extents[found.rank++] = (size_t)tensor->shape[axis];
+        found.x = i == key->time ? found.rank : found.x;
+        found.calls = !i && output->is_stacked && key->time ? 0 : found.calls;
+        found.axes[found.rank++] = key->axes[i];
     }
     int last = found.rank - 1;
-    found.is_complex = found.rank > 2 && found.extents[last] == 2 && found.x != last;
+    found.is_complex = found.rank > 2 && found.axes[last].extent == 2 && !found.axes[last].labels &&
+                       found.x != last;
     found.rank -= found.is_complex;
     last = found.rank - 1;
-    found.x_is_time = found.x >= 0;
-    if (!found.x_is_time)
-        found.x = last > 0 && found.extents[last - 1] > found.extents[last] ? last - 1 : last;
+    found.x = found.x < 0 ? choose_x(&found) : found.x;
     found.y = found.x == last ? last - 1 : last;
     if (found.y < 0 || found.y == found.calls)
         found.y = -1;
     if (found.rank > 2 + (found.calls >= 0))
         note("'%s' is %s, so only its first matrix is drawn", output->name,
-             tensor_text(tensor).chars);
+             tensor_text(&output->tensor).chars);
     return found;
+}
+
+/* With the label of each axis of which one element is drawn, such as a channel's name. */
+static const char *title_of(arena *memory, const result *output, const plot *made)
+{
+    const char *title = arena_format(memory, "%.80s", output->name);
+    for (size_t i = 0; i < output->legend.rank; i++) {
+        const char *const *labels = output->legend.axes[i].labels;
+        if (labels && labels != made->x.labels && labels != made->y.labels)
+            title = arena_format(memory, "%s, %.40s", title, *labels);
+    }
+    return arena_format(memory, "%s   %s", title, tensor_text(&output->tensor).chars);
 }
 
 static bool is_drawn(const arrangement *order, const size_t *index)
 {
-    for (int axis = 0; axis < order->rank; axis++)
-        if (index[axis] && axis != order->x && axis != order->y && axis != order->calls)
+    for (int i = 0; i < order->rank; i++)
+        if (index[i] && i != order->x && i != order->y && i != order->calls)
             return false;
     return true;
 }
 
 static bool advance(const arrangement *order, size_t *index)
 {
-    for (int axis = order->rank - 1; axis >= 0; axis--) {
-        if (++index[axis] < order->extents[axis])
+    for (int i = order->rank - 1; i >= 0; i--) {
+        if (++index[i] < order->axes[i].extent)
             return true;
-        index[axis] = 0;
+        index[i] = 0;
     }
     return false;
 }
@@ -83,9 +103,9 @@ static bool reduce(const result *output, const arrangement *order, plot *made, d
         if (!is_drawn(order, index) || !isfinite(number))
             continue;
         size_t x = order->x < 0 ? 0 : index[order->x], y = order->y < 0 ? 0 : index[order->y];
-        x += order->calls < 0 ? 0 : index[order->calls] * extent_of(order, order->x);
+        x += order->calls < 0 ? 0 : index[order->calls] * axis_at(order, order->x).extent;
         size_t cell =
-            y * made->rows / made->y_count * made->columns + x * made->columns / made->x_count;
+            y * made->rows / made->y.extent * made->columns + x * made->columns / made->x.extent;
         made->lows[cell] = fmin(made->lows[cell], number);
         made->highs[cell] = fmax(made->highs[cell], number);
         made->low = fmin(made->low, number);
@@ -95,14 +115,33 @@ static bool reduce(const result *output, const arrangement *order, plot *made, d
     return true;
 }
 
-/* On a linear scale, a spectrum is a few bright dots on black. */
-static void take_logarithms(plot *made)
+/* On a linear scale, a spectrum is a few bright dots on black. `factor` is what ten times as much
+ * adds. */
+static void take_logarithms(plot *made, double factor, double span)
 {
-    const double most_decades = 7;
-    made->high = log10(made->high);
-    made->low = fmax(log10(made->low), made->high - most_decades);
-    for (size_t cell = 0; cell < made->rows * made->columns; cell++)
-        made->highs[cell] = log10(made->highs[cell]);
+    made->high = factor * log10(made->high);
+    made->low = fmax(factor * log10(made->low), made->high - span);
+    for (size_t cell = 0; cell < made->rows * made->columns; cell++) {
+        made->lows[cell] = factor * log10(made->lows[cell]);
+        made->highs[cell] = factor * log10(made->highs[cell]);
+    }
+}
+
+static void choose_scale(arena *memory, const result *output, bool is_complex, double mean,
+                         plot *made)
+{
+    const legend *key = &output->legend;
+    const char *name = is_complex ? "magnitude" : "value";
+    const bool is_positive = made->low >= 0 && made->high > 0;
+    made->value_label = with_unit(memory, name, key->unit);
+    if (key->decibels && is_positive) {
+        take_logarithms(made, key->decibels, made->is_heat_map ? 80 : 120);
+        made->value_label = key->unit ? arena_format(memory, "dB re 1 %s", key->unit) : "dB";
+    } else if (made->is_heat_map && (is_complex || made->high > 1) && is_positive &&
+               mean < made->high / 30) {
+        take_logarithms(made, 1, 7);
+        made->value_label = arena_format(memory, "log10 of %s", made->value_label);
+    }
 }
 
 static void settle_range(plot *made)
@@ -123,22 +162,16 @@ static void settle_range(plot *made)
 bool make_plot(arena *memory, const result *output, plot *made)
 {
     arrangement order = arrange(output);
-    bool in_seconds = order.x_is_time && output->seconds > 0;
-    *made = (plot){.title = arena_format(memory, "%.80s   %s", output->name,
-                                         tensor_text(&output->tensor).chars),
-                   .x_label = in_seconds ? "time (s)" : "index",
-                   .value_label = order.is_complex ? "magnitude" : "value",
-                   .x_count = extent_of(&order, order.calls) * extent_of(&order, order.x),
-                   .y_count = extent_of(&order, order.y),
-                   .x_step = in_seconds ? output->seconds : 1,
-                   .low = NAN,
-                   .high = NAN};
-    if (!made->x_count || !made->y_count || !phasor_tensor_count(&output->tensor))
+    *made = (plot){
+        .x = axis_at(&order, order.x), .y = axis_at(&order, order.y), .low = NAN, .high = NAN};
+    made->x.extent *= axis_at(&order, order.calls).extent;
+    if (!made->x.extent || !made->y.extent || !phasor_tensor_count(&output->tensor))
         return fail("'%s' is empty, so there is nothing to draw", output->name);
+    made->title = title_of(memory, output, made);
     made->is_heat_map =
-        made->y_count > MOST_LINES || (made->y_count > 1 && made->x_count < 4 * made->y_count);
-    made->columns = made->x_count < PLOT_WIDTH ? made->x_count : PLOT_WIDTH;
-    made->rows = made->y_count < PLOT_HEIGHT ? made->y_count : PLOT_HEIGHT;
+        made->y.extent > MOST_LINES || (made->y.extent > 1 && made->x.extent < 4 * made->y.extent);
+    made->columns = made->x.extent < PLOT_WIDTH ? made->x.extent : PLOT_WIDTH;
+    made->rows = made->y.extent < PLOT_HEIGHT ? made->y.extent : PLOT_HEIGHT;
     made->lows = ARENA_NEW(memory, double, made->rows * made->columns);
     made->highs = ARENA_NEW(memory, double, made->rows * made->columns);
     for (size_t cell = 0; cell < made->rows * made->columns; cell++)
@@ -146,12 +179,7 @@ bool make_plot(arena *memory, const result *output, plot *made)
 
     double mean = 0;
     TRY(reduce(output, &order, made, &mean));
-    bool is_spectrum = order.is_complex || made->high > 1;
-    if (made->is_heat_map && is_spectrum && made->low >= 0 && mean < made->high / 30) {
-        take_logarithms(made);
-        made->value_label = arena_format(memory, "log10 of %s", made->value_label);
-    }
-    made->y_label = !made->is_heat_map ? made->value_label : order.x_is_time ? "bin" : "index";
+    choose_scale(memory, output, order.is_complex, mean, made);
     settle_range(made);
     return true;
 }

@@ -2,32 +2,32 @@
 
 #include "formats/formats.h"
 
-#ifdef HAVE_LIBPNG
+#ifdef HAVE_CAIRO
 
-#include <png.h>
+#include "formats/picture/draw.h"
 
-#include "formats/picture/plot.h"
-
-static bool encode(arena *memory, const picture *image, FILE *file)
+static cairo_status_t write_piece(void *file, const unsigned char *bytes, unsigned size)
 {
-    size_t count = (size_t)image->width * (size_t)image->height;
-    unsigned char *bytes = ARENA_NEW(memory, unsigned char, 3 * count);
-    for (size_t i = 0; i < 3 * count; i++)
-        bytes[i] = (unsigned char)(image->pixels[i / 3] >> (16 - 8 * (i % 3)));
-    png_image png = {.version = PNG_IMAGE_VERSION,
-                     .width = (png_uint_32)image->width,
-                     .height = (png_uint_32)image->height,
-                     .format = PNG_FORMAT_RGB};
-    return png_image_write_to_stdio(&png, file, 0, bytes, 0, NULL) ||
-           (check_writes(file) && fail("%s", png.message));
+    return write_bytes(file, bytes, size) ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_WRITE_ERROR;
 }
 
 static bool draw(arena *memory, const result *output, FILE *file)
 {
     plot drawn;
     TRY(make_plot(memory, output, &drawn));
-    picture image = draw_data(memory, &drawn);
-    return add_labels(memory, &drawn, &image) && encode(memory, &image, file);
+    cairo_surface_t *page =
+        cairo_image_surface_create(CAIRO_FORMAT_RGB24, PLOT_RIGHT + RIGHT, PLOT_BOTTOM + BOTTOM);
+    cairo_t *canvas = cairo_create(page);
+    set_colour(canvas, 0xffffff);
+    cairo_paint(canvas);
+    draw_data(canvas, &drawn);
+    draw_labels(memory, canvas, &drawn);
+    cairo_status_t status = cairo_status(canvas);
+    status = status ? status : cairo_surface_write_to_png_stream(page, write_piece, file);
+    cairo_destroy(canvas);
+    cairo_surface_destroy(page);
+    return !status ||
+           (check_writes(file) && fail("cannot draw: %s", cairo_status_to_string(status)));
 }
 
 static bool write_file(const output_file *output, const result *results, size_t count)
@@ -39,10 +39,10 @@ static bool write_file(const output_file *output, const result *results, size_t 
     return done;
 }
 
-const format png_format = {"png", .write = write_file};
+const format png_format = {"png", .write = write_file, .shows_legend = true};
 
 #else
 
-const format png_format = {"png", .missing = "libpng"};
+const format png_format = {"png", .missing = "Cairo"};
 
 #endif

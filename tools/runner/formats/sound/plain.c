@@ -5,7 +5,9 @@
 
 #ifdef HAVE_SNDFILE
 
+#include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "formats/sound/sndfile_io.h"
 
@@ -143,22 +145,54 @@ static sf_count_t part_read(void *block, sf_count_t size, void *bytes)
     return (sf_count_t)read_part(bytes, block, (size_t)size);
 }
 
+static const SF_VIRTUAL_IO part_calls = {part_size, part_seek, part_read, NULL, part_tell};
+
+/* From a file that has just that chunk, and no samples. */
+bool read_wav_format(wav_header *header)
+{
+    static const char *const encodings[] = {"u8",    "s16le", "s24le", "s32le",
+                                            "f32le", "f64le", "mulaw", "alaw"};
+    enum { START = 20, END = 8, FRAME_SIZE = 12 };
+    unsigned char wav[START + sizeof header->format + END] = "RIFF\0\0\0\0WAVEfmt ";
+    const size_t size = header->format_size / 2 * 2;
+    wav[4] = (unsigned char)(START + size);
+    wav[START - 4] = (unsigned char)size;
+    memcpy(wav + START, header->format, size);
+    memcpy(wav + START + size, "data", sizeof "data");
+    part bytes = {.file = fmemopen(wav, sizeof wav, "r"), .size = (int64_t)(START + size + END)};
+    if (!bytes.file)
+        return fail("%s", strerror(errno));
+    SF_INFO info = {0};
+    SNDFILE *sound;
+    if (open_sound(part_calls, &bytes, SFM_READ, &info, &sound))
+        sf_close(sound);
+    (void)fclose(bytes.file);
+    header->channels = info.channels;
+    header->rate = info.samplerate;
+    for (size_t i = 0; sound && i < COUNT(encodings); i++) {
+        const encoding *samples = find_encoding(encodings[i]);
+        const bool is_padded = little_endian(header->format + FRAME_SIZE, 2) >
+                               (uint32_t)(info.channels * samples->bits / 8);
+        if (subtype_of(samples) == (info.format & SF_FORMAT_SUBMASK) && !is_padded)
+            header->samples = samples;
+    }
+    return true;
+}
+
 /* It cuts MPEG audio short, and gives MATLAB's arrays a rate of its own making. */
 static bool is_read_rightly(int kind)
 {
     int container = kind & SF_FORMAT_TYPEMASK, codec = kind & SF_FORMAT_SUBMASK;
-    enum { FIRST_MPEG_CODEC = 0x80, LAST_MPEG_CODEC = 0x82 }; /* unnamed before libsndfile 1.1 */
     return container != SF_FORMAT_MAT4 && container != SF_FORMAT_MAT5 &&
-           (codec < FIRST_MPEG_CODEC || codec > LAST_MPEG_CODEC);
+           (codec < SF_FORMAT_MPEG_LAYER_I || codec > SF_FORMAT_MPEG_LAYER_III);
 }
 
 bool open_plain_part(arena *memory, part *bytes, source **opened)
 {
-    SF_VIRTUAL_IO calls = {part_size, part_seek, part_read, NULL, part_tell};
     SF_INFO info = {0};
     SNDFILE *sound;
     bytes->position = 0;
-    TRY(open_sound(calls, bytes, SFM_READ, &info, &sound));
+    TRY(open_sound(part_calls, bytes, SFM_READ, &info, &sound));
     if (!is_read_rightly(info.format)) {
         sf_close(sound);
         return fail("its samples need FFmpeg's libraries");

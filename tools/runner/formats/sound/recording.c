@@ -4,7 +4,7 @@
 #include "formats/sound/readers.h"
 #include "formats/sound/writer.h"
 
-#define AUDIO_NAMES "wav flac raw pcm"
+#define AUDIO_NAMES "wav flac ogg opus mp3 raw pcm"
 
 #ifdef HAVE_SNDFILE
 
@@ -26,13 +26,13 @@ static bool open_wav(recording *from, const unsigned char riff[RIFF_SIZE])
     const input_file *input = from->input;
     bool is_first = !from->samples.input;
     wav_header header;
-    TRY(read_wav_header(input->file, riff, &header));
+    TRY(read_wav_header(input->file, riff, &header) && read_wav_format(&header));
     if (header.samples) {
         from->samples = (wav_samples){input, &from->damage, header, .place = WITHIN_STATED_SIZE};
         return open_samples(from->memory, &from->samples, &from->current);
     }
     if (input->is_pipe || !is_first)
-        return fail("compressed WAV is read only from a file of its own");
+        return fail("compressed or damaged WAV is read only from a file of its own");
     int64_t size = ftello(input->file) - from->bytes.start + header.data_size +
                    (header.size_after_data > 0 ? header.size_after_data : 0);
     if (!is_placeholder(header.data_size) && size < from->bytes.size)
@@ -67,8 +67,9 @@ static void close_part(source *self)
     from->current = NULL;
 }
 
-static bool check_whole(recording *from)
+static bool check_whole(source *self)
 {
+    const recording *from = (recording *)self;
     if (ferror(from->input->file))
         return fail("%s", strerror(errno));
     if (*from->damage.text && !from->input->salvage)
@@ -90,7 +91,7 @@ static bool next_part(source *self, bool *is_found)
             report_damage(&from->damage, "a later part cannot be read: %s", failure());
     }
     if (!from->current)
-        return check_whole(from);
+        return check_whole(self);
     *is_found = true;
     self->rate = from->current->rate;
     self->channels = from->current->channels;
@@ -123,13 +124,14 @@ static bool open_source(arena *memory, const input_file *input, source **opened)
     from->base.read = read_frames;
     from->base.close = close_part;
     from->base.next_part = next_part;
+    from->base.stop = check_whole;
     from->base.is_audio = true;
     *opened = &from->base;
     return true;
 }
 
 const format audio_format = {AUDIO_NAMES, .open_source = open_source, .open_sink = open_sound_sink,
-                             .is_audio = true};
+                             .nearest_rate = nearest_sound_rate, .is_audio = true};
 
 #else
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { TAG_PCM = 1, TAG_FLOAT = 3, TAG_A_LAW = 6, TAG_MU_LAW = 7, TAG_EXTENSIBLE = 0xfffe };
+enum { TAG_PCM = 1, TAG_FLOAT = 3, TAG_A_LAW = 6, TAG_MU_LAW = 7 };
 
 static void put(unsigned char *bytes, int size, uint32_t number)
 {
@@ -14,23 +14,6 @@ bool is_wav(const unsigned char start[RIFF_SIZE])
 {
     return (!memcmp(start, "RIFF", 4) || !memcmp(start, "RF64", 4)) &&
            !memcmp(start + 8, "WAVE", 4);
-}
-
-static void parse_format(const unsigned char *chunk, wav_header *header)
-{
-    uint32_t tag = little_endian(chunk, 2) == TAG_EXTENSIBLE ? little_endian(chunk + 24, 2)
-                                                             : little_endian(chunk, 2);
-    uint32_t bits = (little_endian(chunk + 14, 2) + 7) / 8 * 8;
-    char name[16];
-    (void)snprintf(name, sizeof name, "%c%ule", tag == TAG_FLOAT ? 'f' : 's', bits);
-    if (tag == TAG_PCM || tag == TAG_FLOAT)
-        header->samples = find_encoding(bits == 8 ? "u8" : name);
-    else if (tag == TAG_A_LAW || tag == TAG_MU_LAW)
-        header->samples = find_encoding(tag == TAG_A_LAW ? "alaw" : "mulaw");
-    header->channels = (int)little_endian(chunk + 2, 2);
-    header->rate = (int)(little_endian(chunk + 4, 4) & INT32_MAX);
-    if (little_endian(chunk + 12, 2) > (uint32_t)header->channels * bits / 8)
-        header->samples = NULL; /* each sample is padded */
 }
 
 static int64_t long_size(const unsigned char *bytes)
@@ -49,15 +32,17 @@ bool read_wav_header(FILE *file, const unsigned char start[RIFF_SIZE], wav_heade
             header->data_size = size == UINT32_MAX && long_data_size ? long_data_size : size;
             if (!is_placeholder(riff_size) || header->data_size >> 30)
                 header->size_after_data = riff_size - passed - header->data_size;
-            return (header->channels && header->rate) || fail("the WAV header is damaged");
+            return header->format_size || fail("the WAV header is damaged");
         }
-        unsigned char chunk[40] = {0};
+        unsigned char chunk[sizeof header->format] = {0};
         int byte;
         for (int64_t i = 0; i < size + size % 2 && (byte = getc(file)) != EOF; i++, passed++)
             if (i < (int64_t)sizeof chunk)
                 chunk[i] = (unsigned char)byte;
-        if (!memcmp(head, "fmt ", 4))
-            parse_format(chunk, header);
+        if (!memcmp(head, "fmt ", 4)) {
+            header->format_size = size < (int64_t)sizeof chunk ? (size_t)size : sizeof chunk;
+            memcpy(header->format, chunk, sizeof chunk);
+        }
         if (!memcmp(head, "ds64", 4)) {
             riff_size = long_size(chunk);
             long_data_size = long_size(chunk + 8);

@@ -1,5 +1,5 @@
-/* Headers of WAV files. libsndfile would stop at the length that they claim, and cannot read or
- * write one in a pipe. */
+/* Where a WAV file's samples start, and how long it claims to be. libsndfile would stop at that
+ * length, and cannot read or write a header in a pipe. */
 #ifndef RUNNER_FORMATS_SOUND_WAV_HEADER_H
 #define RUNNER_FORMATS_SOUND_WAV_HEADER_H
 
@@ -10,6 +10,8 @@ enum { RIFF_SIZE = 12 };
 typedef struct wav_header {
     const encoding *samples; /* NULL if they are compressed */
     int channels, rate;
+    unsigned char format[40]; /* the chunk that tells libsndfile those three */
+    size_t format_size;
     int64_t data_size, size_after_data; /* in bytes, as it claims */
 } wav_header;
 

@@ -1,4 +1,4 @@
-/* WAV, FLAC and raw samples, through libsndfile. */
+/* WAV, FLAC, Ogg, Opus, MP3 and raw samples, through libsndfile. */
 #include "config.h"
 
 #include "formats/sound/writer.h"
@@ -16,18 +16,56 @@
 
 enum { MAX_CHANNELS = 1024 };
 
-/* A FILE as libsndfile sees it. Raw samples are only ever written in order, so a pipe will do. */
+typedef struct container {
+    const char *name;
+    int format;      /* with its codec, if it has no choice of encodings */
+    bool needs_file; /* as it goes back to its start */
+    int rates[10];   /* if it takes only some, in rising order */
+} container;
+
+static const container containers[] = {
+    {"wav", SF_FORMAT_WAV, false, {0}},
+    {"flac", SF_FORMAT_FLAC, true, {0}},
+    {"ogg", SF_FORMAT_OGG | SF_FORMAT_VORBIS, false, {0}},
+    {"opus", SF_FORMAT_OGG | SF_FORMAT_OPUS, false, {8000, 12000, 16000, 24000, 48000}},
+    {"mp3",
+     SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III,
+     true,
+     {8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000}},
+};
+
+/* NULL for raw samples. */
+static const container *container_of(const output_file *output)
+{
+    for (size_t i = 0; i < COUNT(containers); i++)
+        if (!strcasecmp(output->kind, containers[i].name))
+            return &containers[i];
+    return NULL;
+}
+
+double nearest_sound_rate(const output_file *output, double wanted)
+{
+    const container *kind = container_of(output);
+    if (!kind || !*kind->rates)
+        return wanted;
+    const int *rate = kind->rates;
+    while (*rate < wanted && rate[1])
+        rate++;
+    return *rate;
+}
+
+/* A FILE as libsndfile sees it. Raw samples and Ogg are written in order, so a pipe will do. */
 typedef struct channel {
     FILE *file;
-    bool is_raw;
-    sf_count_t raw_position;
+    bool is_in_order;
+    sf_count_t position;
 } channel;
 
 static sf_count_t channel_size(void *context)
 {
     const channel *io = context;
     struct stat status;
-    if (io->is_raw)
+    if (io->is_in_order)
         return 0;
     (void)fflush(io->file);
     return fstat(fileno(io->file), &status) ? 0 : status.st_size;
@@ -36,20 +74,20 @@ static sf_count_t channel_size(void *context)
 static sf_count_t channel_tell(void *context)
 {
     const channel *io = context;
-    return io->is_raw ? io->raw_position : ftello(io->file);
+    return io->is_in_order ? io->position : ftello(io->file);
 }
 
 static sf_count_t channel_seek(sf_count_t offset, int whence, void *context)
 {
     const channel *io = context;
-    return io->is_raw || !fseeko(io->file, offset, whence) ? channel_tell(context) : -1;
+    return io->is_in_order || !fseeko(io->file, offset, whence) ? channel_tell(context) : -1;
 }
 
 static sf_count_t channel_read(void *bytes, sf_count_t size, void *context)
 {
     channel *io = context;
     size = (sf_count_t)fread(bytes, 1, (size_t)size, io->file);
-    io->raw_position += size;
+    io->position += size;
     return size;
 }
 
@@ -57,7 +95,7 @@ static sf_count_t channel_write(const void *bytes, sf_count_t size, void *contex
 {
     channel *io = context;
     size = (sf_count_t)fwrite(bytes, 1, (size_t)size, io->file);
-    io->raw_position += size;
+    io->position += size;
     return size;
 }
 
@@ -114,7 +152,7 @@ static bool write_rows(sink *self, const void *rows, size_t count)
 {
     audio_sink *to = (audio_sink *)self;
     size_t total = count * to->layout.columns;
-    if ((int64_t)total * (to->samples->bits / 8) >= to->size_limit - to->io.raw_position)
+    if ((int64_t)total * (to->samples->bits / 8) >= to->size_limit - to->io.position)
         return fail("a WAV file holds at most 4 GiB; write FLAC");
     size_t step = BLOCK_SAMPLES - BLOCK_SAMPLES % to->layout.columns;
     for (size_t first = 0; first < total; first += step) {
@@ -136,8 +174,8 @@ static bool write_rows(sink *self, const void *rows, size_t count)
 static bool close_sink(sink *self, bool complete)
 {
     audio_sink *to = (audio_sink *)self;
-    if (complete)
-        sf_command(to->sound, SFC_UPDATE_HEADER_NOW, NULL, 0); /* an empty FLAC file has none yet */
+    if (complete && !to->io.position) /* an empty FLAC or Ogg file has no header yet */
+        sf_command(to->sound, SFC_UPDATE_HEADER_NOW, NULL, 0);
     int error = sf_close(to->sound);
     if (complete && to->clipped)
         warn("%s: %zu samples %s (the peak is %.3g)", to->label, to->clipped,
@@ -162,33 +200,47 @@ static bool check_layout(const row_layout *layout, bool needs_rate)
     return true;
 }
 
+static bool choose_format(const output_file *output, const container *kind, audio_sink *to,
+                          SF_INFO *info)
+{
+    const bool is_lossy = kind && kind->format & SF_FORMAT_SUBMASK;
+    if (!kind && !output->encoding)
+        return fail("raw PCM needs its encoding, as in --output-format s16le");
+    if (is_lossy && output->encoding)
+        return fail("a .%s file is compressed, so it cannot hold %s", output->kind,
+                    output->encoding);
+    if (kind && kind->needs_file && output->is_pipe)
+        return fail("%s cannot be written to a pipe; WAV, Ogg, Opus and raw PCM can",
+                    is_lossy ? "MP3" : "FLAC");
+    TRY(check_layout(&to->layout, kind));
+    to->samples = find_encoding(is_lossy ? "f32le" : output->encoding ? output->encoding : "s16le");
+    *info = (SF_INFO){.samplerate = kind ? (int)lrint(to->layout.rate) : 1,
+                      .channels = (int)to->layout.columns,
+                      .format = kind ? kind->format : raw_format_of(to->samples)};
+    info->format |= is_lossy ? 0 : subtype_of(to->samples);
+    return !kind || (!to->samples->is_big_endian && sf_format_check(info)) ||
+           fail("a .%s file cannot hold %d channels%s%s", output->kind, info->channels,
+                is_lossy ? "" : " of ", is_lossy ? "" : to->samples->name);
+}
+
 bool open_sound_sink(arena *memory, const output_file *output, const row_layout *layout,
                      sink **opened)
 {
-    bool is_flac = !strcasecmp(output->kind, "flac"), is_wave = !strcasecmp(output->kind, "wav");
-    if (!is_flac && !is_wave && !output->encoding)
-        return fail("raw PCM needs its encoding, as in --output-format s16le");
-    if (is_flac && output->is_pipe)
-        return fail("FLAC cannot be written to a pipe; WAV and raw PCM can");
-    TRY(check_layout(layout, is_flac || is_wave));
+    const container *kind = container_of(output);
+    const bool is_wave = kind && kind->format == SF_FORMAT_WAV;
     audio_sink *to = ARENA_NEW(memory, audio_sink, 1);
     *to = (audio_sink){{write_rows, close_sink},
-                       {output->file, .is_raw = output->is_pipe || (!is_flac && !is_wave)},
+                       {output->file, .is_in_order = output->is_pipe || !kind},
                        .label = output->label,
-                       .samples = find_encoding(output->encoding ? output->encoding : "s16le"),
                        .layout = *layout,
                        .size_limit = is_wave && !output->is_pipe ? UINT32_MAX : INT64_MAX};
-    SF_INFO info = {.samplerate = is_flac || is_wave ? (int)lrint(layout->rate) : 1,
-                    .channels = (int)layout->columns,
-                    .format = (is_flac ? SF_FORMAT_FLAC : SF_FORMAT_WAV) | subtype_of(to->samples)};
-    if ((is_flac || is_wave) && (to->samples->is_big_endian || !sf_format_check(&info)))
-        return fail("a .%s file cannot hold %zu channels of %s", output->kind, layout->columns,
-                    to->samples->name);
-    if (to->io.is_raw)
+    SF_INFO info;
+    TRY(choose_format(output, kind, to, &info));
+    if (is_wave && output->is_pipe) {
         info.format = raw_format_of(to->samples);
-    if (to->io.is_raw && is_wave)
         TRY(write_endless_wav_header(
             output->file, &(wav_header){to->samples, info.channels, .rate = info.samplerate}));
+    }
     SF_VIRTUAL_IO calls = {channel_size, channel_seek, channel_read, channel_write, channel_tell};
     if (!open_sound(calls, &to->io, SFM_WRITE, &info, &to->sound))
         return ferror(output->file) && fail("%s", strerror(errno));

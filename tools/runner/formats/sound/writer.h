@@ -5,5 +5,6 @@
 
 bool open_sound_sink(arena *memory, const output_file *output, const row_layout *layout,
                      sink **opened);
+double nearest_sound_rate(const output_file *output, double wanted);
 
 #endif

@@ -6,29 +6,6 @@
 
 #define TIME_WORDS "time|timestamps?|seconds|elapsed|date|datetime|zeit|tiempo"
 
-short_text column_text(const table *from, size_t column)
-{
-    /* Units stand under the names, but in a single column a title looks like a name too. */
-    const char *name = from->header == from->data
-                           ? ""
-                           : cell_at(from->width > 1 ? from->header : from->data - 1, column);
-    short_text text;
-    (void)snprintf(text.chars, sizeof text.chars, *name ? "column %zu ('%.40s')" : "column %zu",
-                   column + 1, name);
-    return text;
-}
-
-bool is_headed(const table *from, size_t column, const char *words)
-{
-    char pattern[200]; /* words may run together, as in TimeMs */
-    (void)snprintf(pattern, sizeof pattern, "(^|[^a-z0-9]|time|stamp)(%s)(ms)?($|[^a-z0-9])",
-                   words);
-    const row *at = from->header;
-    while (at < from->data && !matches(pattern, cell_at(at, column)))
-        at++;
-    return at < from->data;
-}
-
 /* The name as it is, then in either case, then with a unit after it. */
 static size_t count_matches(const table *from, const char *wanted, size_t *found)
 {

@@ -96,6 +96,7 @@ static bool open_source(arena *memory, const input_file *input, source **opened)
         close_table(&from->base);
         return false;
     }
+    from->base.origin = describe_columns(from);
     rewind_rows(from, false);
     from->last_data_line = from->header < from->data ? from->data[-1].line : 0;
     if (from->data > from->rows + 1)
@@ -106,4 +107,5 @@ static bool open_source(arena *memory, const input_file *input, source **opened)
     return true;
 }
 
-const format csv_format = {"csv tsv txt", .open_source = open_source, .open_sink = open_table_sink};
+const format csv_format = {"csv tsv txt", .open_source = open_source, .open_sink = open_table_sink,
+                           .shows_legend = true};

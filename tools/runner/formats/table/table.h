@@ -59,6 +59,8 @@ bool is_missing(const char *cell);
 bool find_layout(table *from);
 /* The channels are those that --column names, else all that hold measurements. */
 bool choose_columns(table *from);
+/* The names of those, and a unit in brackets after them. NULL unless each has a name. */
+origin *describe_columns(const table *from);
 /* As "column 2 ('Fp1')". */
 short_text column_text(const table *from, size_t column);
 /* Whether a column's name or unit has one of these words, which bars separate. */

@@ -120,7 +120,7 @@ bool settle_rate(table *from)
         return true;
     /* A whole number of hertz, if the rounding of the times allows it. */
     from->base.rate = rate > 1 && fabs(rint(rate) / rate - 1) <= doubt + 1e-6 ? rint(rate) : rate;
-    note("%s: the times in %s give a rate of %g Hz", from->input->label, column.chars,
+    note("%s: the times in %s give a rate of %.9g Hz", from->input->label, column.chars,
          from->base.rate);
     from->time = (timeline){time->column, .period = step, .longest_step = longest_step(time)};
     return true;

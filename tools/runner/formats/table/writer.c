@@ -13,20 +13,40 @@ typedef struct csv_sink {
     size_t rows_written;
 } csv_sink;
 
-/* A column goes by its label, after the row's number if a stream's call gives several. */
-static void write_index(const csv_sink *to, size_t column)
+/* As "Fp1 beta (uV^2)", "power[62.5 Hz]" or "y[3]": labels, or else the output's name, and then one
+ * number for all plain axes, and each other axis's coordinate or class. */
+static const char *column_name(arena *memory, const row_layout *layout, size_t column)
 {
-    const phasor_port *port = to->layout.port;
-    const size_t labels = port ? port->label_count : 0;
-    if (to->layout.columns > (labels ? labels : 1))
-        (void)fprintf(to->file, "[%zu]", labels ? column / labels : column);
-    if (labels)
-        (void)fprintf(to->file, "[%" PRId64 "]", port->labels[column % labels]);
+    const char *labels = NULL, *subscripts = "";
+    size_t number = 0, numbered = 1, inner = layout->columns;
+    for (const legend_axis *along = layout->across.axes;
+         along < layout->across.axes + layout->across.rank; along++) {
+        inner /= along->extent ? along->extent : 1;
+        const size_t index = along->extent ? column / inner % along->extent : 0;
+        if (along->labels && along->extent) {
+            labels = labels ? arena_format(memory, "%s %s", labels, along->labels[index])
+                            : along->labels[index];
+        } else if (along->classes) {
+            subscripts = arena_format(memory, "%s[%" PRId64 "]", subscripts, along->classes[index]);
+        } else if (has_coordinates(along) && along->extent > 1) {
+            subscripts =
+                arena_format(memory, "%s[%.12g%s%s]", subscripts, coordinate_of(along, index),
+                             along->unit ? " " : "", along->unit ? along->unit : "");
+        } else {
+            number = number * along->extent + index;
+            numbered *= along->extent;
+        }
+    }
+    if (numbered > 1)
+        subscripts = arena_format(memory, "[%zu]%s", number, subscripts);
+    return with_unit(memory,
+                     arena_format(memory, "%s%s", labels ? labels : layout->name, subscripts),
+                     layout->across.unit);
 }
 
 /* A spreadsheet would run "=x" as a formula and turn "007" or "1-2" into a number or a date. An
  * apostrophe keeps them text. */
-static void write_name(const csv_sink *to, const char *name, size_t column)
+static void write_name(const csv_sink *to, const char *name)
 {
     char first = name[strspn(name, " ")];
     bool needs_guard = first && ((unsigned char)first < ' ' || strchr("=+-@.0123456789", first));
@@ -40,7 +60,6 @@ static void write_name(const csv_sink *to, const char *name, size_t column)
                                    : "?",
                       (int)length, name);
     }
-    write_index(to, column);
     (void)fputs(needs_quotes ? "\"" : "", to->file);
 }
 
@@ -49,9 +68,8 @@ static bool write_rows(sink *self, const void *rows, size_t count)
     csv_sink *to = (csv_sink *)self;
     const row_layout *layout = &to->layout;
     for (size_t done = 0, index = 0; done < count; done++, to->rows_written++) {
-        if (layout->is_stream)
-            (void)fprintf(to->file, "%.12g%c",
-                          (double)to->rows_written / (layout->rate > 0 ? layout->rate : 1),
+        if (has_coordinates(&layout->down))
+            (void)fprintf(to->file, "%.12g%c", coordinate_of(&layout->down, to->rows_written),
                           to->delimiter);
         for (size_t column = 0; column < layout->columns; column++) {
             (void)fputs(number_text(layout->type, get_element(layout->type, rows, index++)).chars,
@@ -73,10 +91,17 @@ bool open_table_sink(arena *memory, const output_file *output, const row_layout 
                      *layout,
                      strcasecmp(output->kind, "tsv") ? ',' : '\t',
                      0};
-    if (layout->is_stream)
-        (void)fprintf(to->file, "%s%c", layout->rate > 0 ? "time" : "index", to->delimiter);
+    if (has_coordinates(&layout->down)) {
+        const legend_axis *down = &layout->down;
+        /* Programs find the seconds by this one word. */
+        write_name(to,
+                   strcmp(down->name, "time") ? with_unit(memory, down->name, down->unit) : "time");
+        (void)fputc(to->delimiter, to->file);
+    }
     for (size_t column = 0; column < layout->columns; column++) {
-        write_name(to, layout->name, column);
+        arena scratch = {0};
+        write_name(to, column_name(&scratch, layout, column));
+        arena_free(&scratch);
         (void)fputc(column + 1 < layout->columns ? to->delimiter : '\n', to->file);
     }
     *opened = &to->base;

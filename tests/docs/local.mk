@@ -1,0 +1,1 @@
+EXTRA_DIST += tests/docs/against_the_tutorial.py tests/docs/test_links.py
