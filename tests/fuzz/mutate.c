@@ -92,7 +92,7 @@ static model_proto *unpack(editor *e, const uint8_t *bytes, size_t size)
     ProtobufCAllocator allocator = {allocate, keep, &e->region};
     model_proto *model = phasor_onnx__model_proto__unpack(&allocator, size, bytes);
     if (!model || !model->graph || !model->graph->n_node)
-        ph_throw(e->region.trap, NULL);
+        ph_leave(e->region.trap);
     return model;
 }
 
