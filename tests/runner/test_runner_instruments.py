@@ -76,12 +76,59 @@ def test_triggers_are_left_out_and_other_rates_must_be_chosen_among():
     assert "'EEG Fp1-REF', 'Fp2'" in cli.error("run m.onnx a.edf --column Pz")
 
 
-def test_what_recorders_get_wrong_is_read_and_damage_is_named():
+def patched(place, text, width=8):
+    whole = Path("a.edf").read_bytes()
+    return whole[:place] + text.ljust(width) + whole[place + width :]
+
+
+# With annotations, there are four signals.
+FIRST_UNIT, FIRST_MINIMUM = 256 + 4 * 96, 256 + 4 * 104
+MICROVOLTS = ["µV".encode(code) for code in ("latin-1", "cp437", "utf-8")] + [
+    "μV".encode(code) for code in ("utf-8", "shift-jis")
+]
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        *[(FIRST_UNIT, unit) for unit in [*MICROVOLTS, b"  \xb5V", b"microV", b"UV\0\0\0"]],
+        *[(FIRST_MINIMUM, number) for number in [b"-500,0", b"    -500", b"-500\0\0\0\0"]],
+        *[(168, date) for date in [b"00.00.00", b"12/31/26", b""]],
+        (176, b"10:20:30"),
+        (8, b"anonymous", 80),
+        (88, b"", 80),
+        (192, b"EDF+D"),
+        (236, b"-1"),
+        (244, b"1,0"),
+        (256, "Körper".encode(), 16),
+    ],
+    ids=str,
+)
+def test_a_header_that_bends_the_rules_gives_the_same_samples(patch):
+    cli.identity("[channels,T]", metadata={"unit.x": "uV"})
+    want = edf(annotations=[])
+    assert_allclose(cli.result("run m.onnx -", feed=patched(*patch)), want, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("patch", "message"),
+    [
+        ((FIRST_UNIT, "\N{REPLACEMENT CHARACTER}V".encode()), "is in ???V, and the model takes uV"),
+        ((FIRST_MINIMUM, b"-1,500"), "breaks the rules"),
+        ((184, b"256"), "does not fit its number of signals"),
+    ],
+)
+def test_a_header_in_doubt_is_refused(patch, message):
+    cli.identity("[channels,T]", metadata={"unit.x": "uV"})
+    edf(annotations=[])
+    Path("a.edf").write_bytes(patched(*patch))
+    assert message in cli.error("run m.onnx a.edf")
+
+
+def test_damage_and_gaps_are_named():
     cli.identity("[channels,T]")
     want = edf()
     whole = Path("a.edf").read_bytes()
-    for content in [whole.replace(b"uV  ", b"\xb5V  "), whole[:236] + b"-1      " + whole[244:]]:
-        assert_allclose(cli.result("run m.onnx -", feed=content), want, atol=1e-4)
     Path("a.edf").write_bytes(whole[:-10])
     assert "it holds 3 of 4 records" in cli.error("run m.onnx a.edf")
     assert_allclose(cli.result("run m.onnx a.edf --salvage"), want[:, :750], atol=1e-4)
@@ -92,7 +139,7 @@ def test_what_recorders_get_wrong_is_read_and_damage_is_named():
         Path("a.edf").write_bytes(content)
         assert message in cli.error("run m.onnx a.edf")
     edf(annotations=[])
-    Path("a.edf").write_bytes(Path("a.edf").read_bytes().replace(b"EDF+C", b"EDF+D"))
+    Path("a.edf").write_bytes(patched(192, b"EDF+D").replace(b"+3\x14\x14", b"+4\x14\x14"))
     assert "discontinuous" in cli.error("run m.onnx a.edf")
 
 

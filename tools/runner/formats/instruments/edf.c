@@ -24,28 +24,44 @@ typedef struct edf_source {
 /* EDFlib keeps its open files in a global list. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static bool open_file(arena *memory, FILE *file, struct edf_hdr_struct *header)
+static bool open_file(arena *memory, FILE *file, struct edf_hdr_struct *header, int annotations)
 {
     const char *path = arena_format(memory, "/proc/self/fd/%d", fileno(file));
     pthread_mutex_lock(&lock);
-    const bool is_open = !edfopen_file_readonly(path, header, EDFLIB_DO_NOT_READ_ANNOTATIONS);
+    const bool is_open = !edfopen_file_readonly(path, header, annotations);
     pthread_mutex_unlock(&lock);
     if (is_open)
         return true;
-    if (header->filetype == EDFLIB_FILE_IS_DISCONTINUOUS)
-        return fail("it is discontinuous (EDF+D), so its samples are not evenly spaced");
     if (header->filetype == EDFLIB_FILE_CONTAINS_FORMAT_ERRORS)
         return fail("its header breaks the rules of EDF; EDFbrowser can show how, and repair it");
     return fail("EDFlib cannot open it (error %d)", header->filetype);
 }
 
+static void close_file(const struct edf_hdr_struct *header)
+{
+    pthread_mutex_lock(&lock);
+    if (header->filetype >= 0)
+        edfclose_file(header->handle);
+    pthread_mutex_unlock(&lock);
+}
+
+static bool open_mended(arena *memory, const input_file *input, edf_source *from)
+{
+    bool may_have_gaps;
+    TRY(mend_edf(memory, input, &from->mended, &may_have_gaps) &&
+        open_file(memory, from->mended, &from->header, EDFLIB_DO_NOT_READ_ANNOTATIONS));
+    if (!may_have_gaps)
+        return true;
+    /* The annotations give each record's time, and EDFlib checks that each follows the last. */
+    close_file(&from->header);
+    return open_file(memory, from->mended, &from->header, EDFLIB_READ_ALL_ANNOTATIONS) ||
+           fail("it is discontinuous (EDF+D), so its samples are not evenly spaced");
+}
+
 static void close_source(source *self)
 {
     edf_source *from = (edf_source *)self;
-    pthread_mutex_lock(&lock);
-    if (from->header.filetype >= 0)
-        edfclose_file(from->header.handle);
-    pthread_mutex_unlock(&lock);
+    close_file(&from->header);
     if (from->mended)
         (void)fclose(from->mended);
 }
@@ -126,7 +142,7 @@ static double volts_in(const char *unit)
     static const struct {
         const char *names;
         double volts;
-    } units[] = {{"V", 1}, {"mV", 1e-3}, {"uV µV μV", 1e-6}, {"nV", 1e-9}};
+    } units[] = {{"V volt volts", 1}, {"mV milliV", 1e-3}, {"uV µV μV microV", 1e-6}, {"nV", 1e-9}};
     for (size_t i = 0; i < COUNT(units); i++)
         if (is_listed(units[i].names, unit))
             return units[i].volts;
@@ -181,10 +197,8 @@ static bool open_source(arena *memory, const input_file *input, source **opened)
     edf_source *from = ARENA_NEW(memory, edf_source, 1);
     from->base = (source){read_frames, close_source, .seek = seek_frame, .has_picked = true};
     *opened = &from->base;
-    if (!open_file(memory, input->file, &from->header))
-        TRY(from->header.filetype != EDFLIB_FILE_IS_DISCONTINUOUS &&
-            mend_edf(memory, input, &from->mended) &&
-            open_file(memory, from->mended, &from->header));
+    TRY(open_file(memory, input->file, &from->header, EDFLIB_DO_NOT_READ_ANNOTATIONS) ||
+        open_mended(memory, input, from));
     return describe(memory, input, from);
 }
 

@@ -8,26 +8,11 @@
 
 #include "support/safe_file.h"
 
-/* Places in the first part. A part of the same size follows for each signal, field by field. */
-enum {
-    DATE = 168,
-    TIME = 176,
-    RECORDS = 236,
-    SIGNALS = 252,
-    FIELD = 8,
-    BEFORE_SAMPLE_COUNTS = 216
-};
-
-/* A table may start with a 0 and blanks too, but has no such date and time. */
-bool is_edf(const unsigned char start[EDF_HEADER_SIZE])
-{
-    return !memcmp(start,
-                   "\xff"
-                   "BIOSEMI",
-                   FIELD) ||
-           (!memcmp(start, "0       ", FIELD) && !memchr(start, '\n', EDF_HEADER_SIZE) &&
-            start[DATE + 2] == '.' && start[TIME + 2] == '.');
-}
+enum { FIELD = 8 };
+/* Places in the first part. */
+enum { PATIENT = 8, HEADER_SIZE = 184, VARIANT = 192, RECORDS = 236, SIGNALS = 252 };
+/* A part of the same size follows for each signal, field by field. Bytes of each before a field: */
+enum { UNITS = 96, RANGES = 104, FILTERS = 136, SAMPLE_COUNTS = 216, RESERVED = 224 };
 
 static int64_t number_at(const char *field, int width)
 {
@@ -36,21 +21,97 @@ static int64_t number_at(const char *field, int width)
     return strtoll(text, NULL, 10);
 }
 
+static bool has_signature(const char *header)
+{
+    return !memcmp(header, "0       ", FIELD) || !memcmp(header, "\377BIOSEMI", FIELD);
+}
+
+static bool has_sizes_that_agree(const char *header)
+{
+    const int64_t signals = number_at(header + SIGNALS, 4);
+    return signals > 0 && number_at(header + HEADER_SIZE, FIELD) == (signals + 1) * EDF_HEADER_SIZE;
+}
+
+/* A table may start with a 0 and blanks too. */
+bool is_edf(const unsigned char start[EDF_HEADER_SIZE])
+{
+    return has_signature((const char *)start) && has_sizes_that_agree((const char *)start);
+}
+
+static char *fields_at(const buffer *header, size_t place)
+{
+    return header->data + EDF_HEADER_SIZE + (header->size / EDF_HEADER_SIZE - 1) * place;
+}
+
 static bool read_header(arena *memory, FILE *file, buffer *header, int64_t *record_size)
 {
     rewind(file);
     TRY(buffer_read(header, memory, file, EDF_HEADER_SIZE));
-    const int64_t signals =
-        header->size < EDF_HEADER_SIZE ? 0 : number_at(header->data + SIGNALS, 4);
-    if (signals < 1 || !is_edf((const unsigned char *)header->data))
+    if (header->size < EDF_HEADER_SIZE || !has_signature(header->data))
         return fail("not an EDF or BDF file");
-    TRY(buffer_read(header, memory, file, (size_t)signals * EDF_HEADER_SIZE));
-    if (header->size < (size_t)(signals + 1) * EDF_HEADER_SIZE)
+    if (!has_sizes_that_agree(header->data))
+        return fail("the size that its header states does not fit its number of signals");
+    const size_t size = (size_t)number_at(header->data + HEADER_SIZE, FIELD);
+    TRY(buffer_read(header, memory, file, size - EDF_HEADER_SIZE));
+    if (header->size < size)
         return fail("it is cut short within its header");
-    const char *counts = header->data + EDF_HEADER_SIZE + signals * BEFORE_SAMPLE_COUNTS;
-    for (int64_t i = *record_size = 0; i < signals; i++)
-        *record_size += number_at(counts + i * FIELD, FIELD) * (*header->data == '0' ? 2 : 3);
+    *record_size = 0;
+    for (char *at = fields_at(header, SAMPLE_COUNTS); at < fields_at(header, RESERVED); at += FIELD)
+        *record_size += number_at(at, FIELD) * (*header->data == '0' ? 2 : 3);
     return *record_size > 0 || fail("its header gives its signals no samples");
+}
+
+static void drop_from_field(char *field, size_t count)
+{
+    memmove(field, field + count, FIELD - count);
+    memset(field + FIELD - count, ' ', count);
+}
+
+static void align_left(char *field)
+{
+    for (int i = 0; i < FIELD && *field == ' '; i++)
+        drop_from_field(field, 1);
+}
+
+static void mend_unit(char *field)
+{
+    /* The micro sign in Latin-1, DOS and UTF-8, and Greek mu in UTF-8 and Shift JIS. */
+    static const char *const micros[] = {"\xb5", "\xe6", "\xc2\xb5", "\xce\xbc", "\x83\xca"};
+    align_left(field);
+    for (size_t i = 0; i < COUNT(micros); i++) {
+        if (!memcmp(field, micros[i], strlen(micros[i]))) {
+            drop_from_field(field, strlen(micros[i]) - 1);
+            *field = 'u';
+        }
+    }
+}
+
+static void mend_numbers(char *field, const char *end)
+{
+    for (; field < end; field += FIELD) {
+        align_left(field);
+        char text[FIELD + 1] = {0};
+        const char *comma = strchr(memcpy(text, field, FIELD), ',');
+        /* Before three digits it may part thousands, and is left for EDFlib to refuse. */
+        if (comma && strspn(comma + 1, "0123456789") != 3)
+            field[comma - text] = '.';
+    }
+}
+
+static void mend_fields(arena *memory, const buffer *header)
+{
+    /* Nothing reads who was recorded, or when. */
+    const char *nobody =
+        arena_format(memory, "%-80s%-80s01.01.8500.00.00", "X X X X", "Startdate X X X X");
+    memcpy(header->data + PATIENT, nobody, HEADER_SIZE - PATIENT);
+    for (char *at = fields_at(header, UNITS); at < fields_at(header, RANGES); at += FIELD)
+        mend_unit(at);
+    /* A letter must not vanish: what is left of a unit could be another. */
+    for (char *at = header->data + 1; at < header->data + header->size; at++)
+        *at = (char)((unsigned char)*at > '~' ? '?' : *at < ' ' ? ' ' : *at);
+    mend_numbers(header->data + RECORDS, header->data + SIGNALS);
+    mend_numbers(fields_at(header, RANGES), fields_at(header, FILTERS));
+    mend_numbers(fields_at(header, SAMPLE_COUNTS), fields_at(header, RESERVED));
 }
 
 static bool copy_bytes(FILE *from, FILE *to, int64_t size)
@@ -63,7 +124,7 @@ static bool copy_bytes(FILE *from, FILE *to, int64_t size)
     return check_writes(to);
 }
 
-bool mend_edf(arena *memory, const input_file *input, FILE **copy)
+bool mend_edf(arena *memory, const input_file *input, FILE **copy, bool *may_have_gaps)
 {
     buffer header = {0};
     int64_t record_size;
@@ -83,10 +144,11 @@ bool mend_edf(arena *memory, const input_file *input, FILE **copy)
     if (!held)
         return fail("the file holds no samples");
     memcpy(header.data + RECORDS, arena_format(memory, "%-8" PRId64, held), FIELD);
-    for (char *at = header.data + 1; at < header.data + header.size; at++) {
-        const unsigned char letter = (unsigned char)*at, micro = 0xb5;
-        *at = (char)(letter == micro ? 'u' : letter < ' ' || letter > '~' ? ' ' : letter);
-    }
+    mend_fields(memory, &header);
+    char *plus = header.data + VARIANT + strlen("EDF");
+    *may_have_gaps = plus[0] == '+' && plus[1] == 'D';
+    if (*may_have_gaps)
+        plus[1] = 'C';
     return open_scratch_file(copy) && write_bytes(*copy, header.data, header.size) &&
            copy_bytes(input->file, *copy, held * record_size);
 }

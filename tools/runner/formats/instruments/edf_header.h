@@ -7,8 +7,9 @@
 enum { EDF_HEADER_SIZE = 256 };
 
 bool is_edf(const unsigned char start[EDF_HEADER_SIZE]);
-/* EDFlib refuses two habits of recorders, and does not say why: letters that are not ASCII, as in
- * their microvolts, and a count of records that was never filled in. Makes a copy without those. */
-bool mend_edf(arena *memory, const input_file *input, FILE **copy);
+/* EDFlib refuses what recorders and anonymisers often write, and does not say why. Makes a copy
+ * with a header by the rules. One marked as discontinuous, as some recorders mark all, is marked as
+ * continuous there, and `may_have_gaps`. */
+bool mend_edf(arena *memory, const input_file *input, FILE **copy, bool *may_have_gaps);
 
 #endif
