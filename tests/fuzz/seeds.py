@@ -54,14 +54,14 @@ def random_graph(seed):
 
 
 def write_models(folder):
-    cases = scope.node_cases(scope.PASSES) + scope.node_cases(scope.RANDOM)
+    cases = scope.cases_with(scope.PASSES) + scope.cases_with(scope.RANDOM)
     models = itertools.chain(map(node_case, cases), map(random_graph, range(RANDOM_GRAPHS)))
     for number, model in enumerate(models):
         if model.ByteSize() <= MAX_BYTES:
             onnx.save(model, folder / f"run/{number}.onnx")
             if number % 8 == 0:
                 onnx.save(model, folder / f"load/{number}.onnx")
-    for case in scope.node_cases(scope.REFUSED)[::4]:
+    for case in scope.cases_with(scope.REFUSED)[::4]:
         if (case / "model.onnx").stat().st_size <= MAX_BYTES:
             shutil.copy(case / "model.onnx", folder / f"load/{case.name}.onnx")
 

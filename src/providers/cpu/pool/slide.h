@@ -39,14 +39,14 @@ typedef struct series {
     int64_t count, from_step, to_step;
 } series;
 
-/* `together` is a constant. */
+/* `together` is a constant, and there is at least one tap. */
 PH_INLINE void combine_taps(bool is_max, int together, vec *to, const vec *from, series windows,
                             series taps)
 {
     vec results[4];
     PH_UNROLL
     for (int w = 0; w < together; w++)
-        results[w] = taps.count ? from[w * windows.from_step] : identity(is_max);
+        results[w] = from[w * windows.from_step];
 #pragma GCC unroll 2
     for (int64_t tap = 1; tap < taps.count; tap++) {
         from += taps.from_step;
@@ -62,6 +62,8 @@ PH_INLINE void combine_taps(bool is_max, int together, vec *to, const vec *from,
 PH_INLINE void combine_windows(bool is_max, vec *to, const vec *from, series windows, series taps)
 {
     int64_t w = 0;
+    for (; !taps.count && w < windows.count; w++)
+        to[w * windows.to_step] = identity(is_max);
     for (; w + 4 <= windows.count; w += 4)
         combine_taps(is_max, 4, to + w * windows.to_step, from + w * windows.from_step, windows,
                      taps);
