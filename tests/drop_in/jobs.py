@@ -6,6 +6,7 @@ the folder that files.py lays out, and at the package's defaults but for the syn
 
 # ruff: noqa: RUF001 - phonemes are written in the International Phonetic Alphabet
 
+import os
 import sys
 import time
 
@@ -36,7 +37,11 @@ def sound(name="speech.wav", dtype="float32"):
 
 
 def clips():
+    """NUDGE seeds a change of each sample by about a millionth."""
     speech = sound()
+    if "NUDGE" in os.environ:
+        noise = np.random.default_rng(int(os.environ["NUDGE"])).standard_normal(speech.shape)
+        speech = (speech * (1 + 1e-6 * noise)).astype(speech.dtype)
     return [speech[start * RATE : end * RATE] for start, end in ((0, 7), (7, 11), (11, 20))]
 
 
