@@ -51,6 +51,7 @@ def _write_cases(root):
 def folder():
     """Written once for each build folder, by whichever of pytest's workers asks first."""
     root = paths.BUILD / f"node-cases-{onnx.__version__}"
+    paths.BUILD.mkdir(parents=True, exist_ok=True)
     with open(paths.BUILD / "node-cases.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not root.exists():
